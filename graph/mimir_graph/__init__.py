@@ -1,0 +1,1 @@
+"""Facts as a graph, and the questions that it answers."""

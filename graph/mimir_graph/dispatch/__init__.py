@@ -1,0 +1,1 @@
+"""From the demands of sites to the functions that they can run."""

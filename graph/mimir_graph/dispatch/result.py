@@ -1,0 +1,37 @@
+"""What dispatch answers. Demands are numbered as they were given, and functions by their place in `targets`."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mimir_wrapper.facts.kinds import Via
+
+VIAS = tuple(Via)  # a `via` array holds indices into this
+
+
+class Links(NamedTuple):
+    demand: NDArray[np.int32]
+    to: NDArray[np.int32]
+    via: NDArray[np.int8]
+
+
+class Outside(NamedTuple):
+    """A target that is not in the workspace, and may have no stub."""
+
+    name: str
+    path: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Widened:
+    targets: list[str]  # monikers
+    outside: dict[str, Outside]
+    evidenced: Links  # `to` is a target; each (demand, target) pair stands once
+    # Thousands of sites share "every impl of Debug", so possible links go through shared pools of targets.
+    # A pool may hold targets that are evidenced too: the evidenced link wins.
+    possible: Links  # `to` is a pool
+    pool: NDArray[np.int32]
+    pool_target: NDArray[np.int32]

@@ -1,0 +1,1 @@
+"""The front ends: the language server and the command line."""

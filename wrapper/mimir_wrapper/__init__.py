@@ -1,0 +1,1 @@
+"""Runs cargo, reads what the compiler writes, and stores it as facts."""

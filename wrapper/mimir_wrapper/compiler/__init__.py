@@ -1,0 +1,1 @@
+"""Compiler text, parsed into typed values. Whatever differs between compiler versions lives here."""

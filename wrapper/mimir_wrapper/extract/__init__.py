@@ -1,0 +1,1 @@
+"""From parsed compiler output to the fact files of one unit."""

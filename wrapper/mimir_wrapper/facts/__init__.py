@@ -1,0 +1,1 @@
+"""The fact format: all that the graph may import from the wrapper."""

@@ -1,0 +1,87 @@
+"""Reading and writing the files of a dump."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+
+from mimir_wrapper.facts.schema import TABLES, VERSION_KEY
+from mimir_wrapper.facts.stats import FORMAT_VERSION, Stats
+
+STATS_SUFFIX = ".stats.json"
+
+
+class BadFactFile(Exception):
+    """A file is missing, cut short, not ours, or from another format version. The unit must be dumped again."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path, self.reason = path, reason
+
+    def __str__(self) -> str:
+        return f"{self.path} is not a usable fact file: {self.reason}"
+
+
+def stems(dump: Path) -> list[str]:
+    return sorted(path.name.removesuffix(STATS_SUFFIX) for path in dump.glob(f"*{STATS_SUFFIX}"))
+
+
+def table_path(dump: Path, stem: str, table: str) -> Path:
+    return dump / f"{stem}.{table}.arrow"
+
+
+def read_stats(dump: Path, stem: str) -> Stats:
+    path = dump / f"{stem}{STATS_SUFFIX}"
+    try:
+        stats = msgspec.json.decode(path.read_bytes(), type=Stats)
+    except (OSError, msgspec.DecodeError) as error:
+        raise BadFactFile(path, str(error)) from error
+    if stats.format != FORMAT_VERSION:
+        raise BadFactFile(path, f"its format is {stats.format}, not {FORMAT_VERSION}")
+    return stats
+
+
+def read_batches(dump: Path, stem: str, table: str) -> list[pa.RecordBatch]:
+    """The batches of one table, mapped into memory and not copied."""
+    path = table_path(dump, stem, table)
+    try:
+        with pa.memory_map(str(path)) as mapped:
+            reader = pa.ipc.open_file(mapped)
+            if (reader.schema.metadata or {}).get(VERSION_KEY) != str(FORMAT_VERSION).encode():
+                raise BadFactFile(path, f"it is not of format {FORMAT_VERSION}")
+            if missing := set(TABLES[table].names) - set(reader.schema.names):
+                raise BadFactFile(path, f"it lacks the columns {', '.join(sorted(missing))}")
+            return [reader.get_batch(index) for index in range(reader.num_record_batches)]
+    except (OSError, pa.ArrowException) as error:
+        raise BadFactFile(path, str(error)) from error
+
+
+def read_table(dump: Path, stem: str, table: str) -> pa.Table:
+    batches = read_batches(dump, stem, table)
+    return pa.Table.from_batches(batches) if batches else TABLES[table].empty_table()
+
+
+def write_batches(dump: Path, stem: str, table: str, batches: Iterable[pa.RecordBatch]) -> None:
+    with replacing(table_path(dump, stem, table)) as path, pa.ipc.new_file(str(path), TABLES[table]) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def write_stats(dump: Path, stats: Stats) -> None:
+    with replacing(dump / f"{stats.stem}{STATS_SUFFIX}") as path:
+        path.write_bytes(msgspec.json.encode(stats))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,40 @@
+"""SCIP-style ids: `rust-analyzer cargo <package> <version> <descriptors>`."""
+
+import re
+
+SCHEME = "rust-analyzer cargo "
+LANG_VERSION = "lang"  # the version of std, core and alloc
+_SIMPLE = re.compile(r"[A-Za-z0-9_+$-]+")
+
+
+def escape(name: str) -> str:
+    return name if _SIMPLE.fullmatch(name) else f"`{name.replace('`', '``')}`"
+
+
+def root(package: str, version: str, kind: str, crate: str) -> str:
+    """What every moniker of a target starts with. A library and its test harness have no target prefix."""
+    prefix = "" if kind in ("lib", "proc-macro") else f"`{kind}={crate}`:"
+    return f"{SCHEME}{package} {version} {prefix}"
+
+
+def split(moniker: str) -> tuple[str, str, str]:
+    """Package, version and descriptors."""
+    package, version, descriptors = moniker[len(SCHEME) :].split(" ", 2)
+    return package, version, descriptors
+
+
+def stable(moniker: str) -> str:
+    package, _, descriptors = split(moniker)
+    return f"{SCHEME}{package} * {descriptors}"
+
+
+def mir_body(function: str) -> str:
+    return f"{function}mir:"
+
+
+def mir_block(function: str, block: str) -> str:
+    return f"{function}{escape('bb' + block)}:"
+
+
+def closure(parent: str, number: int) -> str:
+    return f"{parent}`${number}`:"

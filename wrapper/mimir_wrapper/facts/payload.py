@@ -1,0 +1,81 @@
+"""The text forms of a MIR body and its blocks, and their fingerprints."""
+
+from typing import NamedTuple
+
+RECORD, UNIT = "\x1e", "\x1f"
+CALLEE = "\x00"  # stands for the callee while a block is hashed
+_VERSION = "1"
+_MASK = (1 << 64) - 1
+
+
+class BlockEntry(NamedTuple):
+    name: str  # `3`, or `c1.3` for block 3 of the function's first closure
+    fingerprint: str
+    terminator: str  # its kind: `call`, `switch`, ...
+    successors: tuple[str, ...]
+
+
+class Line(NamedTuple):
+    """A statement or terminator. `line` counts from the function's first line, and `column` from 1."""
+
+    text: str
+    line: int | None
+    column: int | None
+    in_macro: bool
+
+
+class Block(NamedTuple):
+    fingerprint: str
+    terminator: Line
+    statements: tuple[Line, ...]
+    locals: tuple[tuple[int, str], ...]
+    flows: tuple[tuple[int, int], ...]
+
+    @property
+    def callee(self) -> str | None:
+        """The stable moniker that a call names, or its operand if it calls through a pointer."""
+        kind, _, rest = self.terminator.text.partition(" ")
+        return rest.partition("⟨")[0] if kind in ("call", "tailcall") else None
+
+
+def fnv64(text: str) -> str:
+    state = 0xCBF29CE484222325
+    for byte in text.encode():
+        state = ((state ^ byte) * 0x100000001B3) & _MASK
+    return f"{state:016x}"
+
+
+def encode_body(blocks: list[BlockEntry]) -> str:
+    entries = (f"{name}={fingerprint}:{kind}>{'+'.join(after)}" for name, fingerprint, kind, after in blocks)
+    return _VERSION + RECORD + UNIT.join(entries)
+
+
+def decode_body(payload: str) -> list[BlockEntry]:
+    blocks = []
+    for entry in filter(None, payload.partition(RECORD)[2].split(UNIT)):
+        name, _, rest = entry.partition("=")
+        fingerprint, _, rest = rest.partition(":")
+        kind, _, after = rest.partition(">")
+        blocks.append(BlockEntry(name, fingerprint, kind, tuple(filter(None, after.split("+")))))
+    return blocks
+
+
+def decode_block(payload: str) -> Block:
+    fingerprint, terminator, statements, types, flows = payload.split(RECORD)
+    typed = (entry.partition(":") for entry in types.split(UNIT) if entry)
+    pairs = (pair.partition(">") for pair in flows.split(",") if pair)
+    return Block(
+        fingerprint,
+        _decode_line(terminator),
+        tuple(_decode_line(text) for text in statements.split(UNIT) if text),
+        tuple((int(local), ty) for local, _, ty in typed),
+        tuple((int(read), int(written)) for read, _, written in pairs),
+    )
+
+
+def _decode_line(text: str) -> Line:
+    head, mark, position = text.rpartition("@")
+    line, _, column = position.removesuffix("m").partition(":")
+    if mark and column.isdigit():
+        return Line(head, int(line), int(column), position.endswith("m"))
+    return Line(text, None, None, False)

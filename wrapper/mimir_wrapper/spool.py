@@ -1,0 +1,51 @@
+"""What the shim leaves on disk for extraction.
+
+    <spool>/<crate>-<hash>/            one folder per unit, named as cargo names its artifacts
+        invocation.json                the last compile's Invocation, for dependencies too
+        dumps/<started_ns>/*.mir       workspace units: the bodies that one compile built
+        dumps/<started_ns>/done.json   its Outcome, written when rustc has ended
+        cache/                         extraction's own
+
+rustc dumps only the bodies that changed since its last successful incremental compile, so extraction must see every
+dump folder, in order. It deletes those that it has taken in.
+"""
+
+from pathlib import Path
+
+import msgspec
+
+# Added, with `-Zdump-mir-dir=<dump folder>` and RUSTC_BOOTSTRAP=1, to the compile of each workspace unit.
+DUMP_FLAGS = (
+    "-Zdump-mir=built",
+    "-Zdump-mir-exclude-pass-number",
+    "-Zmir-include-spans=on",
+    "-Ztrim-diagnostic-paths=no",
+    "-Zspan-free-formats",
+)
+
+
+class Invocation(msgspec.Struct, frozen=True):
+    argv: list[str]  # rustc and its arguments as cargo gave them, with `@file` arguments expanded
+    env: dict[str, str]  # what cargo added to its own environment: CARGO_PKG_NAME, OUT_DIR, ...
+    cwd: str
+    dumped: bool  # a workspace unit
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    status: int  # rustc's exit status; a folder with no Outcome, or a negative status, is from a killed compile
+
+
+class Job(msgspec.Struct, frozen=True):
+    """One workspace unit to bring up to date. The workspace units that it depends on must be up to date already."""
+
+    spool: str
+    unit: str  # the name of its folder in the spool
+    out: str  # the dump: where fact files go
+    root: str  # the workspace root
+    kind: str  # lib, proc-macro, bin, test, example, bench or build-script
+    target: str  # cargo's name for the target
+    env: dict[str, str]  # cargo's own environment
+
+
+def read_invocation(spool: Path, unit: str) -> Invocation:
+    return msgspec.json.decode((spool / unit / "invocation.json").read_bytes(), type=Invocation)
