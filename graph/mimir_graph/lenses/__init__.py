@@ -1,0 +1,1 @@
+"""Plain functions from a snapshot to frozen results."""

@@ -1,0 +1,1 @@
+"""From fact files to the tables of a snapshot."""
