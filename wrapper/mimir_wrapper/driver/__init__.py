@@ -1,0 +1,1 @@
+"""Drives cargo and the extraction workers. `mimir_wrapper.indexer` is its public face."""

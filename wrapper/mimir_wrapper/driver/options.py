@@ -1,0 +1,29 @@
+"""How the user wants the workspace checked."""
+
+import os
+
+import msgspec
+
+
+class Options(msgspec.Struct, frozen=True, kw_only=True):
+    features: tuple[str, ...] = ()
+    all_features: bool = False
+    no_default_features: bool = False
+    target: str | None = None  # a target triple
+    extra_args: tuple[str, ...] = ()  # for `cargo check`
+    env: dict[str, str] = {}  # added to cargo's environment
+    target_dir: str | None = None  # in place of cargo's; relative to the workspace root. We work in its `mimir/`
+    build_script_timeout: float = 120.0  # seconds that a build script may run without using the processor
+
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, **self.env}
+
+    def cargo_arguments(self) -> list[str]:
+        arguments = [f"--features={feature}" for feature in self.features]
+        if self.all_features:
+            arguments.append("--all-features")
+        if self.no_default_features:
+            arguments.append("--no-default-features")
+        if self.target:
+            arguments.append(f"--target={self.target}")
+        return [*arguments, *self.extra_args]
