@@ -1,0 +1,98 @@
+"""Starts `cargo check` behind the shim, and reads its messages."""
+
+import json
+import os
+import sys
+
+import msgspec
+
+from mimir_wrapper import shim
+from mimir_wrapper.driver.config import Config
+from mimir_wrapper.driver.home import Home
+from mimir_wrapper.driver.processes import Child
+from mimir_wrapper.driver.project import Target
+from mimir_wrapper.driver.toolchain import find_cargo
+
+_CHECK = ("--workspace", "--all-targets", "--keep-going", "--message-format=json", "--color=never")
+
+
+class _Message(msgspec.Struct, frozen=True, tag_field="reason"):
+    pass
+
+
+class Started(_Message, frozen=True, tag=shim.STARTED):
+    unit: str
+
+
+class Finished(_Message, frozen=True, tag=shim.FINISHED):
+    unit: str
+    status: int
+
+
+class Artifact(_Message, frozen=True, tag="compiler-artifact"):
+    manifest_path: str
+    target: Target
+    filenames: list[str]
+    fresh: bool
+
+
+class Span(msgspec.Struct, frozen=True):
+    file_name: str
+    line_start: int
+    is_primary: bool
+
+
+class Diagnostic(msgspec.Struct, frozen=True):
+    level: str
+    message: str
+    spans: list[Span]
+    rendered: str | None = None
+
+    def __str__(self) -> str:
+        places = [f" at {span.file_name}:{span.line_start}" for span in self.spans if span.is_primary]
+        return self.message.partition("\n")[0] + "".join(places[:1])
+
+
+class CompilerMessage(_Message, frozen=True, tag="compiler-message"):
+    manifest_path: str
+    target: Target
+    message: Diagnostic
+
+
+class ScriptRan(_Message, frozen=True, tag="build-script-executed"):
+    package_id: str
+    out_dir: str
+
+
+class BuildFinished(_Message, frozen=True, tag="build-finished"):
+    pass
+
+
+Message = Started | Finished | Artifact | CompilerMessage | ScriptRan | BuildFinished
+_DECODER = msgspec.json.Decoder(Message)
+
+
+def start_check(config: Config, home: Home) -> Child:
+    command = [find_cargo(config), "check", *_CHECK, "--target-dir", str(home.path)]
+    if config.has_build_dir():  # or we would share the user's artifacts and lock after all
+        command += ["--config", f"build.build-dir={json.dumps(str(home.path), ensure_ascii=False)}"]
+    command += [argument for argument in config.options.cargo_arguments() if argument not in _CHECK]
+    env = config.env | {
+        "MIMIR_PYTHON": os.path.realpath(sys.executable),
+        "RUSTC_WORKSPACE_WRAPPER": "",
+    }
+    env |= {
+        "RUSTC_WRAPPER": str(home.shim),
+        shim.USER_WRAPPER: config.program("rustc-wrapper"),
+        shim.INHERITED: " ".join(shim.checksum(name, value) for name, value in env.items()),
+    }
+    return Child(command, config.root, env)
+
+
+def parse_message(line: bytes) -> Message | None:
+    """None for a message that we have no use for, and for what proc macros print."""
+    try:
+        message: Message = _DECODER.decode(line)
+    except ValueError:
+        return None
+    return message

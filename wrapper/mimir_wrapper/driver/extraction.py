@@ -1,0 +1,89 @@
+"""Hands units to workers in order, and enters the results in the ledger."""
+
+import errno
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from mimir_wrapper.driver import disk
+from mimir_wrapper.driver.blame import Blame
+from mimir_wrapper.driver.home import Home
+from mimir_wrapper.driver.ledger import Entry, Ledger, fact_files, is_intact, shared_files_in
+from mimir_wrapper.driver.schedule import Schedule
+from mimir_wrapper.driver.units import Catalog, Unit
+from mimir_wrapper.driver.workers import Answer, Workers
+from mimir_wrapper.spool import Job
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+_PATIENCE_SECONDS = 0.5  # a new worker needs about this long to be of use
+
+
+class Extraction:
+    def __init__(
+        self,
+        home: Home,
+        catalog: Catalog,
+        ledger: Ledger,
+        workers: Workers,
+        blame: Blame,
+        env: dict[str, str],
+        on_current: Callable[[Entry], None],
+    ) -> None:
+        self._home, self._catalog, self._ledger, self._workers = home, catalog, ledger, workers
+        self._blame, self._env, self._on_current = blame, env, on_current
+        self.schedule = Schedule(catalog.needs)
+        self._present = shared_files_in(home.dump)
+        self._ready_since: dict[str, float] = {}
+        self._retried: set[str] = set()
+
+    def request(self, unit: Unit) -> None:
+        """Bring a unit's facts up to date. That takes no worker if nothing is pending and its files are untouched."""
+        entry = self._ledger.entries.get(unit.name)
+        intact = entry is not None and is_intact(entry, self._home.dump, self._present)
+        if entry and intact and not disk.names_in(self._home.spool / unit.name / "dumps"):
+            self._on_current(entry)
+            return
+        if entry and entry.stats and not intact:
+            Path(fact_files(self._home.dump, entry.stats.stem)[-1]).unlink(missing_ok=True)
+        # Whatever stops this run, the entry is not taken for current until the worker has answered.
+        self._ledger.entries[unit.name] = Entry(unit, self._catalog.inputs(unit), entry.stats if entry else None)
+        self.schedule.waiting[unit.name] = unit
+
+    def repair(self, entry: Entry) -> None:
+        """For a unit that was not compiled in this run, and keeps its last facts."""
+        if entry.stats and not is_intact(entry, self._home.dump, self._present):
+            self.request(entry.unit)
+
+    def dispatch(self) -> None:
+        now, home = time.monotonic(), self._home
+        for unit in self.schedule.ready():
+            waited = now - self._ready_since.setdefault(unit.name, now)
+            worker = self._workers.idle(may_add=waited >= _PATIENCE_SECONDS)
+            if worker is None:
+                return
+            self.schedule.start(unit)
+            root, target = self._catalog.project.workspace_root, unit.target
+            worker.start(Job(str(home.spool), unit.name, str(home.dump), root, target.kind, target.name, self._env))
+
+    def take(self, answer: Answer) -> None:
+        job, reply = answer.worker.job, answer.reply
+        answer.worker.job = None
+        if reply.died:
+            self._workers.drop(answer.worker)
+        if job is None or (unit := self.schedule.running.pop(job.unit, None)) is None:
+            return
+        entry = self._ledger.entries[unit.name]
+        if reply.errno in DISK_FULL:
+            raise OSError(reply.errno, reply.error)
+        if reply.died and unit.name not in self._retried:
+            self._retried.add(unit.name)
+            self.schedule.waiting = {unit.name: unit, **self.schedule.waiting}
+        elif reply.error:
+            self._blame.add(str(unit.target), f"its facts could not be extracted: {reply.error}")
+            self._blame.log.append(reply.log)
+            if entry.stats and not all(map(disk.stat, fact_files(self._home.dump, entry.stats.stem))):
+                self._ledger.entries[unit.name] = Entry(unit, entry.inputs)
+        else:
+            files = fact_files(self._home.dump, reply.stats.stem) if reply.stats else []
+            entry = self._ledger.entries[unit.name] = Entry(unit, entry.inputs, reply.stats, disk.signature(files))
+            self._on_current(entry)

@@ -1,0 +1,124 @@
+"""Our directory under `target/`: its layout, its lock, and the stamp that says what filled it.
+
+<target>/mimir/              cargo's target directory, so `debug/` is here too
+    lock  stamp.json  toolchain.json  project.json  last-run.json  shim
+    spool/                   see `mimir_wrapper.spool`
+    dump/                    the fact files
+    workspaces/<hash>/       the same again for each workspace that is not the parent of `<target>`
+"""
+
+import fcntl
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+import mimir_wrapper
+from mimir_wrapper.driver import disk
+from mimir_wrapper.driver.config import Config
+from mimir_wrapper.driver.processes import POLL_SECONDS
+from mimir_wrapper.spool import DUMP_FLAGS
+
+_PACKAGE = Path(mimir_wrapper.__file__).parent
+_CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
+_LONGEST_SHEBANG = 127
+
+
+class Stamp(msgspec.Struct, frozen=True):
+    root: str
+    compiler: str
+    extractor: str
+
+
+class Home:
+    def __init__(self, config: Config) -> None:
+        self.root, self.target = config.root, config.target_dir()
+        # Cargo gives two checkouts of one project the same hashes, so they cannot share a directory.
+        own = self.target.parent == self.root
+        self.path = self.target / "mimir" if own else self.target / "mimir/workspaces" / disk.digest(str(self.root))
+        self.spool, self.dump, self.shim = self.path / "spool", self.path / "dump", self.path / "shim"
+        self.stamp, self.last_run = self.path / "stamp.json", self.path / "last-run.json"
+        self.toolchain, self.project = self.path / "toolchain.json", self.path / "project.json"
+        self._lock = self.path / "lock"
+        self._held: os.stat_result | None = None
+
+    @contextmanager
+    def locked(self, while_waiting: Callable[[], None]) -> Iterator[None]:
+        """The system frees this lock when its holder dies."""
+        if not self.target.exists():
+            # Cargo tags only a directory that it makes itself, and `cargo clean` and backup tools look for the tag.
+            self.target.mkdir(parents=True, exist_ok=True)
+            (self.target / "CACHEDIR.TAG").write_text(_CACHE_TAG)
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self._lock.open("ab") as file:
+            while True:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    while_waiting()
+                    time.sleep(POLL_SECONDS)
+            self._held = os.fstat(file.fileno())
+            yield
+
+    def was_removed(self) -> bool:
+        """Whether `cargo clean`, or the like, came since the lock was taken."""
+        now = disk.stat(self._lock)
+        return self._held is not None and not (now and os.path.samestat(now, self._held))
+
+    def is_ours(self) -> bool:
+        """Whether this version of Mímir wrote the facts, for this workspace."""
+        stamp = disk.load(self.stamp, Stamp)
+        return stamp is not None and (stamp.root, stamp.extractor) == (str(self.root), _extractor())
+
+    def restamp(self, compiler: str) -> None:
+        """Drop what another compiler, or another version of Mímir, left. Cargo itself tells options apart."""
+        old, new = disk.load(self.stamp, Stamp), Stamp(str(self.root), compiler, _extractor())
+        if old is None or (old.root, old.compiler) != (new.root, new.compiler) or not self.spool.is_dir():
+            self.stamp.unlink(missing_ok=True)
+            for name in set(disk.names_in(self.path)) - {"lock", "workspaces", "toolchain.json", "project.json"}:
+                disk.remove(self.path / name)
+        elif old != new:
+            # Compiled dependencies stay. Without its invocation, a workspace unit is compiled again.
+            for path in (self.last_run, self.dump, *(self.spool / unit for unit in self.dumped_units())):
+                disk.remove(path)
+            for path in list(self.spool.glob("*/*")):
+                if path.name != "invocation.json":
+                    disk.remove(path)
+        self.spool.mkdir(exist_ok=True)
+        self.dump.mkdir(exist_ok=True)
+        disk.store(self.stamp, msgspec.json.encode(new))
+
+    def dumped_units(self) -> list[str]:
+        return [name for name in disk.names_in(self.spool) if disk.stat(f"{self.spool}/{name}/incremental")]
+
+    def write_shim(self, members: list[str]) -> None:
+        # No shell comes between cargo and the shim: it would drop variables such as CARGO_BIN_EXE_my-tool.
+        python = os.path.realpath(sys.executable)
+        shebang = f"#!{python} -ISXutf8"
+        if len(shebang.split()) > 2 or len(os.fsencode(shebang)) > _LONGEST_SHEBANG:
+            shebang = "#!/usr/bin/env -S ${MIMIR_PYTHON} -ISXutf8"
+        lines = [
+            shebang,
+            "import sys",
+            f"sys.path.append({str(_PACKAGE.parent)!r})",
+            "from mimir_wrapper.shim import main",
+            f"main({str(self.spool)!r}, {list(DUMP_FLAGS)!r}, {members!r})",
+        ]
+        disk.store(self.shim, os.fsencode("\n".join(lines) + "\n"), mode=0o755)
+
+
+@functools.cache
+def _extractor() -> str:
+    """A hash of the code that decides what facts say."""
+    files = [path for folder in ("compiler", "extract", "facts") for path in (_PACKAGE / folder).rglob("*.*")]
+    hasher = xxhash.xxh3_64(repr(DUMP_FLAGS).encode())
+    for path in sorted(path for path in files if path.parent.name != "__pycache__"):
+        hasher.update(path.read_bytes())
+    return hasher.hexdigest()

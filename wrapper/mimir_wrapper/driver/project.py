@@ -1,0 +1,93 @@
+"""The members and targets of a workspace, asked of cargo only when the answer may have changed."""
+
+import glob
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from mimir_wrapper.driver import complaints, disk
+from mimir_wrapper.driver.config import Config
+from mimir_wrapper.driver.discovery import MANIFEST, listed, read_toml
+from mimir_wrapper.driver.processes import capture
+from mimir_wrapper.driver.report import SetupError
+from mimir_wrapper.driver.toolchain import find_cargo
+
+TARGET_FOLDERS = ("src/bin", "tests", "examples", "benches")  # where cargo finds targets by itself
+_KINDS = {"custom-build": "build-script"} | {kind: kind for kind in ("proc-macro", "bin", "test", "example", "bench")}
+
+
+class Target(msgspec.Struct, frozen=True):
+    name: str
+    cargo_kinds: list[str] = msgspec.field(name="kind")
+    src_path: str
+    required_features: list[str] = msgspec.field(name="required-features", default_factory=list)
+
+    @property
+    def kind(self) -> str:
+        return _KINDS.get(self.cargo_kinds[0], "lib")
+
+    @property
+    def crate(self) -> str:
+        return self.name.replace("-", "_")
+
+
+class Dependency(msgspec.Struct, frozen=True):
+    path: str | None = None
+
+
+class Package(msgspec.Struct, frozen=True):
+    name: str
+    manifest_path: str
+    targets: list[Target]
+    dependencies: list[Dependency]
+
+    @property
+    def folder(self) -> str:
+        return self.manifest_path.rpartition("/")[0]
+
+
+class Project(msgspec.Struct, frozen=True):
+    packages: list[Package]
+    workspace_root: str
+    signature: str = ""
+
+
+def current_project(config: Config, known: Project | None, cancelled: Callable[[], bool]) -> Project:
+    folders = [package.folder for package in known.packages] if known else []
+    # Taken before cargo reads the files, so that a change in between is seen by the next run.
+    signature = _signature(config, folders)
+    if known and known.signature == signature:
+        return known
+    command = [find_cargo(config), "metadata", "--no-deps", "--format-version=1", "--color=never"]
+    answer = capture(command, config.root, config.env, cancelled)
+    if answer.returncode:
+        reason = complaints.summary(answer.stderr)
+        raise SetupError(f"cargo cannot read the workspace of {config.root / MANIFEST}: {reason}.", answer.stderr)
+    project = msgspec.json.decode(answer.stdout, type=Project)
+    if not project.packages:
+        raise SetupError(f"The workspace of {config.root / MANIFEST} has no members; list some under `members`.")
+    if (members := [package.folder for package in project.packages]) != folders:
+        signature = _signature(config, members)
+    return msgspec.structs.replace(project, signature=signature)
+
+
+def member_patterns(root: Path) -> list[str]:
+    return listed(read_toml(root / MANIFEST), "members")
+
+
+def _signature(config: Config, folders: list[str]) -> str:
+    root = config.root
+    matches = sorted(name for pattern in member_patterns(root) for name in glob.glob(pattern, root_dir=root))
+    owners = [root, *root.parents, *folders, *(f"{root}/{name}" for name in matches)]
+    files = disk.signature([*(f"{owner}/{MANIFEST}" for owner in owners), *config.files])
+    return disk.digest(files, [_discoverable(folder) for folder in folders])
+
+
+def _discoverable(package: str) -> list[str]:
+    """The files that are targets by their place alone."""
+    paths = ["build.rs", "src/lib.rs", "src/main.rs"]
+    for folder in TARGET_FOLDERS:
+        names = disk.names_in(f"{package}/{folder}")
+        paths += [f"{folder}/{name}" if name.endswith(".rs") else f"{folder}/{name}/main.rs" for name in names]
+    return [path for path in paths if disk.stat(f"{package}/{path}")]

@@ -1,0 +1,193 @@
+"""Keeps the fact files of one workspace up to date. Importing this does not import pyarrow."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from mimir_wrapper.driver import disk
+from mimir_wrapper.driver.check import Check, Interrupted
+from mimir_wrapper.driver.config import Config
+from mimir_wrapper.driver.discovery import MANIFEST, find_workspaces
+from mimir_wrapper.driver.extraction import DISK_FULL
+from mimir_wrapper.driver.home import Home
+from mimir_wrapper.driver.ledger import Ledger, is_intact, shared_files_in
+from mimir_wrapper.driver.options import Options
+from mimir_wrapper.driver.project import Project, current_project
+from mimir_wrapper.driver.report import Cancelled, Event, Failure, Progress, Report, SetupError, UnitReady
+from mimir_wrapper.driver.tidy import copy_dump, tidy
+from mimir_wrapper.driver.toolchain import Toolchain, current_toolchain
+from mimir_wrapper.driver.units import Catalog
+from mimir_wrapper.driver.watching import Watched, watched
+from mimir_wrapper.driver.workers import Workers
+from mimir_wrapper.facts.stats import Stats
+
+__all__ = [
+    "Cancelled",
+    "Event",
+    "Failure",
+    "Indexer",
+    "Options",
+    "Progress",
+    "Report",
+    "SetupError",
+    "Toolchain",
+    "UnitReady",
+    "Watched",
+    "find_workspaces",
+]
+
+_ATTEMPTS = 4
+
+
+class Indexer:
+    def __init__(self, root: Path, options: Options | None = None, copy_to: Path | None = None) -> None:
+        """`copy_to` names a folder that each run leaves a copy of the dump in."""
+        self.root, self.options, self._copy_to = root.resolve(), options or Options(), copy_to
+        self._home = Home(self._config())
+        self._workers = Workers()
+        self._catalog: Catalog | None = None
+        self._told: dict[str, Stats] = {}
+        self._running = threading.RLock()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def dump(self) -> Path:
+        return self._home.dump
+
+    def last_run(self) -> Report | None:
+        """The facts that are on disk for these options, however old. This calls no cargo and waits for no lock."""
+        ledger = disk.load(self._home.last_run, Ledger)
+        if not ledger or ledger.options != self._options_digest() or not self._home.is_ours():
+            return None
+        present = shared_files_in(self.dump)
+        ledger.entries = {name: e for name, e in ledger.entries.items() if is_intact(e, self.dump, present)}
+        self._told = {stats.stem: stats for stats in ledger.units()}
+        return Report(ledger.units(), ledger.failures) if ledger.entries else None
+
+    def run(self, on_event: Callable[[Event], None] | None = None, cancel: threading.Event | None = None) -> Report:
+        """Check the workspace and extract what changed. Raises SetupError or Cancelled."""
+        started = time.monotonic()
+
+        def cancelled() -> bool:
+            return self._closed or (cancel is not None and cancel.is_set())
+
+        def emit(event: Event) -> None:
+            if (not isinstance(event, UnitReady) or self._is_news(event)) and on_event:
+                on_event(event)
+
+        with self._running:
+            for _ in range(_ATTEMPTS):
+                try:
+                    return replace(self._attempt(emit, cancelled), seconds=time.monotonic() - started)
+                except Interrupted as interruption:
+                    reason = str(interruption)
+                except OSError as error:
+                    if not self._home.was_removed():
+                        raise self._explain(error) from error
+                    reason = f"{self._home.path} was removed while it was in use"
+                finally:
+                    self._workers.rest()
+                emit(Progress(f"Starting again, because {reason}", 0, 0))
+        raise SetupError(f"Indexing was interrupted {_ATTEMPTS} times in a row: {reason}.")
+
+    def watched(self) -> Watched:
+        home = self._home
+        return watched(self.root, home.target, disk.load(home.project, Project), self._ledger(home))
+
+    def toolchain(self) -> Toolchain:
+        return current_toolchain(self._config(), disk.load(self._home.toolchain, Toolchain), lambda: self._closed)
+
+    def close(self) -> None:
+        """Cancels a run that another thread is in, and returns when no child process is left."""
+        self._closed = True
+        with self._running:
+            self._workers.close()
+
+    def _attempt(self, emit: Callable[[Event], None], cancelled: Callable[[], bool]) -> Report:
+        config = self._config()
+        home = self._home = Home(config)
+        if not (self.root / MANIFEST).is_file():
+            raise SetupError(f"There is no {MANIFEST} in {self.root}; open the folder of a Cargo project.")
+        toolchain = current_toolchain(config, disk.load(home.toolchain, Toolchain), cancelled)
+        notices = [Progress("Waiting for another Mímir process that is indexing this workspace", 0, 0)]
+
+        def while_waiting() -> None:
+            if notices:
+                emit(notices.pop())
+            if cancelled():
+                raise Cancelled
+
+        with home.locked(while_waiting):
+            project = current_project(config, disk.load(home.project, Project), cancelled)
+            home.restamp(toolchain.description)
+            disk.store(home.toolchain, msgspec.json.encode(toolchain))
+            disk.store(home.project, msgspec.json.encode(project))
+            home.write_shim([package.folder for package in project.packages])
+            if not self._catalog or (self._catalog.spool, self._catalog.project) != (home.spool, project):
+                self._catalog = Catalog(home.spool, project)
+            return self._check(config, self._catalog, emit, cancelled)
+
+    def _check(
+        self, config: Config, catalog: Catalog, emit: Callable[[Event], None], cancelled: Callable[[], bool]
+    ) -> Report:
+        home, ledger = self._home, self._ledger(self._home)
+        earlier = ledger.units()
+        check = Check(config, home, catalog, ledger, self._workers, emit)
+        try:
+            check.run(cancelled)
+        except BaseException:
+            self._workers.rest()  # none may write once the lock is gone
+            if ledger.options != self._options_digest():
+                ledger.options = ""  # it holds units of both
+            with suppress(OSError):
+                disk.store(home.last_run, msgspec.json.encode(ledger))
+            raise
+        ledger.options, ledger.failures = self._options_digest(), check.blame.failures()
+        disk.store(home.last_run, msgspec.json.encode(ledger))
+        units = ledger.units()
+        if check.compiled or units != earlier:
+            tidy(home, ledger, earlier)
+        if self._copy_to and self._copy_to.resolve() != home.dump:
+            copy_dump(home.dump, units, self._copy_to)
+        if home.was_removed():
+            raise Interrupted(f"{home.path} was removed while it was in use")
+        self._told = {stats.stem: stats for stats in units}
+        log = "\n".join(check.blame.log)
+        return Report(units, ledger.failures, tuple(check.compiled), log, cargo_seconds=check.cargo_seconds)
+
+    def _is_news(self, event: UnitReady) -> bool:
+        for stem in event.replaces:
+            self._told.pop(stem, None)
+        old, self._told[event.stats.stem] = self._told.get(event.stats.stem), event.stats
+        return old != event.stats
+
+    def _explain(self, error: OSError) -> SetupError:
+        if error.errno in DISK_FULL:
+            sentence = f"The disk that holds {self._home.path} is full; free some space, then index again."
+        else:
+            reason = os.strerror(error.errno) if error.errno else error
+            sentence = f"Mímir cannot use {error.filename or self._home.path}: {reason}."
+        return SetupError(sentence, str(error))
+
+    def _config(self) -> Config:
+        return Config(self.root, self.options)
+
+    def _options_digest(self) -> str:
+        return disk.digest(self.options.cargo_arguments(), sorted(self.options.env.items()))
+
+    @staticmethod
+    def _ledger(home: Home) -> Ledger:
+        return disk.load(home.last_run, Ledger) or Ledger()
