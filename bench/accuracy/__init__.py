@@ -1,0 +1,1 @@
+"""Mímir's answers against the calls that really ran."""

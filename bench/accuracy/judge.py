@@ -1,0 +1,59 @@
+"""Mímir's links against the runs. Each function gives one line for each thing that is wrong."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from bench.accuracy.answers import Answers, Link
+from bench.accuracy.observed import Body, Direct, Observed, Place
+from mimir_wrapper.facts.kinds import Via
+
+
+def missed_calls(observed: Observed, answers: Answers, *, possible: bool) -> list[str]:
+    def linked(call: Direct) -> bool:
+        callees = {node.id for node in call.callee.nodes}
+        return any(
+            link.target.id in callees and (possible or link.evidenced) for link in answers.links(call.caller.nodes)
+        )
+
+    return sorted(f"{call.site}: {call.caller} calls {call.callee}" for call in observed.direct if not linked(call))
+
+
+def functions_that_ran(observed: Observed) -> int:
+    """Each counts once for each program that ran it."""
+    return sum(not body.closures for run in observed.runs.values() for body in run.called_from)
+
+
+def unreached(observed: Observed, answers: Answers, *, possible: bool) -> Iterator[str]:
+    for program, run in observed.runs.items():
+        reached = answers.reached(run.entries, possible=possible)
+        for body, caller in run.called_from.items():
+            if not body.closures and not any(node.id in reached for node in body.nodes):
+                yield f"{body}, run in {program.executable.name} by {caller}"
+
+
+def contradictions(observed: Observed, answers: Answers) -> Iterator[str]:
+    """Static links to a function that their line never called, where it called another of that name with no link."""
+    ran: dict[tuple[Body, Place], set[Body]] = defaultdict(set)
+    for call in observed.direct:
+        ran[call.caller, call.site].add(call.callee)
+    for caller, site in sorted({*ran, *observed.outward}):
+        links = [link for link in answers.links(caller.nodes) if _lies_on(link, site)]
+        linked = {link.target.id for link in links}
+        callees = ran[caller, site]
+        called = {node.id for callee in callees for node in callee.nodes}
+        outward = observed.outward.get((caller, site), set())
+        unexplained = {
+            callee.name: str(callee)
+            for callee in callees
+            if not callee.closures and not any(node.id in linked for node in callee.nodes)
+        }
+        linked_outward = {link.target.name for link in links if link.target.outside or link.via != Via.STATIC}
+        unexplained |= dict.fromkeys(outward - linked_outward, "a function outside the workspace")
+        for link in links:
+            confirmed = link.target.name in outward if link.target.outside else link.target.id in called
+            if link.via == Via.STATIC and not confirmed and link.target.name in unexplained:
+                yield f"{site}: linked to {link.target.label}, but ran {unexplained[link.target.name]}"
+
+
+def _lies_on(link: Link, place: Place) -> bool:
+    return link.site.file == place.file and link.site.start_line < place.line <= link.site.end_line + 1

@@ -1,0 +1,1 @@
+"""Mímir's speed and memory, beside rust-analyzer and plain `cargo check`."""

@@ -1,0 +1,59 @@
+"""Measure Mímir against its speed targets: `python -m bench.speed FOLDER`. Exits with 1 if one is missed."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+
+from bench.assemble import add_workspace_arguments, assemble
+from bench.catalog import WORKSPACES
+from bench.markdown import table
+from bench.speed.figures import Part, Plan
+from bench.speed.measure import measure
+from bench.speed.targets import HEADER, Row, rows, scaling_rows
+
+# For ripgrep, then for the large workspace, where each step takes ten times as long.
+_COUNTS = {
+    "repeats": ((7, 3), "times that each edit is made, and that lenses are resolved"),
+    "starts": ((3, 1), "warm starts of each server"),
+    "colds": ((3, 1), "cold builds"),
+    "queries": ((1000, 300), "functions whose callers are asked for"),
+    "saves": ((200, 10), "saves over which memory is watched"),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
+    add_workspace_arguments(parser, [name for name, workspace in WORKSPACES.items() if workspace.spots])
+    parser.add_argument("--rows", nargs="+", type=Part, choices=list(Part), default=list(Part), help="default: all")
+    for option, ((small, large), meaning) in _COUNTS.items():
+        parser.add_argument(f"--{option}", type=_count, help=f"{meaning} (default: {small}; large: {large})")
+    args = parser.parse_args()
+
+    measured, met = {}, True
+    for name in args.workspaces:
+        counts = {key: getattr(args, key) or defaults[name == "large"] for key, (defaults, _) in _COUNTS.items()}
+        plan = Plan(frozenset(args.rows), **counts)
+        measured[name] = figures = measure(assemble(args.folder, name), WORKSPACES[name], plan)
+        met &= _print(f"{name}: {figures.bodies:,} bodies", rows(figures, plan))
+    if len(measured) > 1:
+        small_figures, large_figures = measured["ripgrep"], measured["large"]
+        title = f"large against ripgrep: {large_figures.bodies / small_figures.bodies:.1f} times the bodies"
+        met &= _print(title, scaling_rows(small_figures, large_figures, "ripgrep", plan))
+    return 0 if met else 1
+
+
+def _print(title: str, found: Iterable[Row]) -> bool:
+    listed = list(found)
+    if listed:
+        print(f"### {title}\n\n{table(HEADER, (row.cells() for row in listed))}\n", flush=True)
+    return all(row.met for row in listed)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
