@@ -1,0 +1,94 @@
+"""From what a user types to symbols."""
+
+import difflib
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mimir_graph.errors import AmbiguousSymbol, UnknownSymbol
+from mimir_graph.load.facts import Flag
+from mimir_graph.results import Symbol
+from mimir_graph.room.index import Ints, Mask, distinct, marked
+from mimir_graph.snapshot import Snapshot
+from mimir_wrapper.facts import moniker
+from mimir_wrapper.facts.kinds import NodeKind
+
+MAX_CANDIDATES = 50
+_NEAR = 5
+_LONGEST = 4096
+_STD = re.compile(r"^(?:std|core|alloc)::")
+
+
+def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()) -> tuple[Symbol, ...]:
+    """The symbol with that moniker, path, label or end of a path. Symbols that share one place count as one.
+
+    Where several match, one of `kinds` is preferred, then a whole path, then the workspace's own.
+    """
+    text = text.strip().encode(errors="replace").decode()
+    if symbol := by_moniker(snapshot, text):
+        return (symbol,)
+    if len(text) > _LONGEST or text.startswith(moniker.SCHEME):
+        raise UnknownSymbol(text[:200], ())
+    path = text.replace("r#", "").removeprefix("::").removeprefix("crate::").removesuffix("()")
+    whole, ending = _matches(snapshot, path)
+    nodes = distinct(np.concatenate([whole, ending]))
+    nodes = nodes[~snapshot.of_kind(NodeKind.IMPL)[nodes]]
+    if not len(nodes):
+        raise UnknownSymbol(text, _near(snapshot, path))
+    for preferred in (snapshot.of_kind(*kinds), marked(whole, snapshot.size), snapshot.has(Flag.DEFINED)):
+        nodes = _prefer(nodes, preferred)
+    if "::" in path and len({symbol.path for symbol in snapshot.symbols(nodes[:MAX_CANDIDATES])}) == 1:
+        # As in Rust, `Door::open` is the inherent method when a trait's impl has one too.
+        nodes = _prefer(nodes, snapshot.nodes["implements"] < 0)
+    nodes = nodes[snapshot.in_reading_order(nodes)]
+    symbols = snapshot.symbols(nodes[:MAX_CANDIDATES])
+    if len({(symbol.name_span or symbol.path, symbol.label) for symbol in symbols}) > 1:
+        raise AmbiguousSymbol(text, _spellings(snapshot, symbols), len(nodes))
+    return snapshot.symbols(nodes)
+
+
+def by_moniker(snapshot: Snapshot, text: str) -> Symbol | None:
+    node = snapshot.node(text)
+    return None if node is None else snapshot.symbol(node)
+
+
+def _prefer(nodes: Ints, preferred: Mask) -> Ints:
+    return nodes[preferred[nodes]] if preferred[nodes].any() else nodes
+
+
+def _matches(snapshot: Snapshot, text: str) -> tuple[Ints, Ints]:
+    """The nodes with that whole path, and those that it ends or labels."""
+    paths = snapshot.strings("path")
+    spellings = [_STD.sub(f"{root}::", text) for root in ("std", "core", "alloc")] if _STD.match(text) else [text]
+    whole = np.concatenate([snapshot.nodes_where(pc.equal(paths, spelling)) for spelling in spellings])
+    ending = pc.or_kleene(pc.ends_with(paths, f"::{text}"), pc.equal(snapshot.strings("label"), text))
+    return whole, snapshot.nodes_where(ending)
+
+
+def _spellings(snapshot: Snapshot, symbols: tuple[Symbol, ...]) -> dict[str, Symbol]:
+    """For each, its path, or else its label, or else its moniker: the first that means nothing else."""
+    paths = Counter(symbol.path for symbol in symbols)
+
+    def spelling(symbol: Symbol) -> str:
+        if paths[symbol.path] == 1:
+            return symbol.path
+        return symbol.label if len(distinct(np.concatenate(_matches(snapshot, symbol.label)))) == 1 else symbol.id
+
+    return {spelling(symbol): symbol for symbol in symbols}
+
+
+def _near(snapshot: Snapshot, text: str) -> tuple[str, ...]:
+    name = text.rpartition("::")[2].lower()
+    names = pc.utf8_lower(snapshot.strings("name"))
+    lengths = pc.utf8_length(names)
+    alike = names.filter(pc.less_equal(pc.abs(pc.subtract(lengths, len(name))), 2 + len(name) // 4)).unique()
+    close = difflib.get_close_matches(name, alike.to_pylist(), _NEAR, cutoff=0.7)
+    wanted = snapshot.has(Flag.DEFINED) & ~snapshot.of_kind(NodeKind.IMPL, NodeKind.CLOSURE)
+    near: list[str] = []
+    for other in close:
+        nodes = snapshot.nodes_where(pc.equal(names, other))
+        paths = sorted({symbol.path for symbol in snapshot.symbols(nodes[wanted[nodes]][: MAX_CANDIDATES * 10])})
+        near += sorted(paths, key=lambda path: -difflib.SequenceMatcher(None, path, text).find_longest_match().size)
+    return tuple(near[:_NEAR])

@@ -1,0 +1,77 @@
+"""The MIR of a function. Blocks are not in the snapshot: they are read from the unit's files when asked for."""
+
+from collections import defaultdict
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mimir_graph.load.facts import CALLERS, key_of
+from mimir_graph.results import MAX_ITEMS, Mir, MirBlock, Span, Symbol
+from mimir_graph.snapshot import Snapshot
+from mimir_wrapper.facts import moniker, payload
+from mimir_wrapper.facts.files import BadFactFile, read_batches
+from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
+
+
+def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | None:
+    """None if it has no body, or if its files already hold another body than the snapshot's."""
+    nodes = snapshot.owners[snapshot.subjects([symbol], CALLERS, "a function")]
+    if not len(nodes) or not snapshot.nodes["blocks"][nodes[0]]:
+        return None
+    symbol, record = snapshot.symbol(int(nodes[0])), snapshot.nodes[nodes[0]]
+    stem = snapshot.units[record["unit"]].stem
+    try:
+        rows = _children(read_batches(snapshot.dump, stem, "nodes"), symbol.id)
+        sites = _rows(read_batches(snapshot.dump, stem, "spans"), symbol.id)
+    except BadFactFile:
+        return None
+    bodies = rows.filter(pc.equal(rows["kind"], NodeKind.MIR_BODY.value)).to_pylist()
+    if not bodies or key_of(bodies[0]["fingerprint"]) != record["shape"] or symbol.span is None:
+        return None
+
+    entries = payload.decode_body(bodies[0]["ty"])
+    shown = entries[: min(limit, MAX_ITEMS)]
+    ids = pa.array([moniker.mir_block(symbol.id, entry.name) for entry in shown], pa.string())
+    texts = rows["ty"].take(pc.index_in(ids, value_set=rows["id"])).to_pylist()
+    calls = _calls(snapshot, sites, int(nodes[0]))
+    blocks = (_block(entry, text, symbol.span, calls[entry.name]) for entry, text in zip(shown, texts, strict=True))
+    return Mir(symbol, bodies[0]["fingerprint"], bodies[0]["exact"], tuple(blocks), len(entries))
+
+
+def _block(entry: payload.BlockEntry, text: str | None, whole: Span, calls: list[tuple[Symbol, Span]]) -> MirBlock:
+    if text is None:
+        return MirBlock(*entry, None, (), ())
+    block = payload.decode_block(text)
+    lines = (*block.statements, block.terminator)
+    starts = [
+        (whole.start_line + line.line, line.column - 1) for line in lines if line.line is not None and line.column
+    ]
+    spans = [Span(whole.file, whole.revision, *start, *start) for start in starts]
+    texts, callee = [line.text for line in lines], block.callee
+    if callee:
+        label = calls[0][0].label if calls else callee.rpartition(" * ")[2]
+        texts[-1], callee = texts[-1].replace(callee, label, 1), label
+    return MirBlock(*entry, callee, tuple(texts), tuple(dict.fromkeys([*spans, *(span for _, span in calls)])))
+
+
+def _calls(snapshot: Snapshot, sites: pa.Table, function: int) -> dict[str, list[tuple[Symbol, Span]]]:
+    """For each block, its callee and the site. The files give the block, and the snapshot the place."""
+    calls = defaultdict(list)
+    whole = snapshot.symbol(function).span
+    for site in sites.filter(pc.equal(sites["kind"], EdgeKind.CALLS.value)).to_pylist():
+        source, target = snapshot.node(site["source"]), snapshot.node(site["target"] or "")
+        if whole and source is not None and target is not None and snapshot.owners[source] == function:
+            bounds = site["start_line"], site["start_col"], site["end_line"], site["end_col"]
+            revision = snapshot.units[snapshot.nodes["unit"][function]].sources.get(site["file"], "")
+            calls[site["block"]].append((snapshot.symbol(target), Span(site["file"], revision, *bounds)))
+    return calls
+
+
+def _children(batches: list[pa.RecordBatch], parent: str) -> pa.Table:
+    columns = ["id", "kind", "ty", "fingerprint", "exact"]
+    return pa.Table.from_batches([batch.select(columns).filter(pc.equal(batch["parent"], parent)) for batch in batches])
+
+
+def _rows(batches: list[pa.RecordBatch], function: str) -> pa.Table:
+    found = [batch.filter(pc.starts_with(batch["source"], function)) for batch in batches]
+    return pa.Table.from_batches(found) if found else pa.table({"kind": pa.array([], pa.string())})

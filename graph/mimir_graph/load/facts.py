@@ -1,0 +1,106 @@
+"""Facts as numbers. One shape serves a unit, a folded target and the whole workspace.
+
+A column that names a node, a text, a demand or a unit holds its place in the same `Facts`, or -1.
+"""
+
+from dataclasses import dataclass, field
+from enum import IntFlag
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from mimir_wrapper.facts.kinds import FUNCTIONS, Access, EdgeKind, NodeKind, Via
+from mimir_wrapper.facts.stats import Stats
+
+Rows = NDArray[Any]
+
+NODE_KINDS, EDGE_KINDS = tuple(NodeKind), tuple(EdgeKind)
+VIAS, ACCESSES = tuple(Via), tuple(Access)
+HOWS = (*VIAS, *ACCESSES)
+KIND = {kind: code for code, kind in enumerate(NODE_KINDS)}
+EDGE = {kind: code for code, kind in enumerate(EDGE_KINDS)}
+HOW = {how: code for code, how in enumerate(HOWS)}
+UNKNOWN = -1  # the kind of a node that some row names and none describes
+
+CALLERS = FUNCTIONS | {NodeKind.CLOSURE, NodeKind.CONST, NodeKind.STATIC}
+TYPES = frozenset({NodeKind.STRUCT, NodeKind.ENUM, NodeKind.UNION})
+
+
+class Flag(IntFlag):
+    DEFINED = 1
+    GENERATED = 2
+    TEST = 4
+    PUBLIC = 8
+    EXPORTED = 16
+    ENTRY = 32
+    ALLOW_DEAD = 64
+    FOREIGN = 128
+    REQUIRED = 256
+    TEST_CASE = 512  # has a name to the test harness
+    ASYNC_BODY = 1024
+    ASSERTS = 2048  # its MIR checks a bound, an overflow or a divisor
+
+
+_INT, _RANGE = np.int32, (np.int32, (4,))
+NODE = np.dtype(
+    [
+        ("key", np.uint64),  # a hash of the moniker
+        ("shape", np.uint64),  # a hash of its body's fingerprint
+        ("blocks", _INT),
+        ("parent", _INT),
+        ("implements", _INT),
+        ("unit", _INT),
+        ("row", _INT),  # in that unit's strings
+        ("text", _INT),
+        ("range", *_RANGE),
+        ("name", *_RANGE),
+        ("flags", np.int16),
+        ("kind", np.int16),
+    ]
+)
+_SITE = [("source", _INT), ("target", _INT), ("unit", _INT), ("text", _INT), ("range", *_RANGE)]
+SITE = np.dtype(
+    [
+        *_SITE,
+        ("demand", _INT),
+        ("kind", np.int8),
+        ("how", np.int8),
+        ("named", np.bool_),
+        ("in_macro", np.bool_),
+    ]
+)
+HANDED = np.dtype([*_SITE, ("handed", _INT)])  # a call, and one closure or function among its arguments
+PLACE = np.dtype([("source", _INT), ("unit", _INT), ("text", _INT), ("range", *_RANGE), ("template", _INT)])
+RELATION = np.dtype([("source", _INT), ("target", _INT), ("unit", _INT), ("kind", _INT)])
+STRINGS = ("id", "name", "path", "label", "test_name")
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    stats: Stats | None  # None for the outside functions that only dispatch names
+    strings: dict[str, pa.StringArray]
+    unknown_edges: dict[str, int] = field(default_factory=dict)
+    lazy: dict[str, Any] = field(default_factory=dict)  # what is read on demand, and outlives a snapshot
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    units: tuple[Unit, ...]
+    texts: tuple[tuple[str, str], ...]  # file and revision
+    demands: pa.StringArray
+    nodes: Rows
+    sites: Rows
+    handed: Rows
+    places: Rows  # the names of definitions, and their templates
+    relations: Rows  # the edges that have no site
+
+
+def key_of(moniker: str) -> int:
+    return xxh3_64_intdigest(moniker.encode(errors="replace"))
+
+
+def keys_of(monikers: pa.StringArray) -> NDArray[np.uint64]:
+    return np.fromiter(map(xxh3_64_intdigest, monikers.cast(pa.binary()).to_pylist()), np.uint64, len(monikers))

@@ -1,0 +1,77 @@
+"""Builds each snapshot, and reads again only the units that changed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from mimir_graph.dispatch.result import Widened
+from mimir_graph.load.facts import Facts, keys_of
+from mimir_graph.load.fold import fold
+from mimir_graph.load.merge import merge
+from mimir_graph.load.unit import outside_unit, read_unit
+from mimir_graph.snapshot import Snapshot, target_of
+from mimir_wrapper.facts.files import BadFactFile, read_stats
+from mimir_wrapper.facts.stats import Stats
+
+
+class Widener(Protocol):
+    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str]) -> Widened: ...
+
+
+class Loader:
+    """Keep one for a workspace, and call it from one thread at a time."""
+
+    def __init__(self, dispatcher: Widener | None = None) -> None:
+        if dispatcher is None:
+            from mimir_graph.dispatch.widen import Dispatcher
+
+            dispatcher = Dispatcher()
+        self._dispatcher = dispatcher
+        self._generation = 0
+        self._units: dict[str, tuple[Stats, Facts]] = {}
+        self._targets: dict[tuple[Facts, ...], Facts] = {}
+        self._widened: Widened | None = None
+        self._outside = outside_unit({})
+        self._target_keys = np.empty(0, np.uint64)
+
+    def load(self, dump: Path, stems: Sequence[str]) -> Snapshot:
+        """A unit with a bad file keeps its last facts or is left out, and the snapshot's `bad` names it."""
+        bad = self._read(dump, stems)
+        targets = self._fold()
+        stats = [stats for stats, _ in self._units.values()]
+        demands = pa.chunked_array([target.demands for target in targets], pa.string()).unique()
+        widened = self._dispatcher.widen(dump, stats, demands.to_pylist())
+        if widened is not self._widened:
+            self._widened, self._outside = widened, outside_unit(widened.outside)
+            self._target_keys = keys_of(pa.array(widened.targets, pa.string()))
+        facts = merge([*targets, self._outside])  # numbers the demands as above, by first appearance
+        pa.default_memory_pool().release_unused()
+        self._generation += 1
+        return Snapshot(self._generation, dump, facts, widened, self._target_keys, bad)
+
+    def _read(self, dump: Path, stems: Sequence[str]) -> dict[str, BadFactFile]:
+        units, bad = {}, {}
+        for stem in sorted(set(stems)):
+            unit = self._units.get(stem)
+            try:
+                stats = read_stats(dump, stem)
+                if unit is None or unit[0] != stats:
+                    unit = stats, read_unit(dump, stats)
+            except BadFactFile as error:
+                bad[stem] = BadFactFile(error.path, error.reason)  # without the traceback, which holds the files
+            if unit is not None:
+                units[stem] = unit
+        self._units = units
+        return bad
+
+    def _fold(self) -> list[Facts]:
+        twins = defaultdict(list)
+        for unit in self._units.values():
+            twins[target_of(unit[0])].append(unit)
+        groups = {tuple(facts for _, facts in units): units for units in twins.values()}
+        self._targets = {key: self._targets.get(key) or fold(units) for key, units in groups.items()}
+        return list(self._targets.values())

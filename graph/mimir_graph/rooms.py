@@ -1,0 +1,49 @@
+"""The room of a snapshot: its edges by kind, as matrices over the vertices of its web."""
+
+from enum import Enum, auto
+from functools import partial
+
+import numpy as np
+
+from mimir_graph.load.facts import EDGE, Rows
+from mimir_graph.room.index import Ints, Mask
+from mimir_graph.room.matrices import Edges, Room
+from mimir_graph.snapshot import Snapshot, per_snapshot
+from mimir_wrapper.facts.kinds import EdgeKind
+
+
+class Step(Enum):
+    """The three kinds of edge in the web."""
+
+    CALL = auto()
+    FREE = auto()
+    POSSIBLE = auto()
+
+
+@per_snapshot
+def room(snapshot: Snapshot) -> Room:
+    web, facts = snapshot.web, snapshot.facts
+
+    def steps(edges: Mask) -> tuple[Ints, Ints]:
+        return web.source[edges], web.target[edges]
+
+    def contains() -> tuple[Ints, Ints]:
+        children = np.flatnonzero(facts.nodes["parent"] >= 0)
+        return facts.nodes["parent"][children], children
+
+    kinds: dict[object, Edges] = {
+        Step.CALL: lambda: steps(web.site >= 0),
+        Step.FREE: lambda: steps((web.site < 0) & ~web.possible),
+        Step.POSSIBLE: lambda: steps(web.possible),
+        EdgeKind.CONTAINS: contains,
+    }
+    for kind in (EdgeKind.IMPLEMENTS, EdgeKind.FOR_TYPE, EdgeKind.USES_TYPE):
+        kinds[kind] = partial(edges_of_kind, facts.relations, kind)
+    for kind in (EdgeKind.CALLS, EdgeKind.REFERS_FN, EdgeKind.READS_FIELD, EdgeKind.WRITES_FIELD):
+        kinds[kind] = partial(edges_of_kind, facts.sites, kind)
+    return Room(web.size, kinds)
+
+
+def edges_of_kind(rows: Rows, kind: EdgeKind) -> tuple[Ints, Ints]:
+    kept = (rows["kind"] == EDGE[kind]) & (rows["target"] >= 0)
+    return rows["source"][kept], rows["target"][kept]

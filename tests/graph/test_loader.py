@@ -1,0 +1,111 @@
+"""Folding twin units, and reloading."""
+
+import subprocess
+import sys
+
+import pytest
+
+from graph.made import MadeDispatch, MadeUnit, id_of, load
+from mimir_graph.errors import UnknownSymbol
+from mimir_graph.lenses.calls import callers
+from mimir_graph.lenses.counts import reach_count
+from mimir_graph.lenses.lookup import by_moniker, find
+from mimir_graph.lenses.places import lensed
+from mimir_graph.loader import Loader
+from mimir_wrapper.facts.files import table_path
+
+
+def library(callee="old", *, harness=False, **options):
+    unit = MadeUnit(f"made@1.0.0-{'harness' if harness else 'lib'}", harness=harness, **options)
+    for name in ("run", callee, "kept"):
+        unit.define(name)
+    unit.site("run", callee)
+    unit.site("run", "kept", start_line=len(callee), start_col=len(unit.revision))
+    if harness:
+        unit.define("checks")
+        unit.site("checks", "kept")
+    else:
+        unit.disabled_names = ["checks"]
+    return unit
+
+
+def callers_of(snapshot, name):
+    answer = callers(snapshot, find(snapshot, name))
+    return {call.symbol.name: [site.span.revision for site in call.sites] for call in answer.items}
+
+
+def test_a_library_and_its_harness_are_one(tmp_path):
+    snapshot = load(tmp_path, library(), library(harness=True))
+    assert callers_of(snapshot, "kept") == {"run": ["r1"], "checks": ["r1"]}
+    tests = {place.symbols[0].name: place.symbols[0].test for place in lensed(snapshot, "made.rs").functions}
+    assert tests == {"run": False, "old": False, "kept": False, "checks": True}
+
+
+def test_a_harness_that_is_behind_speaks_only_for_its_tests(tmp_path):
+    snapshot = load(tmp_path, library("newer", revision="r22", compiled_ns=2), library(harness=True))
+    assert callers_of(snapshot, "kept") == {"run": ["r22"], "checks": ["r1"]}
+    assert by_moniker(snapshot, id_of("old")) is None
+    assert reach_count(snapshot, find(snapshot, "run")) == 2
+    assert snapshot.revisions("made.rs") == ("r22", "r1")
+
+
+def test_a_library_that_is_behind_still_says_what_is_not_a_test(tmp_path):
+    snapshot = load(tmp_path, library(), library("newer", harness=True, revision="r22", compiled_ns=2))
+    assert callers_of(snapshot, "kept") == {"run": ["r22"], "checks": ["r22"]}
+    assert not find(snapshot, "run")[0].test
+
+
+def test_a_definition_beats_a_stub(tmp_path):
+    user = MadeUnit("a@1.0.0-lib", "a")
+    user.define("kept", defined=False, file=None)
+    user.define("user")
+    user.site("user", "kept")
+    snapshot = load(tmp_path, user, library())
+    assert find(snapshot, "kept")[0].span.file == "made.rs"
+    assert set(callers_of(snapshot, "kept")) == {"run", "user"}
+
+
+def test_unknown_edge_kinds_are_only_counted(tmp_path):
+    unit = library()
+    unit.edges.append({"source": id_of("old"), "target": id_of("kept"), "kind": "BORROWS", "count": 1})
+    unit.site("old", "kept", "BORROWS")
+    snapshot = load(tmp_path, unit)
+    assert snapshot.unknown_edges == {"BORROWS": 1}
+    assert set(callers_of(snapshot, "kept")) == {"run"}
+
+
+def test_only_changed_units_are_read_again_and_old_snapshots_stand(tmp_path):
+    loader = Loader(MadeDispatch())
+    stems = [library().write(tmp_path), library(harness=True).write(tmp_path)]
+    first = loader.load(tmp_path, stems)
+    table_path(tmp_path, stems[1], "nodes").write_bytes(b"")
+    library("newer", revision="r22", compiled_ns=2).write(tmp_path)
+    second = loader.load(tmp_path, stems)
+    assert (first.generation, second.generation, second.bad) == (1, 2, {})
+    assert callers_of(first, "kept") == {"run": ["r1"], "checks": ["r1"]}
+    assert callers_of(second, "kept") == {"run": ["r22"], "checks": ["r1"]}
+    assert callers_of(loader.load(tmp_path, stems[:1]), "kept") == {"run": ["r22"]}
+
+
+@pytest.mark.parametrize("table", ["nodes", "spans", "edges", "symbols"])
+def test_a_bad_file_costs_only_its_unit(tmp_path, table):
+    stems = [library().write(tmp_path), library(harness=True).write(tmp_path)]
+    path = table_path(tmp_path, stems[1], table)
+    path.write_bytes(path.read_bytes()[:-30])
+    snapshot = Loader(MadeDispatch()).load(tmp_path, stems)
+    assert [error.path for error in snapshot.bad.values()] == [path]
+    assert set(callers_of(snapshot, "kept")) == {"run"}
+
+
+@pytest.mark.parametrize("units", [[], [MadeUnit()]])
+def test_an_empty_workspace_knows_nothing(tmp_path, units):
+    snapshot = load(tmp_path, *units)
+    snapshot.warm()
+    assert lensed(snapshot, "made.rs") == ((), (), ())
+    with pytest.raises(UnknownSymbol):
+        find(snapshot, "run")
+
+
+def test_numba_is_not_loaded():
+    code = "import sys, mimir_graph.room.kernels as k, numpy; k.components(*numpy.eye(2, dtype=int), 2)"
+    subprocess.run([sys.executable, "-c", f"{code}; assert 'numba' not in sys.modules"], check=True)
