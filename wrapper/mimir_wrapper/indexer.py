@@ -158,8 +158,7 @@ class Indexer:
         ledger.options, ledger.failures = self._options_digest(), check.blame.failures()
         disk.store(home.last_run, msgspec.json.encode(ledger))
         units = ledger.units()
-        if check.compiled or units != earlier:
-            tidy(home, ledger, earlier)
+        tidy(home, ledger, earlier)
         if self._copy_to and self._copy_to.resolve() != home.dump:
             copy_dump(home.dump, units, self._copy_to)
         if home.was_removed():

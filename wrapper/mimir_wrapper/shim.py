@@ -24,7 +24,7 @@ def main(spool: str, flags: list[str], members: list[str]) -> None:
     # Python ignores these, and a child would inherit that.
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT):
         _signal.signal(number, _signal.SIG_DFL)
-    command = sys.argv[1:]
+    command = sys.argv[2:] if sys.argv[1] == sys.argv[0] else sys.argv[1:]  # we can be the workspace wrapper too
     try:
         argv = _expanded(command)
         unit = _unit_name(argv, os.path.dirname(spool))

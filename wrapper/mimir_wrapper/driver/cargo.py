@@ -1,14 +1,12 @@
 """Starts `cargo check` behind the shim, and reads its messages."""
 
 import json
-import os
-import sys
 
 import msgspec
 
 from mimir_wrapper import shim
 from mimir_wrapper.driver.config import Config
-from mimir_wrapper.driver.home import Home
+from mimir_wrapper.driver.home import Home, interpreter
 from mimir_wrapper.driver.processes import Child
 from mimir_wrapper.driver.project import Target
 from mimir_wrapper.driver.toolchain import find_cargo
@@ -77,10 +75,10 @@ def start_check(config: Config, home: Home) -> Child:
     if config.has_build_dir():  # or we would share the user's artifacts and lock after all
         command += ["--config", f"build.build-dir={json.dumps(str(home.path), ensure_ascii=False)}"]
     command += [argument for argument in config.options.cargo_arguments() if argument not in _CHECK]
-    env = config.env | {
-        "MIMIR_PYTHON": os.path.realpath(sys.executable),
-        "RUSTC_WORKSPACE_WRAPPER": "",
-    }
+    env = config.env | {"MIMIR_PYTHON": interpreter()}
+    if config.program("rustc-workspace-wrapper") or "RUSTC_WORKSPACE_WRAPPER" in env:
+        # It could be a cache. An empty value would turn it off too, but also cargo's cache of rustc's answers.
+        env["RUSTC_WORKSPACE_WRAPPER"] = str(home.shim)
     env |= {
         "RUSTC_WRAPPER": str(home.shim),
         shim.USER_WRAPPER: config.program("rustc-wrapper"),

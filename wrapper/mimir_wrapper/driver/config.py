@@ -5,7 +5,12 @@ from pathlib import Path
 from mimir_wrapper.driver.discovery import read_toml, setting
 from mimir_wrapper.driver.options import Options
 
-_SHORT_VARIABLES = {"target-dir": "CARGO_TARGET_DIR", "rustc": "RUSTC", "rustc-wrapper": "RUSTC_WRAPPER"}
+_SHORT_VARIABLES = {
+    "target-dir": "CARGO_TARGET_DIR",
+    "rustc": "RUSTC",
+    "rustc-wrapper": "RUSTC_WRAPPER",
+    "rustc-workspace-wrapper": "RUSTC_WORKSPACE_WRAPPER",
+}
 
 
 class Config:
@@ -30,7 +35,7 @@ class Config:
         return bool(self._build("build-dir")[0])
 
     def program(self, key: str) -> str:
-        """`build.rustc` or `build.rustc-wrapper`: a path, a name to look for on PATH, or nothing."""
+        """`build.rustc` or a wrapper: a path, a name to look for on PATH, or nothing."""
         value, base = self._build(key)
         return str(base / value) if "/" in value else value
 

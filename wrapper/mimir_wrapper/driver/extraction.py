@@ -38,15 +38,16 @@ class Extraction:
 
     def request(self, unit: Unit) -> None:
         """Bring a unit's facts up to date. That takes no worker if nothing is pending and its files are untouched."""
-        entry = self._ledger.entries.get(unit.name)
-        intact = entry is not None and is_intact(entry, self._home.dump, self._present)
-        if entry and intact and not disk.names_in(self._home.spool / unit.name / "dumps"):
+        entry = self._ledger.entries.get(unit.name, Entry(unit))
+        intact = is_intact(entry, self._home.dump, self._present)
+        pending = disk.names_in(self._home.spool / unit.name / "dumps")
+        if intact and not pending and entry.invocation == self._invocation(unit):
             self._on_current(entry)
             return
-        if entry and entry.stats and not intact:
+        if entry.stats and not (intact and pending):
+            # Its files are damaged, or a killed run took in its dumps. Without stats, extraction writes them all.
             Path(fact_files(self._home.dump, entry.stats.stem)[-1]).unlink(missing_ok=True)
-        # Whatever stops this run, the entry is not taken for current until the worker has answered.
-        self._ledger.entries[unit.name] = Entry(unit, self._catalog.inputs(unit), entry.stats if entry else None)
+        self._ledger.entries[unit.name] = Entry(unit, self._catalog.inputs(unit), entry.stats, entry.signature)
         self.schedule.waiting[unit.name] = unit
 
     def repair(self, entry: Entry) -> None:
@@ -85,5 +86,9 @@ class Extraction:
                 self._ledger.entries[unit.name] = Entry(unit, entry.inputs)
         else:
             files = fact_files(self._home.dump, reply.stats.stem) if reply.stats else []
-            entry = self._ledger.entries[unit.name] = Entry(unit, entry.inputs, reply.stats, disk.signature(files))
+            entry = Entry(unit, entry.inputs, reply.stats, disk.signature(files), self._invocation(unit))
+            self._ledger.entries[unit.name] = entry
             self._on_current(entry)
+
+    def _invocation(self, unit: Unit) -> str:
+        return disk.signature([self._catalog.invocation_path(unit.name)])

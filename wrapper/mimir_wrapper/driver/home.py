@@ -100,8 +100,7 @@ class Home:
 
     def write_shim(self, members: list[str]) -> None:
         # No shell comes between cargo and the shim: it would drop variables such as CARGO_BIN_EXE_my-tool.
-        python = os.path.realpath(sys.executable)
-        shebang = f"#!{python} -ISXutf8"
+        shebang = f"#!{interpreter()} -ISXutf8"
         if len(shebang.split()) > 2 or len(os.fsencode(shebang)) > _LONGEST_SHEBANG:
             shebang = "#!/usr/bin/env -S ${MIMIR_PYTHON} -ISXutf8"
         lines = [
@@ -112,6 +111,11 @@ class Home:
             f"main({str(self.spool)!r}, {list(DUMP_FLAGS)!r}, {members!r})",
         ]
         disk.store(self.shim, os.fsencode("\n".join(lines) + "\n"), mode=0o755)
+
+
+def interpreter() -> str:
+    """For the shim, which needs no virtual environment."""
+    return os.path.realpath(sys.executable)
 
 
 @functools.cache

@@ -18,6 +18,7 @@ class Entry(msgspec.Struct, frozen=True):
     inputs: list[str] = []
     stats: Stats | None = None
     signature: str = ""  # of its fact files
+    invocation: str = ""  # the signature of the invocation that they were extracted after
 
 
 class Ledger(msgspec.Struct):

@@ -13,8 +13,7 @@ from mimir_wrapper.spool import Job
 
 
 def main() -> None:
-    # pyarrow imports these if it can, at a cost in time and memory, and extraction uses neither.
-    sys.modules.update(dict.fromkeys(("numpy", "pandas")))  # type: ignore[arg-type]
+    sys.modules["pandas"] = None  # type: ignore[assignment]  # pyarrow imports it if it can, for nothing
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     jobs = os.fdopen(os.dup(0), "rb")

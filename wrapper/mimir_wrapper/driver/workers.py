@@ -17,8 +17,8 @@ from mimir_wrapper.spool import Job
 REST = b"\n"  # in place of a job: the run is over, so give memory back
 MOST_WORKERS = min(os.cpu_count() or 1, 6)
 
-# Arrow's own allocator keeps what is freed.
-_LEAN = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "2"}
+# Arrow's own allocator keeps what is freed, and numpy's BLAS starts a thread for each core.
+_LEAN = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "2", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Reply(msgspec.Struct, frozen=True):
