@@ -1,0 +1,129 @@
+/** Every command of package.json, by the part of its name after `mimir.`. */
+import * as vscode from "vscode";
+import { declaration, peek, reveal } from "./navigation";
+import { CallGraph } from "./pictures/callGraph";
+import { ControlFlow } from "./pictures/controlFlow";
+import { showPicture } from "./pictures/panel";
+import type { Picture } from "./pictures/picture";
+import type { Item, Peek, Subject, TestRun } from "./protocol";
+import type { Session } from "./server/session";
+import type { Sessions } from "./server/sessions";
+import { showMenu } from "./status";
+import { askForSymbol, isField, single, type Target, targetOf } from "./subjects";
+import { runTests } from "./testRuns";
+import * as neighbours from "./tree/neighbours";
+import * as questions from "./tree/questions";
+import type { Topic } from "./tree/rows";
+import { type Node, type View, viewOptions } from "./tree/view";
+
+export type Commands = Record<string, (argument: never) => unknown>;
+
+export function serverCommands(sessions: Sessions, log: vscode.LogOutputChannel): Commands {
+  let doctor: vscode.OutputChannel | undefined;
+  return {
+    showMenu: () => showMenu(sessions),
+    install: () => sessions.install(),
+    restart: () => sessions.restart(),
+    reindex: () => sessions.require().ask("mimir/reindex", { clean: false }),
+    reindexClean: () => sessions.require().ask("mimir/reindex", { clean: true }),
+    showLog: () => log.show(),
+    async doctor() {
+      const session = sessions.require();
+      doctor ??= vscode.window.createOutputChannel("Mímir Doctor");
+      doctor.replace("Checking…\n");
+      doctor.show(true);
+      doctor.replace((await session.ask("mimir/doctor", {})).text);
+    },
+  };
+}
+
+export function lensCommands(sessions: Sessions): Commands {
+  return {
+    async peek(lens: Peek) {
+      const uri = vscode.Uri.parse(lens.uri);
+      await peek(uri, lens.position, await sessions.require(uri).ask("mimir/peek", lens));
+    },
+    async runTests({ runs }: { runs: TestRun[] }) {
+      await runTests(sessions.require().root, runs);
+    },
+  };
+}
+
+export function viewCommands(sessions: Sessions, view: View): Commands {
+  let tested: { session: Session; subject: Subject } | undefined;
+  const about = (topic: (target: Target) => Topic | Promise<Topic | undefined>) => async (source: unknown) => {
+    const target = await targetOf(sessions, source);
+    const chosen = await topic(target);
+    if (chosen) await view.show(target.session, chosen);
+  };
+  const aboutOne = (topic: (session: Session, subject: Subject, name: string) => Topic) =>
+    about(async (target) => {
+      const item = await single(target);
+      return item && topic(target.session, { symbol: item.symbol }, item.name);
+    });
+  const aboutAll = (topic: (session: Session) => Topic) => () =>
+    view.show(sessions.require(), topic(sessions.require()));
+  const set = (setting: string, value: unknown) => () => {
+    const settings = vscode.workspace.getConfiguration("mimir.view");
+    return settings.update(setting, value, settings.inspect(setting)?.workspaceValue === undefined);
+  };
+  return {
+    // The nearest thing to a field's callers is its writers.
+    showCallers: about(({ session, items }) =>
+      isField(items[0]) ? neighbours.writers(session, items) : neighbours.calls(session, items, "callers"),
+    ),
+    showCallees: about(({ session, items }) => neighbours.calls(session, functions(items), "callees")),
+    showWriters: about(({ session, items }) => {
+      if (!isField(items[0])) throw new Error(`${items[0].name} is not a field. Put the cursor on a field's name.`);
+      return neighbours.writers(session, items);
+    }),
+    showReach: about(({ session, items }) => neighbours.reach(session, functions(items))),
+    showPath: about(async (target) => {
+      const from = await single(target);
+      const to = from && (await askForSymbol(target.session, `Path from ${from.name} to`));
+      return to && questions.path(target.session, from, to);
+    }),
+    showTests: aboutOne((session, subject, name) => {
+      tested = { session, subject };
+      return questions.tests(session, subject, name);
+    }),
+    async runShownTests() {
+      if (tested) await runTests(tested.session.root, (await tested.session.ask("mimir/tests", tested.subject)).runs);
+    },
+    showImpact: aboutOne(questions.impact),
+    showEffects: aboutOne(questions.effects),
+    showClones: aboutOne(questions.clones),
+    findClones: aboutAll(questions.clones),
+    findDead: aboutAll(questions.dead),
+    findCycles: aboutAll(questions.cycles),
+    checkGates: aboutAll(questions.gates),
+    openRow: (node: Node) => view.open(node),
+    openDeclaration: ({ row }: Node) => row.item && reveal(declaration(row.item), false),
+    clearView: () => view.clear(),
+    foldTests: set("tests", "fold"),
+    listTests: set("tests", "show"),
+    hideTests: set("tests", "hide"),
+    showPossible: set("possible", true),
+    hidePossible: set("possible", false),
+  };
+}
+
+export function pictureCommands(sessions: Sessions, home: vscode.Uri): Commands {
+  const of = (picture: (session: Session, item: Item) => Picture) => async (source: unknown) => {
+    const target = await targetOf(sessions, source);
+    const item = await single({ ...target, items: functions(target.items) });
+    if (item) showPicture(home, target.session, picture(target.session, item));
+  };
+  return {
+    showCallGraph: of((session, item) => {
+      const { tests, possible } = viewOptions();
+      return new CallGraph(session, item, { tests: item.test || tests === "show", possible, outside: false });
+    }),
+    showMir: of((session, item) => new ControlFlow(session, item)),
+  };
+}
+
+function functions(items: Target["items"]): Target["items"] {
+  if (isField(items[0])) throw new Error(`${items[0].name} is a field. Put the cursor on a function, or inside one.`);
+  return items;
+}

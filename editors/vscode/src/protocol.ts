@@ -1,0 +1,150 @@
+/** The server's custom messages, as docs/protocol.md describes them. */
+import type { Location, Position, Range, SymbolKind } from "vscode-languageclient";
+
+export interface Requests {
+  "mimir/subjects": [Subject, Answer<never>];
+  "mimir/callers": [Question, Answer<Linked>];
+  "mimir/callees": [Question, Answer<Linked>];
+  "mimir/targets": [Question, Answer<Item & Link>];
+  "mimir/fieldAccess": [Question, Answer<Accessor>];
+  "mimir/reach": [Question & { direction: "forward" | "backward" }, Answer<Reached>];
+  "mimir/callGraph": [Question & Neighbourhood, Answer<GraphNode> & { edges: GraphEdge[] }];
+  "mimir/mir": [Question, Answer<Body>];
+  "mimir/path": [{ from: Subject; to: Subject; possible: boolean }, Answer<Hop>];
+  "mimir/tests": [Question, Answer<Witnessed> & { runs: TestRun[] }];
+  "mimir/impact": [Question, Answer<Witnessed & { crate: string }>];
+  "mimir/effects": [Question, Answer<Effect> & { summary: string }];
+  "mimir/dead": [Nothing, Answer<Dead> & { configuration: string; heldBack: number }];
+  "mimir/clones": [Subject | Nothing, Answer<Clone>];
+  "mimir/cycles": [Nothing, Answer<Witnessed & { group: number }>];
+  "mimir/check": [Nothing, Answer<Witnessed & { rule: string }>];
+  "mimir/peek": [Peek, Location[]];
+  "mimir/reindex": [{ clean: boolean }, null];
+  "mimir/doctor": [Nothing, { ok: boolean; text: string }];
+}
+
+/** Whatever can put a request to a server. */
+export interface Asker {
+  ask<M extends keyof Requests>(method: M, params: Requests[M][0]): Promise<Requests[M][1]>;
+}
+
+type Nothing = Record<string, never>;
+export type Subject = { symbol: string } | { textDocument: { uri: string }; position: Position; enclosing: boolean };
+export type Question = Subject & { possible?: boolean; limit?: number };
+export type Direction = "callers" | "callees";
+export type Via = "static" | "dyn" | "generic" | "fn_ref" | "fn_ptr" | "drop" | "library";
+
+export interface Answer<T> {
+  subjects: Item[];
+  items: T[];
+  total: number;
+  generation: number;
+  incomplete: string | null;
+}
+
+export interface Item {
+  name: string;
+  kind: SymbolKind;
+  uri: string;
+  range: Range;
+  selectionRange: Range;
+  symbol: string;
+  path: string;
+  test: boolean;
+  outside: boolean;
+}
+
+export interface Link {
+  via: Via;
+  evidenced: boolean;
+}
+
+export interface Linked extends Item {
+  sites: (Location & Link)[];
+  evidenced: boolean;
+}
+
+export interface Accessor extends Item {
+  sites: (Location & { access: "write" | "interior" | "init" | "read" })[];
+}
+
+export interface Reached extends Item {
+  depth: number;
+  evidenced: boolean;
+}
+
+export interface Hop extends Item {
+  site?: (Location & { via: string; evidenced: boolean }) | null;
+}
+
+/** An answer that rests on reach, with the path that shows it. */
+export interface Witnessed extends Item {
+  evidenced: boolean;
+  witness: Hop[];
+}
+
+export interface Effect extends Witnessed {
+  effect: string;
+  syscalls: string[];
+}
+
+export interface Dead extends Item {
+  reason: "unreached" | "tests_only" | "never_read";
+}
+
+export interface Clone extends Item {
+  group: number;
+  similarity: number;
+  blocks: number;
+}
+
+export interface TestRun {
+  cwd: string;
+  args: string[];
+}
+
+export interface Neighbourhood {
+  callers: number;
+  callees: number;
+  tests: boolean;
+  outside: boolean;
+}
+
+export interface GraphNode extends Item {
+  crate: string;
+  module: string;
+}
+
+export interface GraphEdge extends Link {
+  from: string;
+  to: string;
+}
+
+export interface Body extends Item {
+  fingerprint: string;
+  blocks: Block[];
+}
+
+export interface Block {
+  name: string;
+  fingerprint: string;
+  kind: string;
+  callee: string | null;
+  successors: string[];
+  statements: string[];
+  terminator: string;
+  ranges: Range[];
+}
+
+export interface Peek {
+  uri: string;
+  position: Position;
+  lens: string;
+}
+
+export interface Status {
+  state: "indexing" | "ready" | "degraded" | "error";
+  generation: number;
+  message: string;
+  failed: string[];
+}

@@ -1,0 +1,76 @@
+/** Finding the server: by setting, then on PATH, then in the private environment, which is offered if it is empty. */
+import { homedir } from "node:os";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import which from "which";
+import { reason } from "../wording";
+import { Environment } from "./environment";
+import { findPython } from "./python";
+import { versionOf } from "./run";
+
+export class Locator {
+  private installing?: Promise<string | undefined>;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** The server's executable, or nothing if there is none yet. */
+  async find(): Promise<string | undefined> {
+    const configured = pathSetting("path");
+    if (configured) {
+      const found = await which(configured, { nothrow: true });
+      if (!found) throw new Error(`mimir.server.path (${configured}) is not an executable file. Correct or clear it.`);
+      return found;
+    }
+    // Other programs are called `mimir` too.
+    for (const candidate of (await which("mimir", { all: true, nothrow: true })) ?? []) {
+      if ((await versionOf(candidate))?.includes("mimir-ls")) return candidate;
+      this.log.info(`Passing over ${candidate}: its --version does not name mimir-ls.`);
+    }
+    const environment = await this.environment();
+    // Whoever agreed to the first install is not asked again for each update of the extension.
+    return (await environment.server()) ?? ((await environment.everInstalled()) ? this.install() : undefined);
+  }
+
+  /** Installs the carried wheel. Gives nothing if the user cancels. */
+  install(): Promise<string | undefined> {
+    const options = { location: vscode.ProgressLocation.Notification, title: "Installing Mímir", cancellable: true };
+    this.installing ??= Promise.resolve(
+      vscode.window.withProgress(options, (progress, token) => this.installWith(progress, token)),
+    ).finally(() => (this.installing = undefined));
+    return this.installing;
+  }
+
+  private async installWith(progress: vscode.Progress<{ message: string }>, token: vscode.CancellationToken) {
+    const abort = new AbortController();
+    token.onCancellationRequested(() => abort.abort());
+    const python = await findPython(pathSetting("python"));
+    progress.report({ message: "making a Python environment" });
+    const onLine = (line: string) => {
+      this.log.info(line);
+      const fetching = /^Collecting ([\w.-]+)/.exec(line)?.[1];
+      if (fetching) progress.report({ message: `fetching ${fetching}` });
+      if (line.startsWith("Installing collected")) progress.report({ message: "unpacking" });
+    };
+    try {
+      return await (await this.environment()).install(python, abort.signal, onLine);
+    } catch (cause) {
+      if (abort.signal.aborted) return undefined;
+      throw new Error(`Mímir's server could not be installed. ${reason(cause)}`, { cause });
+    }
+  }
+
+  private environment(): Promise<Environment> {
+    return Environment.open(join(this.context.globalStorageUri.fsPath, "server"), this.context.asAbsolutePath("dist"));
+  }
+}
+
+function pathSetting(name: "path" | "python"): string {
+  return vscode.workspace
+    .getConfiguration("mimir.server")
+    .get(name, "")
+    .replace(/^~(?=[/\\])/, () => homedir())
+    .replace("${workspaceFolder}", () => vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "");
+}

@@ -1,0 +1,99 @@
+/** One server, for one Cargo workspace. It outlives restarts, so trees and pictures can keep hold of it. */
+import { basename } from "node:path";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import * as vscode from "vscode";
+import * as lsp from "vscode-languageclient/node";
+import type { Asker, Requests, Status } from "../protocol";
+
+const STARTING: Status = { state: "indexing", generation: 0, message: "Starting the server.", failed: [] };
+const STOPPED: Status = {
+  ...STARTING,
+  state: "error",
+  message: "The server has stopped. The log says why, and “Mímir: Restart Server” starts it again.",
+};
+
+/** Our status bar item shows the progress, so VS Code need not spin a second one beside it. */
+const NO_PROGRESS: lsp.StaticFeature = {
+  fillClientCapabilities: (capabilities) => (capabilities.window = { ...capabilities.window, workDoneProgress: false }),
+  initialize: () => undefined,
+  clear: () => undefined,
+  getState: () => ({ kind: "static" }),
+};
+
+export class Session implements Asker {
+  status = STARTING;
+  private client?: lsp.LanguageClient;
+  private readonly statusChanged = new vscode.EventEmitter<Status>();
+  private readonly snapshotChanged = new vscode.EventEmitter<void>();
+  readonly onStatus = this.statusChanged.event;
+  readonly onSnapshot = this.snapshotChanged.event;
+
+  constructor(
+    readonly root: vscode.Uri,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** Without `confined`, the server also sees files outside its root, such as the other members of its workspace. */
+  async start(server: string, confined: boolean): Promise<void> {
+    await this.stop();
+    this.log.info(`Starting ${server} in ${this.root.fsPath}`);
+    const pattern = confined ? { baseUri: this.root.toString(), pattern: "**/*.rs" } : undefined;
+    const client = new lsp.LanguageClient(
+      "mimir",
+      "Mímir",
+      { command: server, args: ["serve"], options: { cwd: this.root.fsPath } },
+      {
+        documentSelector: [{ scheme: "file", language: "rust", pattern }],
+        workspaceFolder: { uri: this.root, name: basename(this.root.fsPath), index: 0 },
+        initializationOptions: () => this.settings(),
+        outputChannel: this.log,
+        revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
+        stdioOptions: { stdout: toLog, stderr: toLog },
+      },
+    );
+    client.registerFeature(NO_PROGRESS);
+    this.client = client;
+    client.onNotification("mimir/status", (status: Status) => {
+      if (this.client === client) this.update(status);
+    });
+    client.onDidChangeState(({ newState }) => {
+      if (this.client !== client || newState === lsp.State.Running) return;
+      this.update(newState === lsp.State.Starting ? STARTING : STOPPED);
+    });
+    await client.start().catch(() => this.update(STOPPED));
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose(10_000).catch((error: unknown) => this.log.warn("The server did not stop cleanly.", error));
+  }
+
+  async ask<M extends keyof Requests>(method: M, params: Requests[M][0]): Promise<Requests[M][1]> {
+    if (!this.client || this.status === STOPPED) throw new Error(STOPPED.message);
+    return this.client.sendRequest(method, params);
+  }
+
+  async sendSettings(): Promise<void> {
+    if (!this.client?.isRunning()) return;
+    const settings = { mimir: this.settings() };
+    await this.client.sendNotification(lsp.DidChangeConfigurationNotification.type, { settings });
+  }
+
+  private settings(): unknown {
+    return vscode.workspace.getConfiguration(undefined, this.root).get("mimir");
+  }
+
+  private update(status: Status): void {
+    const published = status.generation > this.status.generation;
+    this.status = status;
+    this.statusChanged.fire(status);
+    if (published) this.snapshotChanged.fire();
+  }
+}
+
+/** The server logs to standard error, which the client would otherwise mark as errors throughout. */
+function toLog(input: Readable, log: vscode.LogOutputChannel): void {
+  createInterface({ input }).on("line", (line) => log.info(line));
+}

@@ -1,0 +1,95 @@
+/** The lazy trees: callers, callees, the uses of a field, and reach. */
+import type { Asker, Direction, Item, Linked } from "../protocol";
+import { count } from "../wording";
+import { arrange, cutOff, folder, groupBy, hopRows, itemRow, type Options, remark, type Row, type Topic } from "./rows";
+
+type Branch = (subject: Item, options: Options) => Promise<{ rows: Row[]; incomplete: string | null }>;
+
+export function calls(server: Asker, subjects: Item[], direction: Direction): Topic {
+  const title = direction === "callers" ? "Callers" : "Callees";
+  return rooted(title, subjects, (subject, options) => linked(server, direction, [subject], options));
+}
+
+export function writers(server: Asker, fields: Item[]): Topic {
+  return rooted("Writers", fields, async ({ symbol }, options) => {
+    const answer = await server.ask("mimir/fieldAccess", { symbol });
+    const users = (...kinds: string[]) => {
+      const rows = answer.items.flatMap((item): Row[] => {
+        const sites = item.sites.filter(({ access }) => kinds.includes(access));
+        const notes = siteNotes(sites.map(({ access }) => access));
+        const children = async () => (await linked(server, "callers", [item], options)).rows;
+        return sites.length ? [{ ...itemRow(item, notes), sites, children }] : [];
+      });
+      return { total: rows.length, rows: arrange(rows, options) };
+    };
+    const others = (label: string, icon: string, kind: string) => {
+      const { total, rows } = users(kind);
+      return total ? [{ ...folder(label, icon, rows), notes: [String(total)] }] : [];
+    };
+    const { rows } = users("write", "interior");
+    if (!rows.length) rows.push(remark("no writers"));
+    rows.push(...others("Initialised by", "add", "init"), ...others("Read by", "eye", "read"), ...cutOff(answer));
+    return { rows, incomplete: answer.incomplete };
+  });
+}
+
+export function reach(server: Asker, subjects: Item[]): Topic {
+  return rooted("Reach", subjects, async ({ symbol }, options) => {
+    const side = async (label: string, icon: string, direction: "forward" | "backward") => {
+      const answer = await server.ask("mimir/reach", { symbol, direction, possible: options.possible });
+      const levels = groupBy(answer.items, ({ depth }) => depth).map(([depth, items]) => {
+        const rows = items.map((item) => {
+          const ends = [{ symbol }, { symbol: item.symbol }] as const;
+          const [from, to] = direction === "forward" ? ends : [ends[1], ends[0]];
+          const path = () => server.ask("mimir/path", { from, to, possible: !item.evidenced });
+          return { ...itemRow(item, [], item.evidenced), children: async () => hopRows((await path()).items) };
+        });
+        const level = folder(`${count(depth, "call")} away`, "layers", arrange(rows, options), depth === 1);
+        return { ...level, notes: [String(items.length)] };
+      });
+      const row = { ...folder(label, icon, [...levels, ...cutOff(answer)], true), notes: [String(answer.total)] };
+      return { row, incomplete: answer.incomplete };
+    };
+    const sides = [
+      await side("Reaches", "call-outgoing", "forward"),
+      await side("Reached by", "call-incoming", "backward"),
+    ];
+    return { rows: sides.map(({ row }) => row), incomplete: sides[0]?.incomplete ?? null };
+  });
+}
+
+/** One open root for each subject. A function in a macro's body has a subject for each expansion. */
+function rooted(title: string, subjects: Item[], branch: Branch): Topic {
+  return {
+    title,
+    async load(options) {
+      const [first, ...rest] = subjects;
+      if (!first) return { rows: [], remarks: [] };
+      const { rows, incomplete } = await branch(first, options);
+      const lazy = rest.map((item) => ({ ...itemRow(item), children: async () => (await branch(item, options)).rows }));
+      return { rows: [{ ...itemRow(first), open: true, children: () => rows }, ...lazy], remarks: [incomplete] };
+    },
+  };
+}
+
+/** The neighbours of the first function of `trail`. The rest are the rows above it, which show up recursion. */
+async function linked(server: Asker, direction: Direction, trail: [Item, ...Item[]], options: Options) {
+  const answer = await server.ask(`mimir/${direction}`, { symbol: trail[0].symbol, possible: options.possible });
+  const row = (item: Linked): Row => {
+    const sites = item.sites.filter(({ evidenced }) => evidenced === item.evidenced);
+    const notes = siteNotes(sites.map(({ via }) => via));
+    const recursive = trail.some(({ symbol }) => symbol === item.symbol);
+    const children = async () => (await linked(server, direction, [item, ...trail], options)).rows;
+    return {
+      ...itemRow(item, recursive ? [...notes, "recursive"] : notes, item.evidenced),
+      sites,
+      children: recursive || item.outside ? undefined : children,
+    };
+  };
+  const rows = [...arrange(answer.items.map(row), options), ...cutOff(answer)];
+  return { rows: rows.length ? rows : [remark(`no ${direction}`)], incomplete: answer.incomplete };
+}
+
+function siteNotes(kinds: string[]): string[] {
+  return [[...new Set(kinds)].join(", ") + (kinds.length > 1 ? ` ×${kinds.length}` : "")];
+}

@@ -1,0 +1,80 @@
+/** The rows of the side bar as plain data. Nothing here needs VS Code. */
+import type { Location } from "vscode-languageclient";
+import type { Answer, Hop, Item, Witnessed } from "../protocol";
+import { count } from "../wording";
+
+export interface Row {
+  /** Stays the same across snapshots, so that a refresh keeps the row open. */
+  key: string;
+  label: string;
+  notes: string[];
+  icon?: string;
+  item?: Item;
+  /** Where a click goes. Without any, it goes to the item. */
+  sites?: Location[];
+  possible?: boolean;
+  open?: boolean;
+  children?: () => Row[] | Promise<Row[]>;
+}
+
+export interface Options {
+  tests: "fold" | "show" | "hide";
+  possible: boolean;
+}
+
+/** What the view shows. It is loaded again for each snapshot. */
+export interface Topic {
+  title: string;
+  load(options: Options): Promise<{ rows: Row[]; remarks: (string | null)[] }>;
+}
+
+export function itemRow(item: Item, notes: string[] = [], evidenced = true): Row {
+  return { key: item.symbol, label: item.name, notes, item, possible: !evidenced };
+}
+
+export function folder(label: string, icon: string, rows: Row[], open = false): Row {
+  return { key: label, label, icon, notes: [rows.length.toLocaleString("en-US")], open, children: () => rows };
+}
+
+export function remark(label: string): Row {
+  return { key: label, label: "", notes: [label] };
+}
+
+/** Says what an answer's limit cut off. */
+export function cutOff({ items, total }: Answer<Item>): Row[] {
+  return total > items.length ? [remark(`${count(total - items.length, "more is", "more are")} not listed`)] : [];
+}
+
+/** Puts the workspace's own code first, and folds away tests and what lies outside. */
+export function arrange(rows: Row[], { tests }: Options): Row[] {
+  const outside = rows.filter((row) => row.item?.outside);
+  const inTests = tests === "show" ? [] : rows.filter((row) => row.item?.test && !row.item.outside);
+  const folded = new Set([...outside, ...inTests]);
+  const own = rows.filter((row) => !folded.has(row));
+  if (inTests.length && tests === "fold") own.push(folder("In tests", "beaker", inTests));
+  if (outside.length) own.push(folder("Outside the workspace", "library", outside));
+  if (inTests.length && !own.length) own.push(remark(`${inTests.length} in tests, hidden`));
+  return own;
+}
+
+export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): [K, T[]][] {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    groups.set(keyOf(item), group);
+    group.push(item);
+  }
+  return [...groups];
+}
+
+/** A path from caller to callee. A click on a hop goes to the site that leads to it. */
+export function hopRows(hops: Hop[]): Row[] {
+  return hops.map(({ site, ...item }) =>
+    site ? { ...itemRow(item, [site.via], site.evidenced), sites: [site], icon: "arrow-right" } : itemRow(item),
+  );
+}
+
+export function witnessedRow(item: Witnessed, notes: string[] = []): Row {
+  const children = item.witness.length ? () => hopRows(item.witness) : undefined;
+  return { ...itemRow(item, notes, item.evidenced), children };
+}

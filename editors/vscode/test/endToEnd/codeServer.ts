@@ -1,0 +1,89 @@
+/** A real VS Code with the packaged extension: code-server in folders of its own, shown by Chromium. */
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium, type Page } from "playwright-core";
+import which from "which";
+
+export const PATIENCE = Number(process.env.MIMIR_PATIENCE ?? 180) * 1000;
+
+const QUIET = {
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "editor.quickSuggestions": { other: false },
+  "editor.autoClosingBrackets": "never",
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "terminal.integrated.gpuAcceleration": "off",
+};
+
+export interface CodeServer {
+  page: Page;
+  /** Replaces the user's settings. */
+  configure(settings: object): void;
+  close(): Promise<void>;
+}
+
+export async function launch(home: string, folder: string, settings: object): Promise<CodeServer> {
+  const program = process.env.CODE_SERVER ?? which.sync("code-server");
+  const configure = (chosen: object) => {
+    mkdirSync(join(home, "data/User"), { recursive: true });
+    writeFileSync(join(home, "data/User/settings.json"), JSON.stringify({ ...QUIET, ...chosen }));
+  };
+  configure(settings);
+  const env = {
+    ...process.env,
+    // code-server needs its own Node.js, which lies beside it.
+    PATH: [dirname(program), ...pathWithoutServer()].join(delimiter),
+    CARGO_TARGET_DIR: undefined,
+    EXTENSIONS_GALLERY: "{}",
+    XDG_DATA_HOME: join(home, "share"),
+  };
+  const own = ["data", "extensions", "config.yaml"].map((name) => join(home, name)) as [string, string, string];
+  const folders = ["--user-data-dir", own[0], "--extensions-dir", own[1], "--config", own[2]];
+  execFileSync(program, [...folders, "--install-extension", "mimir.vsix"], { env });
+
+  const local = ["--bind-addr", "127.0.0.1:0", "--auth", "none"];
+  const offline = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  const server = spawn(program, [...folders, ...local, ...offline], { env, detached: true });
+  const stop = () => {
+    if (server.pid && server.exitCode === null && server.signalCode === null) process.kill(-server.pid, "SIGKILL");
+  };
+  process.once("exit", stop);
+  server.stderr.resume();
+  const address = await new Promise<string>((resolve, reject) => {
+    server.once("exit", () => reject(new Error("code-server ended before it listened")));
+    createInterface({ input: server.stdout }).on("line", (line) => {
+      const found = /listening on (http:\/\/127\S+)/.exec(line)?.[1];
+      if (found) resolve(found);
+    });
+  });
+
+  const browser = await chromium.launch({
+    executablePath: which.sync("chromium"),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 1000 }, reducedMotion: "reduce" });
+  page.setDefaultTimeout(PATIENCE);
+  await page.goto(`${address}?folder=${encodeURIComponent(realpathSync(folder))}`);
+  const close = async () => {
+    await browser.close();
+    const ended = once(server, "exit");
+    stop();
+    await ended;
+  };
+  return { page, configure, close };
+}
+
+/** A new user has no `mimir` on PATH. */
+function pathWithoutServer(): string[] {
+  return (process.env.PATH ?? "").split(delimiter).filter((folder) => !existsSync(join(folder, "mimir")));
+}

@@ -1,0 +1,3 @@
+import "./unit/pictures";
+import "./unit/server";
+import "./unit/tree";

@@ -1,0 +1,72 @@
+/** Panning and zooming. Dragging and the wheel pan, and a pinch or the wheel with Ctrl zooms. */
+import { select } from "d3-selection";
+import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
+import type { Rect, Scene } from "../src/pictures/scene";
+
+const MARGIN = 20;
+const READABLE = 0.7;
+
+export class Camera {
+  private readonly canvas;
+  private readonly zoom = zoom<SVGSVGElement, unknown>()
+    .scaleExtent([0.02, 4])
+    .clickDistance(4)
+    .wheelDelta((event: WheelEvent) => -Math.max(-0.25, Math.min(0.25, event.deltaY * 0.02)))
+    .filter((event: MouseEvent) => (event.type === "wheel" ? event.ctrlKey || event.metaKey : !event.button));
+
+  constructor(
+    private readonly svg: SVGSVGElement,
+    moved: SVGGElement,
+  ) {
+    this.zoom.on("zoom", ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) =>
+      moved.setAttribute("transform", transform.toString()),
+    );
+    this.canvas = select(svg).call(this.zoom).on("dblclick.zoom", null);
+    this.canvas.on("wheel.pan", (event: WheelEvent) => {
+      if (event.ctrlKey || event.metaKey) return;
+      const { k } = zoomTransform(svg);
+      this.shift(-event.deltaX / k, -event.deltaY / k);
+    });
+  }
+
+  scale(factor: number): void {
+    this.zoom.scaleBy(this.canvas, factor);
+  }
+
+  shift(right: number, down: number): void {
+    this.zoom.translateBy(this.canvas, right, down);
+  }
+
+  fit(scene: Scene): void {
+    this.look(scene, { x: 0, y: 0, width: scene.width, height: scene.height }, this.fitting(scene));
+  }
+
+  /** Shows as much around a box as can still be read. */
+  open(scene: Scene, box: Rect): void {
+    this.look(scene, box, Math.max(READABLE, this.fitting(scene)));
+  }
+
+  /** Moves only if the box is out of sight. */
+  include(scene: Scene, box: Rect): void {
+    const view = zoomTransform(this.svg);
+    const [left, top] = view.apply([box.x, box.y]);
+    const [right, bottom] = view.apply([box.x + box.width, box.y + box.height]);
+    const hidden = left < 0 || top < 0 || right > this.svg.clientWidth || bottom > this.svg.clientHeight;
+    if (hidden) this.look(scene, box, view.k);
+  }
+
+  private fitting({ width, height }: Scene): number {
+    return Math.min(1, (this.svg.clientWidth - 2 * MARGIN) / width, (this.svg.clientHeight - 2 * MARGIN) / height);
+  }
+
+  /** Centres a box as far as that wastes no room on the emptiness around the scene. */
+  private look(scene: Scene, box: Rect, k: number): void {
+    const offset = (room: number, size: number, centre: number) =>
+      size * k <= room - 2 * MARGIN
+        ? (room - size * k) / 2
+        : Math.min(MARGIN, Math.max(room - MARGIN - size * k, room / 2 - centre * k));
+    const x = offset(this.svg.clientWidth, scene.width, box.x + box.width / 2);
+    const y = offset(this.svg.clientHeight, scene.height, box.y + box.height / 2);
+    this.canvas.call((canvas) => this.zoom.transform(canvas, zoomIdentity.translate(x, y).scale(k)));
+  }
+}
