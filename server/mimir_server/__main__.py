@@ -1,0 +1,3 @@
+from mimir_server.cli import main
+
+main()

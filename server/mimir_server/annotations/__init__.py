@@ -1,0 +1,1 @@
+"""What is shown in the source itself: lenses and hovers."""

@@ -1,0 +1,60 @@
+"""The hover. It stands below rust-analyzer's, so it leaves out signatures and documentation."""
+
+from collections.abc import Callable, Sequence
+
+from mimir_graph.lenses import counts, fields
+from mimir_graph.lenses.mir import mir
+from mimir_graph.results import MirBlock, Symbol
+from mimir_server.annotations.lens_kinds import callers_title
+from mimir_server.annotations.markdown import code, plain, table
+from mimir_server.answers.view import View
+from mimir_server.wording import counted, listed
+from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
+
+MOST_BLOCKS = 8
+MOST_NAMES = 8
+MOST_SUCCESSORS = 4
+
+Section = Callable[[View, Sequence[Symbol]], str | None]
+
+
+def hover(view: View, symbols: Sequence[Symbol]) -> str | None:
+    """Markdown, for the functions or fields of the workspace among `symbols`."""
+    ours = [symbol for symbol in symbols if not symbol.outside]
+    functions = [symbol for symbol in ours if symbol.kind in FUNCTIONS]
+    chosen = functions or [symbol for symbol in ours if symbol.kind == NodeKind.FIELD]
+    if not chosen:
+        return None
+    title = f"**Mímir** · {listed([code(path) for path in dict.fromkeys(symbol.path for symbol in chosen)])}"
+    sections = (section(view, chosen) for section in (FUNCTION_SECTIONS if functions else FIELD_SECTIONS))
+    caveat = view.published.caveat and f"*{plain(view.published.caveat)}*"
+    return "\n\n".join(filter(None, (title, *sections, caveat)))
+
+
+def _callers(view: View, symbols: Sequence[Symbol]) -> str:
+    return callers_title(counts.caller_count(view.snapshot, symbols))
+
+
+def _body(view: View, symbols: Sequence[Symbol]) -> str | None:
+    body = mir(view.snapshot, symbols[0], limit=MOST_BLOCKS)
+    if body is None:
+        return None
+    whose = f" of {code(body.symbol.label)}" if len(symbols) > 1 else ""
+    shown = f", the first {len(body.blocks)} shown" if body.total > len(body.blocks) else ""
+    summary = f"Fingerprint{whose} {code(body.fingerprint)} · {counted(body.total, 'block')}{shown}"
+    return f"{summary}\n\n{table(('block', 'fingerprint', 'terminator', 'callee', 'next'), map(_row, body.blocks))}"
+
+
+def _row(block: MirBlock) -> tuple[str, ...]:
+    callee = code(block.callee) if block.callee else ""
+    return block.name, code(block.fingerprint), block.terminator, callee, listed(block.successors, MOST_SUCCESSORS)
+
+
+def _writers(view: View, symbols: Sequence[Symbol]) -> str:
+    found = fields.writers(view.snapshot, symbols)
+    names = listed([code(use.symbol.label) for use in found.items], MOST_NAMES)
+    return counted(found.total, "writer") + (f": {names}" if names else "")
+
+
+FUNCTION_SECTIONS: tuple[Section, ...] = (_callers, _body)
+FIELD_SECTIONS: tuple[Section, ...] = (_writers,)

@@ -1,0 +1,85 @@
+"""Each kind of lens: where it stands, what it says, and what a click on it shows."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from mimir_graph.lenses import calls, counts, fields, reach
+from mimir_graph.results import CallerCount, Direction, Lensed, Span
+from mimir_graph.snapshot import Snapshot
+from mimir_server.wording import counted
+from mimir_wrapper.facts.kinds import Via
+
+PEEK = "mimir.peek"
+
+
+class Title(NamedTuple):
+    text: str
+    worth_showing: bool  # false for a zero count, which is shown only on request
+
+
+class LensKind(NamedTuple):
+    """On a site, a `Lensed` has the site's span and no symbols."""
+
+    on: Literal["functions", "fields", "sites"]
+    title: Callable[[Snapshot, Lensed], Title]
+    spans: Callable[[Snapshot, Lensed], Iterable[Span | None]]
+    command: str = PEEK
+
+
+def callers_title(count: CallerCount) -> str:
+    parts = [f"{number} {via}" for via in Via if via != Via.STATIC and (number := count.by_via.get(via))]
+    parts += [f"{count.in_tests} in tests"] if count.in_tests else []
+    return counted(count.callers, "caller") + (f" ({', '.join(parts)})" if parts else "") + _possible(count.possible)
+
+
+def _possible(number: int) -> str:
+    return f" · {number} possible" if number else ""
+
+
+def _callers(snapshot: Snapshot, at: Lensed) -> Title:
+    return Title(callers_title(counts.caller_count(snapshot, at.symbols)), True)
+
+
+def _call_sites(snapshot: Snapshot, at: Lensed) -> Iterable[Span]:
+    found = calls.callers(snapshot, at.symbols).items or calls.callers(snapshot, at.symbols, possible=True).items
+    return (site.span for call in found for site in call.sites)
+
+
+def _reach(snapshot: Snapshot, at: Lensed) -> Title:
+    number = counts.reach_count(snapshot, at.symbols)
+    return Title(f"reaches {number}", number > 0)
+
+
+def _reached(snapshot: Snapshot, at: Lensed) -> Iterable[Span | None]:
+    return (hit.symbol.name_span for hit in reach.reach(snapshot, at.symbols, Direction.FORWARD).items)
+
+
+def _writers(snapshot: Snapshot, at: Lensed) -> Title:
+    number = counts.writer_count(snapshot, at.symbols)
+    return Title(counted(number, "writer"), number > 0)
+
+
+def _writes(snapshot: Snapshot, at: Lensed) -> Iterable[Span]:
+    return (site.span for use in fields.writers(snapshot, at.symbols).items for site in use.sites)
+
+
+def _targets(snapshot: Snapshot, at: Lensed) -> Title:
+    found = calls.site_targets(snapshot, at.span)
+    # A target outside the workspace has nowhere to be shown, and a lens must lead somewhere.
+    shown = found.possible > 0 or any(not call.symbol.outside for call in found.items)
+    return Title(counted(found.total, "target") + _possible(found.possible), shown)
+
+
+def _target_names(snapshot: Snapshot, at: Lensed) -> Iterable[Span | None]:
+    found = calls.site_targets(snapshot, at.span, possible=True).items
+    inside = [call for call in found if not call.symbol.outside]
+    return (call.symbol.name_span for call in [call for call in inside if call.evidenced] or inside)
+
+
+# Each key is also the kind's switch in LensSettings.
+KINDS = {
+    "callers": LensKind("functions", _callers, _call_sites),
+    "reach": LensKind("functions", _reach, _reached),
+    "writers": LensKind("fields", _writers, _writes),
+    "targets": LensKind("sites", _targets, _target_names),
+}

@@ -1,0 +1,132 @@
+"""One request's view of one snapshot. Every position that enters or leaves the server is converted here."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mimir_graph.results import Answer, Call, CallSite, Position, Span, Symbol
+from mimir_server.answers.params import Cursor
+from mimir_server.indexing.published import Published
+from mimir_server.text.documents import Documents, Json, Layout
+from mimir_wrapper.facts.kinds import NodeKind
+from mimir_wrapper.facts.stats import SOURCES_DIR
+
+# LSP's SymbolKind. Anything else is a function.
+_FUNCTION = 12
+_SYMBOL_KINDS = {
+    NodeKind.CRATE: 4,
+    NodeKind.MODULE: 2,
+    NodeKind.STRUCT: 23,
+    NodeKind.UNION: 23,
+    NodeKind.ENUM: 10,
+    NodeKind.VARIANT: 22,
+    NodeKind.FIELD: 8,
+    NodeKind.TRAIT: 11,
+    NodeKind.IMPL: 19,
+    NodeKind.TYPE_ALIAS: 26,
+    NodeKind.METHOD: 6,
+    NodeKind.TRAIT_METHOD: 6,
+    NodeKind.CONST: 14,
+    NodeKind.STATIC: 13,
+}
+_EDITED = "Some results are left out, because their code has been edited since it was indexed."
+
+
+class View:
+    def __init__(self, published: Published, documents: Documents) -> None:
+        self.published, self.snapshot, self.documents = published, published.snapshot, documents
+        self._sources = self.snapshot.dump / SOURCES_DIR
+        self._layouts: dict[tuple[str, str], Layout | None] = {}
+        self._lost = False
+
+    def file(self, uri: str) -> str | None:
+        """A document's name in the facts, if it is indexed."""
+        return next(filter(None, map(self.file_at, self.documents.paths(uri))), None)
+
+    def file_at(self, path: Path) -> str | None:
+        name = path.as_posix().removeprefix(f"{self.published.root.as_posix()}/")
+        return name if self.snapshot.revisions(name) else None
+
+    def positions(self, uri: str, cursor: Cursor) -> Iterator[Position]:
+        """A cursor in each revision of its file that the facts refer to, newest first."""
+        if file := self.file(uri):
+            for revision in self.snapshot.revisions(file):
+                layout = self._layout(file, revision)
+                if point := layout and layout.back(cursor.line, cursor.character):
+                    yield Position(file, revision, *point)
+
+    def location(self, span: Span) -> Json | None:
+        """None if the span's text has been edited away, which the answer will then own up to."""
+        layout = self._layout(span.file, span.revision)
+        if layout and (place := layout.range(*span[2:])):
+            return {"uri": layout.uri, "range": place}
+        self._lost = True
+        return None
+
+    def locations(self, spans: Iterable[Span | None]) -> list[Json]:
+        return [place for span in dict.fromkeys(spans) if span and (place := self.location(span))]
+
+    def item(self, symbol: Symbol, used_at: Json | None = None, **more: object) -> Json | None:
+        """`used_at` is a location that stands for a symbol outside the workspace."""
+        if symbol.span is None:
+            name = used_at or {"uri": None, "range": None}
+            whole = name["range"]
+        elif found := self.location(symbol.name_span or symbol.span):
+            name, whole = found, self._around(symbol.span, found)
+        else:
+            return None
+        return {
+            "name": symbol.label,
+            "kind": _SYMBOL_KINDS.get(symbol.kind, _FUNCTION),
+            "uri": name["uri"],
+            "range": whole,
+            "selectionRange": name["range"],
+            "symbol": symbol.id,
+            "path": symbol.path,
+            "test": symbol.test,
+            "outside": symbol.outside,
+            **more,
+        }
+
+    def site(self, site: CallSite) -> Json | None:
+        place = self.location(site.span)
+        return place and {**place, "via": site.via, "evidenced": site.evidenced}
+
+    def call(self, call: Call) -> Json | None:
+        sites = [site for site in map(self.site, call.sites) if site]
+        evidenced = any(site["evidenced"] for site in sites)
+        return self.item(call.symbol, sites[0], sites=sites, evidenced=evidenced) if sites else None
+
+    def calls(self, subjects: Iterable[Symbol], found: Answer[Call]) -> Json:
+        return self.answer(subjects, map(self.call, found.items), found.total, possible=found.possible)
+
+    def answer(self, subjects: Iterable[Symbol], items: Iterable[Json | None], total: int, **more: object) -> Json:
+        """The result of a question. Items that are None have no place any more, and are not counted."""
+        listed = list(items)
+        kept = [item for item in listed if item]
+        return {
+            "subjects": [item for item in map(self.item, subjects) if item],
+            "items": kept,
+            "total": total - (len(listed) - len(kept)),
+            "generation": self.published.generation,
+            "incomplete": self.published.caveat or (_EDITED if self._lost else None),
+            **more,
+        }
+
+    def _layout(self, file: str, revision: str) -> Layout | None:
+        if (file, revision) not in self._layouts:
+            self._layouts[file, revision] = self.documents.layout(self.published.root, file, self._sources, revision)
+        return self._layouts[file, revision]
+
+    def _around(self, span: Span, name: Json) -> Json:
+        """An item's full range. Clients reject one that does not hold its name."""
+        layout = self._layout(span.file, span.revision)
+        inner: Json = name["range"]
+        outer = (layout.range(*span[2:]) if layout and layout.uri == name["uri"] else None) or inner
+        return {
+            "start": min(outer["start"], inner["start"], key=_in_order),
+            "end": max(outer["end"], inner["end"], key=_in_order),
+        }
+
+
+def _in_order(position: Json) -> tuple[int, int]:
+    return position["line"], position["character"]

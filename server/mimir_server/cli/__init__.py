@@ -1,0 +1,62 @@
+"""The `mimir` command. Each module of `commands` is a subcommand, with `HELP`, `configure(parser)` and `run(args)`.
+
+Those modules import nothing heavy: the graph's libraries load while cargo runs.
+"""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from mimir_server.cli import commands
+from mimir_server.errors import Refusal
+
+ERROR = 2
+COMMANDS = tuple(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+
+def main() -> NoReturn:
+    status = run(sys.argv[1:])
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    # Tearing down the interpreter takes longer than most answers, and would wait for threads that nobody needs.
+    os._exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    if list(arguments) == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"mimir-ls {version('mimir-ls')}")
+        return 0
+    args = parser(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS).parse_args(arguments)
+    try:
+        return int(args.run(args))
+    except Refusal as error:
+        print(f"mimir: {error}", file=sys.stderr)
+        return ERROR
+    except BrokenPipeError:
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # Python's own status for this is 1, which means a finding
+        return ERROR
+
+
+def parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="mimir", description="Callers, field writers, reach and MIR of a Cargo workspace."
+    )
+    top.add_argument("--version", action="store_true", help="print the version")
+    choices = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in names:
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        command = choices.add_parser(name, help=module.HELP, description=f"{module.HELP[0].upper()}{module.HELP[1:]}.")
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return top

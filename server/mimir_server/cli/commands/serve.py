@@ -1,0 +1,16 @@
+import gc
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+HELP = "speak the Language Server Protocol on standard input and output"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--stdio", action="store_true", help=SUPPRESS)  # some clients always add it
+
+
+def run(_: Namespace) -> int:
+    gc.disable()  # importing lsprotocol makes many objects and no garbage
+    from mimir_server.lsp.server import serve
+
+    gc.enable()
+    return serve()

@@ -1,0 +1,56 @@
+"""The arguments that subcommands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from mimir_wrapper.indexer import Options
+
+FORMATS = ("text", "dot", "mermaid")
+
+
+def add_workspace(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    group = parser.add_argument_group("workspace")
+    group.add_argument("-C", "--workspace", type=Path, metavar="DIR", help="a folder of the workspace (default: .)")
+    group.add_argument("--cached", action="store_true", help="use the last index as it is, without running cargo")
+    group.add_argument("-F", "--features", action="append", default=[], help="features to turn on")
+    group.add_argument("--all-features", action="store_true", help="turn on all features")
+    group.add_argument("--no-default-features", action="store_true", help="turn off the default features")
+    group.add_argument("--target", metavar="TRIPLE", help="the target to check for")
+    group.add_argument("--target-dir", metavar="DIR", type=Path, help="a target directory in place of cargo's")
+    group.add_argument("--cargo-arg", action="append", default=[], metavar="ARG", help="one more argument for cargo")
+
+
+def add_symbol(parser: ArgumentParser) -> None:
+    parser.add_argument("symbol", help="a Rust path or a unique suffix of one, a moniker, or file:line[:col]")
+    add_workspace(parser)
+
+
+def add_links(parser: ArgumentParser, limit: int = 10_000) -> None:
+    parser.add_argument("--possible", action="store_true", help="add the links that are only possible")
+    add_limit(parser, limit)
+
+
+def add_limit(parser: ArgumentParser, limit: int = 10_000) -> None:
+    parser.add_argument("--limit", type=count, default=limit, metavar="N", help=f"the most items (default: {limit})")
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, default=FORMATS[0], help="how to print it (default: text)")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text} is not a whole number")
+    return int(text)
+
+
+def cargo_options(args: Namespace) -> Options:
+    return Options(
+        features=tuple(feature for given in args.features for feature in given.replace(",", " ").split()),
+        all_features=args.all_features,
+        no_default_features=args.no_default_features,
+        target=args.target,
+        extra_args=tuple(args.cargo_arg),
+        target_dir=args.target_dir and str(args.target_dir.absolute()),
+    )

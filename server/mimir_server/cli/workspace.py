@@ -1,0 +1,93 @@
+"""Indexing for one command, and asking it one question."""
+
+import importlib
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mimir_server.cli.options import cargo_options
+from mimir_server.errors import Refusal
+from mimir_server.indexing.health import State, health_of, is_partial
+from mimir_server.indexing.published import Published
+from mimir_server.text.documents import Documents, Json
+from mimir_server.wording import listed
+from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError, find_workspaces
+
+if TYPE_CHECKING:
+    from mimir_server.answers.view import View
+
+
+def ask(args: Namespace, method: str, **params: object) -> Json:
+    """The result of a custom request, exactly as the language server gives it."""
+    view = indexed_view(args)
+    from mimir_server.answers.asking import ask
+
+    return ask(method, params, [view])
+
+
+def indexed_view(args: Namespace, near: Path | None = None) -> "View":
+    """`near` is a folder that picks the workspace when `--workspace` does not."""
+    threading.Thread(target=importlib.import_module, args=("mimir_graph.loader",), daemon=True).start()
+    with indexer_for(args, near) as indexer:
+        report = index(indexer, args)
+        from mimir_graph.loader import Loader
+        from mimir_server.answers.view import View
+
+        snapshot = Loader().load(indexer.dump, report.stems)
+        if snapshot.bad and not args.cached:
+            report = index(indexer, args)
+            snapshot = Loader().load(indexer.dump, report.stems)
+    health = health_of(report, sorted(snapshot.bad))
+    if health.state == State.ERROR:
+        raise Refusal(health.message)
+    partial = is_partial(report) or bool(snapshot.bad)
+    published = Published(snapshot, indexer.root, snapshot.generation, health.caveat, partial)
+    return View(published, Documents([args.workspace.absolute()] if args.workspace else []))
+
+
+@contextmanager
+def indexer_for(args: Namespace, near: Path | None = None) -> Iterator[Indexer]:
+    folder = args.workspace or near or Path()
+    if not folder.exists():
+        raise Refusal(f"{folder} does not exist.")
+    try:
+        roots = find_workspaces(folder)
+        if len(roots) > 1:
+            raise Refusal(f"There are several workspaces here ({listed([*map(str, roots)])}); pick one with -C DIR.")
+        with Indexer(roots[0], cargo_options(args)) as indexer:
+            yield indexer
+    except SetupError as error:
+        raise Refusal(str(error)) from error
+
+
+def index(indexer: Indexer, args: Namespace) -> Report:
+    if not args.cached:
+        with _progress() as show:
+            return indexer.run(show)
+    if report := indexer.last_run():
+        return report
+    raise Refusal("There is no index for these options yet; run `mimir index`, or leave out --cached.")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[Event], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.SpinnerColumn(), progress.BarColumn(20), progress.TimeElapsedColumn())
+    words = progress.TextColumn("{task.description}", markup=False)
+    with progress.Progress(*columns, words, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Running cargo check", total=None)
+
+        def show(event: Event) -> None:
+            if isinstance(event, Progress):
+                bar.update(task, description=event.message, completed=event.done, total=event.total + 1)
+
+        yield show

@@ -1,0 +1,71 @@
+"""What Mímir runs with, and everything that its last run failed at or did not understand."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from typing import NamedTuple
+
+from mimir_server.indexing.health import Health, State, unit_name
+from mimir_server.wording import counted
+from mimir_wrapper.indexer import Indexer, Report, SetupError
+
+MOST_LINES = 10  # of each kind of loss
+_LOSSES = {
+    "missing_bodies": "Missing bodies",
+    "stale_bodies": "Bodies that did not compile, and keep their last facts",
+    "unparsed_lines": "Unparsed lines",
+    "unresolved_callees": "Unresolved callees in the workspace",
+    "unresolved_paths": "Unresolved types, fields and outside callees",
+    "warnings": "Warnings",
+}
+
+
+class Examined(NamedTuple):
+    indexer: Indexer
+    report: Report | None
+    health: Health
+
+
+class Diagnosis(NamedTuple):
+    ok: bool
+    text: str
+
+
+def diagnose(workspaces: Sequence[Examined], overall: Health, most: int = MOST_LINES) -> Diagnosis:
+    lines = [f"mimir-ls {version('mimir-ls')}, Python {platform.python_version()}, {platform.platform()}"]
+    for workspace in workspaces:
+        lines += ["", *_workspace(workspace, most)]
+    if not workspaces:
+        lines += ["", overall.message]
+    return Diagnosis(overall.state in (State.READY, State.INDEXING), "\n".join(lines))
+
+
+def _workspace(workspace: Examined, most: int) -> Iterator[str]:
+    indexer, report, health = workspace
+    yield f"Workspace  {indexer.root}"
+    try:
+        yield f"Compiler   {indexer.toolchain().description.splitlines()[0]}"
+    except SetupError as error:
+        yield f"Compiler   {error}"
+    yield f"Facts      {indexer.dump}"
+    yield f"Status     {health.state}: {health.message}"
+    if report is None:
+        return
+    units = report.units
+    bodies, callees = sum(unit.bodies for unit in units), sum(unit.workspace_callees for unit in units)
+    yield f"Indexed    {counted(len(units), 'unit')}, {bodies} bodies, {callees} workspace callees"
+    failures = [f"{failure.unit}: {failure.reason}" for failure in report.failures]
+    yield from _section("Units that failed", failures, most)
+    for field, title in _LOSSES.items():
+        losses = [f"{unit_name(unit)}: {line}" for unit in units for line in getattr(unit, field)]
+        yield from _section(title, losses, most)
+    if report.log:
+        yield from ("", report.log.rstrip())
+
+
+def _section(title: str, lines: Sequence[str], most: int) -> Iterator[str]:
+    if lines:
+        yield from ("", f"{title}: {len(lines)}")
+        yield from (f"  {line}" for line in lines[:most])
+        if len(lines) > most:
+            yield f"  and {len(lines) - most} more (`mimir doctor --all` lists them)"

@@ -1,0 +1,1 @@
+"""Keeping a snapshot of each Cargo workspace up to date."""

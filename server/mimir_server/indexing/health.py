@@ -1,0 +1,65 @@
+"""How far the answers of an index can be trusted, in one sentence."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from mimir_server.wording import counted, listed
+from mimir_wrapper.facts.stats import Stats
+from mimir_wrapper.indexer import Report
+
+
+class State(StrEnum):
+    INDEXING = "indexing"
+    READY = "ready"
+    DEGRADED = "degraded"
+    ERROR = "error"
+
+
+class Health(NamedTuple):
+    state: State
+    message: str
+    failed: tuple[str, ...] = ()
+    percentage: int | None = None  # while indexing
+
+    @property
+    def caveat(self) -> str | None:
+        if self.state == State.INDEXING:
+            return "Indexing is under way, so this answer may be stale or incomplete."
+        return None if self.state == State.READY else self.message
+
+
+def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
+    """`unreadable` holds the stems of units whose fact files could not be loaded."""
+    if report.failures:
+        causes = [failure for failure in report.failures if not failure.skipped] or list(report.failures)
+        failed = tuple(dict.fromkeys(failure.unit for failure in causes))
+        state, effect = (State.DEGRADED, "answers may be stale or incomplete") if report.units else _NOTHING
+        return Health(state, f"{listed(failed)} failed, so {effect}: {causes[0].reason.rstrip('.')}.", failed)
+    if unreadable:
+        return Health(State.DEGRADED, f"Answers are incomplete: the facts of {listed(unreadable)} cannot be read.")
+    if lossy := [unit for unit in report.units if unit.missing_bodies or unit.unparsed_lines]:
+        names = listed(list(dict.fromkeys(map(unit_name, lossy))))
+        return Health(
+            State.DEGRADED,
+            f"Answers are incomplete: some of what rustc {lossy[0].compiler} wrote for {names} was not understood; "
+            "`mimir doctor` lists it.",
+        )
+    warning = next((f" {text.rstrip('.')}." for unit in report.units for text in unit.warnings), "")
+    return Health(State.READY, f"Indexed {counted(len(report.units), 'unit')}.{warning}")
+
+
+def is_partial(report: Report) -> bool:
+    """Whether a unit failed that has no earlier facts to stand in for it."""
+    return len(report.failures) > sum(unit.failed for unit in report.units)
+
+
+def unit_name(unit: Stats) -> str:
+    kind = (
+        unit.kind if unit.target.replace("-", "_") == unit.package.replace("-", "_") else f"{unit.kind} {unit.target}"
+    )
+    harness = ", tests" if unit.harness and unit.kind not in ("test", "bench") else ""
+    return f"{unit.package} ({kind}{harness})"
+
+
+_NOTHING = State.ERROR, "there is nothing to answer from"

@@ -1,0 +1,18 @@
+"""A snapshot as requests get it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mimir_graph.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Published:
+    snapshot: "Snapshot"
+    root: Path
+    generation: int
+    caveat: str | None  # why answers may be stale or lack something
+    partial: bool  # some units have no facts at all, so counts may be far too low
+    memo: dict[object, Any] = field(default_factory=dict)  # results that depend on the snapshot alone

@@ -1,0 +1,103 @@
+"""Loads snapshots beside a run, so that a crate's answers need not wait for its dependents."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mimir_wrapper.facts.stats import Stats
+from mimir_wrapper.indexer import UnitReady
+
+if TYPE_CHECKING:
+    from mimir_graph.loader import Loader
+    from mimir_graph.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+_REST = 5  # after an early snapshot, the next waits this many times as long as it took, to leave the processor to rustc
+_FIRST_INDEX_REST = 2.0  # seconds, at the least, between the partial snapshots of a first index
+
+
+class Publisher:
+    """One run's thread calls the methods; loading happens on a thread of its own."""
+
+    def __init__(self, publish_early: Callable[["Snapshot", bool], None]) -> None:
+        """`publish_early(snapshot, partial)` is called for each snapshot made before its run has ended."""
+        self._publish_early = publish_early
+        self._thread = ThreadPoolExecutor(1, "publisher")
+        self._lock = threading.Lock()
+        self._dump: Path | None = None
+        self._units: dict[str, Stats] = {}
+        self._whole = False  # `_units` started from a finished run
+        self._last: Snapshot | None = None
+        self._queued = False
+        self._not_before = 0.0
+        self._ended = threading.Event()
+
+    def begin(self) -> None:
+        self._ended.clear()
+        self._not_before = 0.0 if self._whole else time.monotonic() + _FIRST_INDEX_REST
+        self._thread.submit(lambda: self._loader)  # its imports overlap with cargo
+
+    def unit_ready(self, dump: Path, event: UnitReady) -> None:
+        with self._lock:
+            if dump != self._dump:
+                if self._whole:
+                    return  # the whole snapshot of the old dump is better than a part of the new one
+                self._dump, self._units = dump, {}
+            for stem in event.replaces:
+                self._units.pop(stem, None)
+            self._units[event.stats.stem] = event.stats
+            if not self._queued:
+                self._queued = True
+                self._thread.submit(self._load_early)
+
+    def end(self) -> None:
+        """No early snapshot is published after this returns."""
+        self._ended.set()
+        self._thread.submit(lambda: None).result()
+
+    def load(self, dump: Path, units: Sequence[Stats]) -> "Snapshot":
+        """The snapshot of a finished run."""
+        self._dump, self._units, self._whole = dump, {unit.stem: unit for unit in units}, True
+        return self._thread.submit(self._load, dump, dict(self._units)).result()
+
+    def warm(self, snapshot: "Snapshot") -> None:
+        """Build its lazy indexes in the background, so that no question pays for them."""
+        self._thread.submit(snapshot.warm)
+
+    def close(self) -> None:
+        self._ended.set()
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    @cached_property
+    def _loader(self) -> "Loader":
+        from mimir_graph.loader import Loader
+
+        return Loader()
+
+    def _load(self, dump: Path, units: dict[str, Stats]) -> "Snapshot":
+        last = self._last
+        if last is None or last.bad or last.dump != dump or {unit.stem: unit for unit in last.units} != units:
+            last = self._last = self._loader.load(dump, sorted(units))
+        return last
+
+    def _load_early(self) -> None:
+        ended = self._ended.wait(max(0.0, self._not_before - time.monotonic()))
+        with self._lock:
+            self._queued = False
+            dump, units = self._dump, dict(self._units)
+        if ended or dump is None:
+            return
+        started = time.monotonic()
+        try:
+            snapshot = self._load(dump, units)
+            self._publish_early(snapshot, not self._whole or bool(snapshot.bad))
+        except Exception:
+            log.exception("An early snapshot failed; the run's last one will be tried all the same")
+        now = time.monotonic()
+        self._not_before = now + max(_REST * (now - started), 0.0 if self._whole else _FIRST_INDEX_REST)

@@ -1,0 +1,1 @@
+"""The handlers of LSP methods. `lsp.server.HANDLERS` says which handles what."""

@@ -1,0 +1,28 @@
+"""`textDocument/codeLens`, and `mimir/peek` for a click on a lens."""
+
+from mimir_server.annotations import lenses
+from mimir_server.answers.params import InDocument, parse
+from mimir_server.lsp.session import Session
+from mimir_server.text.documents import Json
+
+
+def code_lens(session: Session, params: object) -> list[Json]:
+    uri = parse(params, InDocument).text_document.uri
+    view = session.view(uri)
+    file = view and view.file(uri)
+    return lenses.lenses(view, file, session.settings.lens) if view and file else []
+
+
+def resolve(_: Session, lens: object) -> Json:
+    """Lenses are sent resolved, but some clients ask all the same."""
+    return parse(lens, Json)
+
+
+def peek(session: Session, params: object) -> list[Json]:
+    click = parse(params, lenses.Peek)
+    view = session.view(click.uri)
+    return lenses.peek(view, click) if view else []
+
+
+def after_publish(session: Session) -> None:
+    session.client.refresh_lenses()

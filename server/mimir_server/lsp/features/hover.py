@@ -1,0 +1,14 @@
+"""`textDocument/hover`"""
+
+from mimir_server.annotations.hover import hover as markdown
+from mimir_server.answers.params import AtCursor, parse
+from mimir_server.answers.subject import at_cursor
+from mimir_server.lsp.session import Session
+from mimir_server.text.documents import Json
+
+
+def hover(session: Session, params: object) -> Json | None:
+    where = parse(params, AtCursor)
+    view = session.view(where.text_document.uri) if session.settings.hover.enable else None
+    text = view and markdown(view, at_cursor(view, where))
+    return {"contents": {"kind": "markdown", "value": text}} if text else None

@@ -1,0 +1,15 @@
+"""`textDocument/implementation`"""
+
+from mimir_server.answers.params import AtCursor, parse
+from mimir_server.lsp.session import Session
+from mimir_server.questions import targets
+from mimir_server.text.documents import Json
+
+
+def implementation(session: Session, params: object) -> list[Json]:
+    where = parse(params, AtCursor)
+    view = session.view(where.text_document.uri)
+    if view is None:
+        return []
+    found = targets.answer(view, targets.Params(text_document=where.text_document, position=where.position))
+    return [{"uri": item["uri"], "range": item["selectionRange"]} for item in found["items"] if not item["outside"]]

@@ -1,0 +1,14 @@
+"""`mimir/callers`"""
+
+from mimir_graph.lenses.calls import callers
+from mimir_server.answers.params import Subject
+from mimir_server.answers.subject import subjects
+from mimir_server.answers.view import View
+from mimir_server.text.documents import Json
+
+Params = Subject
+
+
+def answer(view: View, params: Params) -> Json:
+    symbols = subjects(view, params)
+    return view.calls(symbols, callers(view.snapshot, symbols, possible=params.possible, limit=params.limit))

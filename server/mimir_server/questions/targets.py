@@ -1,0 +1,26 @@
+"""`mimir/targets`"""
+
+from mimir_graph.lenses.calls import targets
+from mimir_graph.results import Call
+from mimir_server.answers.params import Subject
+from mimir_server.answers.subject import positions
+from mimir_server.answers.view import View
+from mimir_server.text.documents import Json
+
+Params = Subject
+
+
+def answer(view: View, params: Params) -> Json:
+    for position in positions(view, params):
+        found = targets(view.snapshot, position, possible=params.possible)
+        if found.total or found.possible:
+            items = (_item(view, call) for call in found.items[: params.limit])
+            return view.answer((), items, found.total, possible=found.possible)
+    return view.answer((), (), 0, possible=0)
+
+
+def _item(view: View, call: Call) -> Json | None:
+    if not call.sites:  # an impl of the trait's method at the cursor
+        return view.item(call.symbol, via=None, evidenced=True)
+    site = max(call.sites, key=lambda site: site.evidenced)
+    return view.item(call.symbol, view.location(site.span), via=site.via, evidenced=site.evidenced)

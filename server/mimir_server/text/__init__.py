@@ -1,0 +1,1 @@
+"""Source text: its lines, its encodings, and how positions move when it is edited."""

@@ -1,0 +1,9 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+# Each test builds in its own temporary workspace, wherever the developer's own builds go.
+for name in ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"):
+    os.environ.pop(name, None)
