@@ -3,7 +3,6 @@
 import ctypes
 import gc
 import os
-import sys
 import traceback
 
 import msgspec
@@ -13,7 +12,6 @@ from mimir_wrapper.spool import Job
 
 
 def main() -> None:
-    sys.modules["pandas"] = None  # type: ignore[assignment]  # pyarrow imports it if it can, for nothing
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     jobs = os.fdopen(os.dup(0), "rb")
