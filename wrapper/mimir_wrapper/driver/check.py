@@ -53,7 +53,7 @@ class Check:
         self._extraction = Extraction(home, catalog, ledger, workers, self.blame, config.env, self._announce)
         self._schedule = self._extraction.schedule
         self._inbox: queue.SimpleQueue[bytes | _CargoEnded | Answer] = queue.SimpleQueue()
-        self._earlier = set(ledger.entries)
+        self._earlier = dict(ledger.entries)
         self._seen: dict[str, Unit] = {}
         self._script_inputs: set[str] = set()
         self._dependencies = 0
@@ -211,7 +211,7 @@ class Check:
             return
         replaced = []
         if entry.unit.name not in self._earlier:
-            unseen = [old for name, old in self._ledger.entries.items() if name not in self._seen]
+            unseen = [old for name, old in self._earlier.items() if name not in self._seen]
             replaced = [old.stats.stem for old in unseen if old.stats and old.unit.role == entry.unit.role]
         self._emit(UnitReady(entry.stats, tuple(replaced)))
         if entry.unit.name in self.compiled:

@@ -7,7 +7,7 @@ _CAUSE = re.compile(r"^Caused by:\n\s*(.+)", re.MULTILINE)
 _PLACE = re.compile(r"^\s*--> (.+)", re.MULTILINE)
 _PANIC = re.compile(r"panicked at .*\n\s*(.+)")
 _ENDING = re.compile(r"\(((?:exit status|signal): [^()]+)\)$")
-_LONGEST = 400
+_LONGEST = 1000
 
 
 def errors(stderr: str) -> list[tuple[str, str]]:
