@@ -20,7 +20,7 @@
 
 import re
 
-from harness.client import cursor, file_of, source_lines
+from harness.client import cursor, text_at
 from harness.markers import label
 
 
@@ -60,12 +60,8 @@ def _hierarchy(client, where, direction):
 
 def _site_texts(client, where):
     for call in _hierarchy(client, where, "incoming"):
-        lines = source_lines(file_of(call["from"]["uri"]))
         for site in call["fromRanges"]:
-            start, end = site["start"], site["end"]
-            stop = 2 * end["character"] if end["line"] == start["line"] else None
-            text = lines[start["line"]].encode("utf-16-le")[2 * start["character"] : stop].decode("utf-16-le")
-            yield text.replace(" ", "")
+            yield text_at({"uri": call["from"]["uri"], "range": site}).replace(" ", "")
 
 
 def _only_possible(method):

@@ -36,11 +36,30 @@ def cursor(path, line, column, lines=None):
     return {"textDocument": {"uri": path.as_uri()}, "position": position}
 
 
+def at(path, context, word=None, text=None):
+    """The parameters for a cursor on `word` in the one place that reads `context`, in the file or in `text`."""
+    text = path.read_text(encoding="utf-8-sig") if text is None else text
+    assert text.count(context) == 1, context
+    before = text[: text.index(context) + context.index(word or context)].split("\n")
+    return cursor(path, len(before) - 1, len(before[-1]), text.split("\n"))
+
+
+def text_at(place, text=None, codec="utf-16-le"):
+    """What an item's name, or a site's range, covers: in the file or in `text`."""
+    start, end = (place.get("selectionRange", place["range"])[key] for key in ("start", "end"))
+    line = (text.split("\n") if text else source_lines(file_of(place["uri"])))[start["line"]]
+    width = len(" ".encode(codec))
+    stop = width * end["character"] if end["line"] == start["line"] else None
+    return line.encode(codec)[width * start["character"] : stop].decode(codec)
+
+
 class Client:
     """A started server. `heard` holds every notification and request that it has sent."""
 
-    def __init__(self, *folders, settings=None, capabilities=None, env=None):
-        self.process = subprocess.Popen([*MIMIR, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+    def __init__(self, *folders, settings=None, capabilities=None, env=None, log=None, greet=True):
+        """`log` is an open file for the server's standard error. Without `greet`, the test sends `initialize`."""
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen([*MIMIR, "serve"], stdin=pipe, stdout=pipe, stderr=log, env=env)
         self.heard = []
         self.status = {"state": "indexing", "generation": 0}
         self.configuration = None  # the answer to `workspace/configuration`
@@ -54,8 +73,9 @@ class Client:
             "workspaceFolders": [{"uri": folder.as_uri(), "name": folder.name} for folder in folders],
             "initializationOptions": settings,
         }
-        self.hello = self.request("initialize", hello)
-        self.notify("initialized", {})
+        if greet:
+            self.hello = self.request("initialize", hello)
+            self.notify("initialized", {})
 
     def __enter__(self):
         return self
@@ -104,6 +124,15 @@ class Client:
         ):
             self.wait_for(lambda message: message.get("method") == "mimir/status")
         return self.status
+
+    def until(self, holds):
+        """Ask `holds()` again after each change of status, until it is true."""
+        while True:
+            seen = len(self.heard)
+            if holds():
+                return
+            if len(self.heard) == seen:
+                self.wait_for(lambda message: message.get("method") == "mimir/status")
 
     def said(self, method):
         """The parameters of each message with this method so far."""

@@ -11,14 +11,15 @@ from mimir_graph.snapshot import Snapshot
 from mimir_server.answers.params import AtCursor, Cursor, Subject
 from mimir_server.answers.view import View
 from mimir_server.errors import BadQuestion
+from mimir_wrapper.facts.kinds import NodeKind
 
 _PLACE = re.compile(r"([^\0]*?[^:\0]):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?")
 
 
-def subjects(view: View, params: Subject) -> tuple[Symbol, ...]:
-    """Empty only for a cursor with nothing to ask about."""
+def subjects(view: View, params: Subject, kinds: frozenset[NodeKind] = frozenset()) -> tuple[Symbol, ...]:
+    """Empty only for a cursor with nothing to ask about. Of the things that a name could mean, `kinds` come first."""
     if params.symbol is not None:
-        return named(view, params.symbol)
+        return named(view, params.symbol, kinds)
     cursors = list(positions(view, params))
     return _first(view, cursors, places.at) or (_first(view, cursors, places.around) if params.enclosing else ())
 
@@ -27,11 +28,11 @@ def at_cursor(view: View, params: AtCursor) -> tuple[Symbol, ...]:
     return _first(view, list(view.positions(params.text_document.uri, params.position)), places.at)
 
 
-def named(view: View, text: str) -> tuple[Symbol, ...]:
+def named(view: View, text: str, kinds: frozenset[NodeKind] = frozenset()) -> tuple[Symbol, ...]:
     """The symbols for a moniker, a path, a suffix of one, or `file:line[:col]`."""
     place = _PLACE.fullmatch(text)
     if not place:
-        return lookup.find(view.snapshot, text)
+        return lookup.find(view.snapshot, text, kinds)
     cursors = _written_positions(view, place)
     found = (_first(view, cursors, places.at) if place[3] else ()) or _first(
         view, cursors, lambda snapshot, at: places.on_line(snapshot, at.file, at.revision, at.line)

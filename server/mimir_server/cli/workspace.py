@@ -13,11 +13,13 @@ from mimir_server.cli.options import cargo_options
 from mimir_server.errors import Refusal
 from mimir_server.indexing.health import State, health_of, is_partial
 from mimir_server.indexing.published import Published
+from mimir_server.indexing.repair import with_sound_files
 from mimir_server.text.documents import Documents, Json
 from mimir_server.wording import listed
 from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError, find_workspaces
 
 if TYPE_CHECKING:
+    from mimir_graph.snapshot import Snapshot
     from mimir_server.answers.view import View
 
 
@@ -33,19 +35,14 @@ def indexed_view(args: Namespace, near: Path | None = None) -> "View":
     """`near` is a folder that picks the workspace when `--workspace` does not."""
     threading.Thread(target=importlib.import_module, args=("mimir_graph.loader",), daemon=True).start()
     with indexer_for(args, near) as indexer:
-        report = index(indexer, args)
-        from mimir_graph.loader import Loader
-        from mimir_server.answers.view import View
+        report, snapshot = with_sound_files(lambda: _loaded(indexer, index(indexer, args)))
+    from mimir_server.answers.view import View
 
-        snapshot = Loader().load(indexer.dump, report.stems)
-        if snapshot.bad and not args.cached:
-            report = index(indexer, args)
-            snapshot = Loader().load(indexer.dump, report.stems)
     health = health_of(report, sorted(snapshot.bad))
     if health.state == State.ERROR:
         raise Refusal(health.message)
     partial = is_partial(report) or bool(snapshot.bad)
-    published = Published(snapshot, indexer.root, snapshot.generation, health.caveat, partial)
+    published = Published(snapshot, indexer.root, snapshot.generation, health.caveat, partial, cargo_options(args))
     return View(published, Documents([args.workspace.absolute()] if args.workspace else []))
 
 
@@ -71,6 +68,12 @@ def index(indexer: Indexer, args: Namespace) -> Report:
     if report := indexer.last_run():
         return report
     raise Refusal("There is no index for these options yet; run `mimir index`, or leave out --cached.")
+
+
+def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
+    from mimir_graph.loader import Loader
+
+    return report, Loader().load(indexer.dump, report.stems)
 
 
 @contextmanager

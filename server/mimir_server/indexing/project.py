@@ -12,6 +12,7 @@ from mimir_server.indexing.changes import Changes
 from mimir_server.indexing.health import Health, State, health_of, is_partial
 from mimir_server.indexing.published import Published
 from mimir_server.indexing.publisher import Publisher
+from mimir_server.indexing.repair import with_sound_files
 from mimir_server.indexing.watcher import Watcher
 from mimir_wrapper.indexer import Cancelled, Event, Indexer, Options, Report, SetupError, UnitReady, Watched
 
@@ -150,11 +151,9 @@ class Project:
             self.indexer, self._options = Indexer(self.root, options), options
         if clean:
             self.indexer.clean()
-        report, snapshot = self._index()
-        if snapshot.bad:  # damaged after the run had checked them; another run rewrites them
-            report, snapshot = self._index()
-        if report.log:
-            log.info("%s", report.log)
+        report, snapshot = with_sound_files(self._index)
+        details = f"\n{report.log}".rstrip()
+        log.info("Indexed %s in %.2f s; %d units compiled%s", self.root, report.seconds, len(report.compiled), details)
         self.report = report
         health = health_of(report, sorted(snapshot.bad))
         if health.state != State.ERROR:
@@ -199,7 +198,7 @@ class Project:
         with self._state:
             memo = self.published.memo if self.published and self.published.snapshot is snapshot else {}
             generation = self._listener.next_generation()
-            self.published = Published(snapshot, self.root, generation, self.health.caveat, partial, memo)
+            self.published = Published(snapshot, self.root, generation, self.health.caveat, partial, self._options, memo)
             self._finish(outcome or self.health)
         self._listener.snapshot_published()
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mimir_wrapper.indexer import Options
+
 if TYPE_CHECKING:
     from mimir_graph.snapshot import Snapshot
 
@@ -15,4 +17,5 @@ class Published:
     generation: int
     caveat: str | None  # why answers may be stale or lack something
     partial: bool  # some units have no facts at all, so counts may be far too low
+    options: Options  # what cargo was run with
     memo: dict[object, Any] = field(default_factory=dict)  # results that depend on the snapshot alone

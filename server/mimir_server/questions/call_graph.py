@@ -5,6 +5,7 @@ from mimir_server.answers.params import Count, Limit, Subject
 from mimir_server.answers.subject import subjects
 from mimir_server.answers.view import View
 from mimir_server.text.documents import Json
+from mimir_wrapper.facts.kinds import FUNCTIONS
 
 SLOW = True
 
@@ -18,7 +19,7 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
-    symbols = subjects(view, params)
+    symbols = subjects(view, params, FUNCTIONS)
     picture = neighbourhood(
         view.snapshot,
         symbols,

@@ -5,10 +5,11 @@ from mimir_server.answers.params import Subject
 from mimir_server.answers.subject import subjects
 from mimir_server.answers.view import View
 from mimir_server.text.documents import Json
+from mimir_wrapper.facts.kinds import FUNCTIONS
 
 Params = Subject
 
 
 def answer(view: View, params: Params) -> Json:
-    symbols = subjects(view, params)
+    symbols = subjects(view, params, FUNCTIONS)
     return view.calls(symbols, callers(view.snapshot, symbols, possible=params.possible, limit=params.limit))

@@ -8,7 +8,7 @@ from mimir_server.answers.params import Subject
 from mimir_server.answers.subject import subjects
 from mimir_server.answers.view import View
 from mimir_server.text.documents import Json
-from mimir_wrapper.facts.kinds import Access
+from mimir_wrapper.facts.kinds import Access, NodeKind
 
 
 class Params(Subject, frozen=True):
@@ -16,7 +16,7 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
-    symbols = subjects(view, params)
+    symbols = subjects(view, params, frozenset({NodeKind.FIELD}))
     uses = [
         FieldUse(use.symbol, sites)
         for use in field_access(view.snapshot, symbols, limit=sys.maxsize).items

@@ -6,6 +6,7 @@ from mimir_server.answers.params import Limit, Subject
 from mimir_server.answers.subject import subjects
 from mimir_server.answers.view import View
 from mimir_server.text.documents import Json
+from mimir_wrapper.facts.kinds import FUNCTIONS
 
 SLOW = True
 
@@ -15,7 +16,7 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
-    symbols = subjects(view, params)
+    symbols = subjects(view, params, FUNCTIONS)
     bodies = [body for symbol in symbols if (body := mir(view.snapshot, symbol, limit=params.limit))]
     return view.answer(symbols, (_item(view, body) for body in bodies), len(bodies))
 

@@ -6,6 +6,7 @@ from mimir_server.answers.params import Count, Subject
 from mimir_server.answers.subject import subjects
 from mimir_server.answers.view import View
 from mimir_server.text.documents import Json
+from mimir_wrapper.facts.kinds import FUNCTIONS
 
 SLOW = True
 
@@ -16,7 +17,7 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
-    symbols = subjects(view, params)
+    symbols = subjects(view, params, FUNCTIONS)
     found = reach(
         view.snapshot, symbols, params.direction, depth=params.depth, limit=params.limit, possible=params.possible
     )

@@ -7,7 +7,10 @@ from urllib.parse import unquote, urlsplit
 
 def path_of(uri: str) -> Path | None:
     """None for a URI that is not of a file."""
-    parts = urlsplit(uri)
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return None
     path = unquote(parts.path, errors="surrogateescape")
     return Path(path) if parts.scheme == "file" and path.startswith("/") and "\0" not in path else None
 
