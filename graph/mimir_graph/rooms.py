@@ -13,11 +13,12 @@ from mimir_wrapper.facts.kinds import EdgeKind
 
 
 class Step(Enum):
-    """The three kinds of edge in the web."""
+    """The three kinds of edge in the web, and the edge from an impl's item to the trait's."""
 
     CALL = auto()
     FREE = auto()
     POSSIBLE = auto()
+    DECLARED = auto()
 
 
 @per_snapshot
@@ -27,15 +28,16 @@ def room(snapshot: Snapshot) -> Room:
     def steps(edges: Mask) -> tuple[Ints, Ints]:
         return web.source[edges], web.target[edges]
 
-    def contains() -> tuple[Ints, Ints]:
-        children = np.flatnonzero(facts.nodes["parent"] >= 0)
-        return facts.nodes["parent"][children], children
+    def column(name: str) -> tuple[Ints, Ints]:
+        nodes = np.flatnonzero(facts.nodes[name] >= 0)
+        return nodes, facts.nodes[name][nodes]
 
     kinds: dict[object, Edges] = {
         Step.CALL: lambda: steps(web.site >= 0),
         Step.FREE: lambda: steps((web.site < 0) & ~web.possible),
         Step.POSSIBLE: lambda: steps(web.possible),
-        EdgeKind.CONTAINS: contains,
+        Step.DECLARED: lambda: column("implements"),
+        EdgeKind.CONTAINS: lambda: column("parent")[::-1],
     }
     for kind in (EdgeKind.IMPLEMENTS, EdgeKind.FOR_TYPE, EdgeKind.USES_TYPE):
         kinds[kind] = partial(edges_of_kind, facts.relations, kind)

@@ -123,6 +123,11 @@ class Snapshot:
         """A column of every unit's rows, for searching. `nodes_where` turns a mask over it into nodes."""
         return pa.chunked_array([unit.strings[column] for unit in self.facts.units], pa.string())
 
+    def column(self, name: str, nodes: Ints) -> list[str]:
+        """One string of many nodes, without making their symbols."""
+        rows = self.nodes[["unit", "row"]][nodes].tolist()
+        return [self.facts.units[unit].strings[name][row].as_py() or "" for unit, row in rows]
+
     def nodes_where(self, found: pa.ChunkedArray) -> Ints:
         hits = np.append(found.fill_null(False).to_numpy(), False)
         return np.flatnonzero(hits[self._string_rows])
@@ -210,3 +215,7 @@ def per_snapshot(
 def target_of(stats: Stats) -> tuple[str, str, str, str]:
     """What twin units have in common."""
     return stats.package, stats.version, stats.kind, stats.crate
+
+
+def features_of(stats: Stats) -> list[str]:
+    return sorted(cfg.split('"')[1] for cfg in stats.cfg if cfg.startswith('feature="'))

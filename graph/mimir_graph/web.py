@@ -35,8 +35,8 @@ class Web:
         kept = np.flatnonzero(edges)
         return replace(self, **{name: getattr(self, name)[kept] for name in _COLUMNS})
 
-    def plus(self, source: Ints, target: Ints, site: Ints, via: Via, *, possible: bool) -> "Web":
-        more = _edges(source, target, site, HOW[via], possible)
+    def plus(self, source: Ints, target: Ints, site: Ints | int, via: Ints | int, *, possible: bool = False) -> "Web":
+        more = _edges(source, target, site, via, possible)
         return Web(self.nodes, self.size, **{c: np.concatenate([getattr(self, c), more[c]]) for c in _COLUMNS})
 
     @cached_property

@@ -34,6 +34,7 @@ class LensSettings(msgspec.Struct, frozen=True, rename="camel"):
     reach: bool = True
     writers: bool = True
     targets: bool = True
+    tests: bool = True
     on_tests: bool = False
     on_generated: bool = False
     zero_counts: bool = False

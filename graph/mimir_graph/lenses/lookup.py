@@ -36,7 +36,7 @@ def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()
     nodes = distinct(np.concatenate([whole, ending]))
     nodes = nodes[~snapshot.of_kind(NodeKind.IMPL)[nodes]]
     if not len(nodes):
-        raise UnknownSymbol(text, _near(snapshot, path))
+        raise UnknownSymbol(text, near_paths(snapshot, path))
     for preferred in (snapshot.of_kind(*kinds), marked(whole, snapshot.size), snapshot.has(Flag.DEFINED)):
         nodes = _prefer(nodes, preferred)
     if "::" in path and len({symbol.path for symbol in snapshot.symbols(nodes[:MAX_CANDIDATES])}) == 1:
@@ -79,7 +79,7 @@ def _spellings(snapshot: Snapshot, symbols: tuple[Symbol, ...]) -> dict[str, Sym
     return {spelling(symbol): symbol for symbol in symbols}
 
 
-def _near(snapshot: Snapshot, text: str) -> tuple[str, ...]:
+def near_paths(snapshot: Snapshot, text: str) -> tuple[str, ...]:
     name = text.rpartition("::")[2].lower()
     names = pc.utf8_lower(snapshot.strings("name"))
     lengths = pc.utf8_length(names)

@@ -42,6 +42,7 @@ class Flag(IntFlag):
     TEST_CASE = 512  # has a name to the test harness
     ASYNC_BODY = 1024
     ASSERTS = 2048  # its MIR checks a bound, an overflow or a divisor
+    MARKER = 4096  # a field that is there only for its type
 
 
 _INT, _RANGE = np.int32, (np.int32, (4,))

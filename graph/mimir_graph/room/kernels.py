@@ -6,16 +6,19 @@ from mimir_graph.room.blas import gb, pattern
 from mimir_graph.room.index import Ints, Mask, distinct, marked
 
 _ANY_PAIR = gb.semiring.any_pair[bool]
+_NONE = np.empty(0, np.int64)
 
 
-def reachable(matrix: gb.Matrix, seeds: Ints) -> Mask:
+def reachable(matrix: gb.Matrix, seeds: Ints, avoid: Ints = _NONE) -> Mask:
     """The seeds and all that they lead to:  frontier⟨¬seen⟩ = frontier ANY.PAIR matrix, until it is empty."""
-    frontier = _vector(seeds, matrix.nrows)
+    walls = marked(avoid, matrix.nrows)
+    frontier = _vector(seeds[~walls[seeds]], matrix.nrows)
     seen = _bitmap(bool, matrix.nrows)
+    seen(_vector(avoid, matrix.nrows).S) << True
     while frontier.nvals:
         seen(frontier.S) << True
         frontier(~seen.S, replace=True) << frontier.vxm(matrix, _ANY_PAIR)
-    return marked(_members(seen), matrix.nrows)
+    return marked(_members(seen), matrix.nrows) & ~walls
 
 
 def depths(paid: gb.Matrix, free: gb.Matrix, seeds: Ints, deepest: int | None = None) -> Ints:

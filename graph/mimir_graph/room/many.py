@@ -36,7 +36,7 @@ class Spreader:
             starts, bits = seeds[mine], np.uint64(1) << (group[mine] - first).astype(np.uint64)
             labels = np.zeros(self._size, np.uint64)
             labels[after] = np.bitwise_or.reduce(bits[before[starts]])
-            _spread(*(self._backward if backward else self._forward), labels, starts, bits)
+            spread(*(self._backward if backward else self._forward), labels, starts, bits)
             words, repeats = np.unique(labels[: len(counted)][counted], return_counts=True)
             totals.append(repeats @ np.unpackbits(words.view(np.uint8), bitorder="little").reshape(-1, _WORD))
         return np.concatenate([np.empty(0, np.int64), *totals])[:groups]
@@ -47,14 +47,14 @@ class Spreader:
         ahead, behind = np.zeros((2, self._size), np.uint64)
         pivots = np.argsort(busy)[-_TRIES:]
         bits = np.uint64(1) << np.arange(len(pivots), dtype=np.uint64)
-        _spread(*self._forward, ahead, pivots, bits)
-        _spread(*self._backward, behind, pivots, bits)
+        spread(*self._forward, ahead, pivots, bits)
+        spread(*self._backward, behind, pivots, bits)
         sides = [(np.flatnonzero(behind & bit), np.flatnonzero(ahead & bit)) for bit in bits]
         before, after = max(sides, key=lambda side: len(side[0]) * len(side[1]), default=(pivots, pivots))
         return Shortcut(marked(before, self._size), after), Shortcut(marked(after, self._size), before)
 
 
-def _spread(index: Index, ends: Ints, labels: Bits, vertices: Ints, bits: Bits) -> None:
+def spread(index: Index, ends: Ints, labels: Bits, vertices: Ints, bits: Bits) -> None:
     """Gives `bits` to `vertices`, and to everything that they lead to."""
     fresh = np.zeros(len(labels), np.uint64)
     last = np.empty(len(labels), np.int64)

@@ -7,6 +7,7 @@ from mimir_graph.lenses.mir import mir
 from mimir_graph.results import MirBlock, Symbol
 from mimir_server.annotations.lens_kinds import callers_title
 from mimir_server.annotations.markdown import code, plain, table
+from mimir_server.annotations.questions import effects_section, shape_section
 from mimir_server.answers.view import View
 from mimir_server.wording import counted, listed
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
@@ -56,5 +57,5 @@ def _writers(view: View, symbols: Sequence[Symbol]) -> str:
     return counted(found.total, "writer") + (f": {names}" if names else "")
 
 
-FUNCTION_SECTIONS: tuple[Section, ...] = (_callers, _body)
+FUNCTION_SECTIONS: tuple[Section, ...] = (_callers, effects_section, shape_section, _body)
 FIELD_SECTIONS: tuple[Section, ...] = (_writers,)

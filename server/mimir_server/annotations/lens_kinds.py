@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from mimir_graph.lenses import calls, counts, fields, reach
+from mimir_graph.questions.tests import tests
 from mimir_graph.results import CallerCount, Direction, Lensed, Span
 from mimir_graph.snapshot import Snapshot
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import Via
 
 PEEK = "mimir.peek"
+RUN_TESTS = "mimir.runTests"
 
 
 class Title(NamedTuple):
@@ -54,6 +56,15 @@ def _reached(snapshot: Snapshot, at: Lensed) -> Iterable[Span | None]:
     return (hit.symbol.name_span for hit in reach.reach(snapshot, at.symbols, Direction.FORWARD).items)
 
 
+def _tests(snapshot: Snapshot, at: Lensed) -> Title:
+    number = counts.test_count(snapshot, at.symbols)
+    return Title(counted(number, "test"), number > 0)
+
+
+def _test_names(snapshot: Snapshot, at: Lensed) -> Iterable[Span | None]:
+    return (test.symbol.name_span for test in tests(snapshot, at.symbols, possible=False).found.items)
+
+
 def _writers(snapshot: Snapshot, at: Lensed) -> Title:
     number = counts.writer_count(snapshot, at.symbols)
     return Title(counted(number, "writer"), number > 0)
@@ -80,6 +91,7 @@ def _target_names(snapshot: Snapshot, at: Lensed) -> Iterable[Span | None]:
 KINDS = {
     "callers": LensKind("functions", _callers, _call_sites),
     "reach": LensKind("functions", _reach, _reached),
+    "tests": LensKind("functions", _tests, _test_names, RUN_TESTS),
     "writers": LensKind("fields", _writers, _writes),
     "targets": LensKind("sites", _targets, _target_names),
 }

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 # Modules of `mimir_server.lsp.features` whose `after_publish(session)` runs, off the main thread, after each snapshot.
 # A change to mimir.toml publishes one too.
-AFTER_PUBLISH = ("code_lens",)
+AFTER_PUBLISH = ("code_lens", "diagnostics")
 
 
 class Session:

@@ -1,0 +1,116 @@
+"""Gate bypass: the entries that reach a sink without passing a gate.
+
+It follows possible links too, and no test code. A gate counts as passed when it is on the call stack: a function that
+calls the gate and afterwards the sink has not passed it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mimir_graph.lenses.fields import writing_sites
+from mimir_graph.links import all_links_into, joined
+from mimir_graph.load.facts import CALLERS, HOW, KIND, Flag
+from mimir_graph.questions.entries import entries, only_in_tests, product
+from mimir_graph.questions.patterns import matching
+from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_sites
+from mimir_graph.questions.rules import BadRules, Mistake, Pattern, Rule
+from mimir_graph.results import MAX_ITEMS, Answer
+from mimir_graph.room.index import Ints, Mask, marked, pairs
+from mimir_graph.snapshot import Snapshot
+from mimir_wrapper.facts.kinds import NodeKind, Via
+
+_WRAPPERS = ("Box::new", "Box::pin", "Arc::new", "Rc::new")  # they hand a closure back without running it
+
+
+class Verdict(NamedTuple):
+    rule: Rule
+    entries: int  # how many were looked at
+    findings: Answer[Witnessed]  # the entries that bypass it
+
+
+def check(snapshot: Snapshot, rules: Sequence[Rule], *, limit: int = MAX_ITEMS) -> tuple[Verdict, ...]:
+    """Raises BadRules with every pattern that matches nothing."""
+    real = ~(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED))
+    bodies = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & real
+    mistakes: list[Mistake] = []
+
+    def named(patterns: Sequence[Pattern], among: Mask, wanted: str, *, outside: bool = True) -> Mask:
+        nodes = np.zeros(snapshot.size, np.bool_)
+        for pattern in patterns:
+            found = matching(snapshot, pattern, among, f"{wanted} outside tests", outside=outside)
+            if isinstance(found, Mistake):
+                mistakes.append(found)
+            else:
+                nodes[found] = True
+        return nodes
+
+    matched = [
+        (
+            named(rule.sink, bodies | (snapshot.of_kind(NodeKind.FIELD) & real), "function or field"),
+            named(rule.through, bodies, "function"),
+            named(rule.entries, bodies & snapshot.has(Flag.DEFINED), "function of the workspace", outside=False),
+            named(rule.allow, bodies, "function"),
+        )
+        for rule in rules
+    ]
+    if mistakes:
+        raise BadRules(*mistakes)
+    return tuple(_verdict(snapshot, rule, *sets, limit) for rule, sets in zip(rules, matched, strict=True))
+
+
+def _verdict(
+    snapshot: Snapshot, rule: Rule, sinks: Mask, gates: Mask, chosen: Mask, allowed: Mask, limit: int
+) -> Verdict:
+    web = product(snapshot)
+    closures, handing = _handed(snapshot, gates)
+    closed = np.append((gates | allowed)[snapshot.owners] | closures, np.zeros(web.size - web.nodes, np.bool_))
+    passed = np.append(np.append(gates, False)[snapshot.sites["target"]] | handing, False)
+    sinks = sinks & ~gates
+
+    nodes = np.flatnonzero(sinks)
+    last = joined(all_links_into(snapshot, nodes), links_of_sites(snapshot, writing_sites(snapshot, nodes)))
+    test_impl = snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED)
+    skipped = closed[last.body] | passed[last.site] | only_in_tests(snapshot, last.site)
+    last = last.only(~skipped & ~gates[last.target] & ~test_impl[last.target])
+    routes = Routes(snapshot, web.only(~closed[web.source] & ~passed[web.site]), last, backward=True)
+
+    starts = (chosen if rule.entries else entries(snapshot)) & ~closed[: web.nodes]
+    # A sink that outside code can call needs no path to be a way around the gate.
+    exposed = np.flatnonzero(starts & sinks & (not rule.entries))
+    found = routes.answer(starts & ~marked(exposed, snapshot.size), limit)
+    direct = tuple(Witnessed(symbol, 0, True, (Hop(symbol),)) for symbol in snapshot.symbols(exposed[:limit]))
+    findings = Answer((direct + found.items)[: min(limit, MAX_ITEMS)], found.total + len(exposed), found.possible)
+    return Verdict(rule, int(np.count_nonzero(starts)), findings)
+
+
+def _handed(snapshot: Snapshot, gates: Mask) -> tuple[Mask, Mask]:
+    """The closures that only gates get to run, and the sites that name a function or make a future only for a gate."""
+    rows = snapshot.facts.handed
+    rows = rows[(rows["handed"] >= 0) & (rows["target"] >= 0)]
+    awaited = snapshot.has(Flag.ASYNC_BODY)[rows["handed"]]
+    inline = (snapshot.kinds[rows["handed"]] == KIND[NodeKind.CLOSURE]) & ~awaited
+    to_gate = gates[rows["target"]]
+
+    closures = marked(rows["handed"][to_gate & inline], snapshot.size)
+    for _, callee, *_, closure in rows[~to_gate & closures[rows["handed"]]].tolist():
+        closures[closure] &= snapshot.symbol(callee).path.endswith(_WRAPPERS)
+    sites = snapshot.sites
+    called = snapshot.sites_by_target.gather(np.flatnonzero(closures))[1]
+    closures[sites["target"][called[sites["how"][called] == HOW[Via.STATIC]]]] = False
+
+    handing = np.zeros(len(sites), np.bool_)
+    for chosen, via in ((to_gate & awaited, Via.STATIC), (to_gate & ~awaited & ~inline, Via.FN_REF)):
+        functions = snapshot.owners[rows["handed"][chosen]]
+        naming = snapshot.sites_by_target.gather(np.unique(functions))[1]
+        naming = naming[sites["how"][naming] == HOW[via]]
+        keys = pairs(sites["source"][naming], sites["target"][naming])
+        # Facts do not say which mention became the argument, so all of them must have.
+        handing[naming] = _times(keys, keys) <= _times(keys, pairs(rows["source"][chosen], functions))
+    return closures, handing
+
+
+def _times(values: Ints, population: Ints) -> Ints:
+    ordered = np.sort(population)
+    return ordered.searchsorted(values, "right") - ordered.searchsorted(values, "left")

@@ -1,0 +1,43 @@
+"""Recursion, as the strongly connected components of the call graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mimir_graph.links import all_links_into
+from mimir_graph.questions.routes import Path, Routes
+from mimir_graph.results import MAX_ITEMS, Answer, Symbol
+from mimir_graph.room.index import Index, among, distinct, run_starts
+from mimir_graph.room.kernels import components
+from mimir_graph.snapshot import Snapshot
+
+
+class Cycle(NamedTuple):
+    members: tuple[Symbol, ...]  # up to the limit
+    size: int
+    evidenced: bool  # of the path
+    path: Path  # from the first member round to itself
+
+
+def cycles(snapshot: Snapshot, *, possible: bool = False, limit: int = MAX_ITEMS) -> Answer[Cycle]:
+    """Groups of functions that can all lead to each other, the largest first."""
+    limit = min(limit, MAX_ITEMS)
+    web = snapshot.web if possible else snapshot.web.only(~snapshot.web.possible)
+    component = components(web.source, web.target, web.size)
+    nodes = np.flatnonzero(snapshot.functions & (component[: snapshot.size] >= 0))
+    sizes = np.bincount(component[nodes], minlength=web.size)
+    nodes = nodes[snapshot.in_reading_order(nodes)]
+    members = Index(component[nodes], web.size)
+    heads = nodes[members.order[run_starts(component[nodes[members.order]])]]
+    total, heads = len(heads), heads[snapshot.in_reading_order(heads, -sizes[component[heads]])][:limit]
+
+    inner = web.only((component[web.source] == component[web.target]) & (component[web.source] >= 0))
+    last = all_links_into(snapshot, heads, possible=possible)
+    closing = (last.target == heads[last.which]) & (component[last.body] == component[last.target])
+    routes = Routes(snapshot, inner, last.only(closing & among(last.site, distinct(inner.site))), backward=True)
+    found = (
+        Cycle(snapshot.symbols(own[:limit]), len(own), routes.evidenced.item(head), routes.path(head))
+        for head in heads.tolist()
+        for own in [nodes[members.rows(component[head])]]
+    )
+    return Answer(tuple(found), total)

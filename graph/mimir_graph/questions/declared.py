@@ -1,0 +1,53 @@
+"""The two things that questions need from declarations, and not from nodes."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mimir_graph.snapshot import Snapshot
+from mimir_wrapper.facts import decls, moniker
+from mimir_wrapper.facts.catalog import LANG_CRATES, LANG_DIR
+from mimir_wrapper.facts.files import BadFactFile, read_table
+from mimir_wrapper.facts.stats import LIBRARY_DIR
+
+
+def exists_outside(snapshot: Snapshot, expression: str) -> bool:
+    """Whether std or a dependency declares a function with such a path. If nothing calls it, it has no node."""
+    libraries = {(snapshot.dump / LIBRARY_DIR, stem) for stats in snapshot.units for stem in stats.libraries}
+    tables = [*((LANG_DIR, crate) for crate in reversed(LANG_CRATES)), *sorted(libraries)]
+    return any(pc.any(pc.match_substring_regex(_function_paths(*table), expression)).as_py() for table in tables)
+
+
+def reexported_packages(snapshot: Snapshot, unit: int) -> frozenset[str]:
+    """The packages from which a unit has a `pub use` or a `pub extern crate`."""
+    lazy = snapshot.facts.units[unit].lazy
+    if "reexports" not in lazy:
+        texts = _records(snapshot.dump, snapshot.units[unit].stem, "Crate|Scope")
+        records = [decls.decode(text) for text in texts.to_pylist()]
+        externs = next((record.externs for record in records if isinstance(record, decls.Crate)), {})
+        public = [
+            name
+            for scope in records
+            if isinstance(scope, decls.Scope)
+            for names in (scope.globs, *scope.names.values())
+            for name in names
+            if not name.within
+        ]
+        roots = {name.item or externs.get(next(filter(None, name.imported), ""), "") for name in public}
+        lazy["reexports"] = frozenset(moniker.split(root)[0] for root in roots if root.startswith(moniker.SCHEME))
+    return frozenset(lazy["reexports"])
+
+
+@lru_cache(maxsize=1024)
+def _function_paths(folder: Path, stem: str) -> pa.ChunkedArray:
+    return pc.struct_field(pc.extract_regex(_records(folder, stem, "Function"), '"path":"(?P<path>[^"]*)"'), "path")
+
+
+def _records(folder: Path, stem: str, tags: str) -> pa.ChunkedArray:
+    try:
+        records = read_table(folder, stem, "symbols")["record"]
+    except BadFactFile:  # the run that is replacing it will publish another snapshot
+        return pa.chunked_array([], pa.string())
+    return records.filter(pc.match_substring_regex(records, f'^{{"type":"(?:{tags})"'))

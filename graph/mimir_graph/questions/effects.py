@@ -1,0 +1,124 @@
+"""What a function can do to the world outside the program, and whether it can panic."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mimir_graph.links import with_closures
+from mimir_graph.load.facts import CALLERS, EDGE, HOW, Flag
+from mimir_graph.questions.effect_table import Effect, Effects, effects_outside
+from mimir_graph.questions.entries import only_in_tests, product
+from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_edges
+from mimir_graph.results import MAX_ITEMS, Answer, Symbol
+from mimir_graph.room.index import Ints, marked
+from mimir_graph.room.many import Bits, spread
+from mimir_graph.snapshot import Snapshot, per_snapshot
+from mimir_graph.web import Web
+from mimir_wrapper.facts.kinds import FUNCTIONS, EdgeKind, NodeKind, Via
+
+_BIT = {effect: 1 << place for place, effect in enumerate(Effect)}
+_CHECKS: Effects = ((Effect.PANIC, ()),)
+
+
+class Cause(NamedTuple):
+    """A function outside the workspace, a trait's method that callers fill in, or a function with run-time checks."""
+
+    effect: Effect
+    syscalls: tuple[str, ...]
+    found: Witnessed
+
+
+class Summary(NamedTuple):
+    evidenced: tuple[Effect, ...]
+    possible: tuple[Effect, ...]  # besides those
+
+
+def effects(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_ITEMS) -> Answer[Cause]:
+    """By effect, the nearest cause first. Under a limit, each effect keeps its nearest causes."""
+    nodes = snapshot.subjects(symbols, CALLERS, "a function")
+    web, causes = _web(snapshot, _in_tests(snapshot, nodes)), _causes(snapshot)
+    edges = web.leaving.gather(with_closures(snapshot, nodes)[1])[1]
+    first = links_of_edges(web, edges[web.site[edges] >= 0])
+    routes = Routes(snapshot, web, first, backward=False)
+
+    own = marked(nodes, snapshot.size)
+    found = np.flatnonzero((routes.reached | own) & (_bits(snapshot) > 0))
+    found = found[snapshot.in_reading_order(found, np.where(own[found], 0, routes.costs[found]))]
+    ranks = Counter[Effect]()
+    rows = []
+    for node in found.tolist():
+        for effect, syscalls in causes.get(node, _CHECKS):
+            ranks[effect] += 1
+            rows.append((ranks[effect], _BIT[effect], effect, syscalls, node))
+
+    def witnessed(node: int) -> Witnessed:
+        symbol = snapshot.symbol(node)
+        return Witnessed(symbol, 0, True, (Hop(symbol),)) if own[node] else routes.witnessed(node)
+
+    shown = sorted(sorted(rows)[: min(limit, MAX_ITEMS)], key=lambda row: (row[1], row[0]))
+    doubtful = sum(not (own[row[-1]] or routes.evidenced[row[-1]]) for row in rows)
+    return Answer(
+        tuple(Cause(effect, calls, witnessed(node)) for *_, effect, calls, node in shown), len(rows), doubtful
+    )
+
+
+def effect_summary(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Summary:
+    """The kinds alone. All functions' are worked out in one pass, so this suits a hover."""
+    nodes = snapshot.subjects(symbols, CALLERS, "a function")
+    sure, every = (int(np.bitwise_or.reduce(labels[nodes])) for labels in _labels(snapshot, _in_tests(snapshot, nodes)))
+    return Summary(*(tuple(effect for effect in Effect if bits & _BIT[effect]) for bits in (sure, every & ~sure)))
+
+
+def _in_tests(snapshot: Snapshot, nodes: Ints) -> bool:
+    return bool((snapshot.flags[nodes] & Flag.TEST.value).any())
+
+
+@per_snapshot
+def _labels(snapshot: Snapshot, with_tests: bool) -> tuple[Bits, Bits]:
+    web, bits = _web(snapshot, with_tests), _bits(snapshot)
+    causes = np.flatnonzero(bits)
+    sure, every = np.zeros((2, web.size), np.uint64)
+    for edges, labels in ((web.only(~web.possible), sure), (web, every)):
+        spread(edges.entering, edges.source, labels, causes, bits[causes])
+    return sure, every
+
+
+@per_snapshot
+def _web(snapshot: Snapshot, with_tests: bool) -> Web:
+    """A dyn or generic call that no evidence narrows can also run impls that the workspace has never seen."""
+    web, sites = snapshot.web if with_tests else product(snapshot), snapshot.sites
+    late = (sites["how"] == HOW[Via.DYN]) | (sites["how"] == HOW[Via.GENERIC])
+    bodiless = snapshot.of_kind(NodeKind.TRAIT_METHOD) & (snapshot.nodes["blocks"] == 0)
+    asking = np.flatnonzero(
+        late & (sites["kind"] == EDGE[EdgeKind.CALLS]) & np.append(bodiless, False)[sites["target"]]
+    )
+    asking = asking[with_tests | ~only_in_tests(snapshot, asking)]
+    answered = marked(web.source[~web.possible], web.size)
+    narrowed = (sites["demand"][asking] >= 0) & answered[web.nodes + sites["demand"][asking]]
+    # The workspace's links do not include std's own impls, so a call such as `dyn Write::write` always stays open.
+    asking = asking[~narrowed | (_bits(snapshot)[sites["target"][asking]] == _BIT[Effect.IO])]
+    return web.plus(sites["source"][asking], sites["target"][asking], asking, sites["how"][asking])
+
+
+@per_snapshot
+def _causes(snapshot: Snapshot) -> dict[int, Effects]:
+    """Of every function whose body is not in the index."""
+    defined, foreign = snapshot.has(Flag.DEFINED), snapshot.has(Flag.FOREIGN)
+    nodes = np.flatnonzero(snapshot.of_kind(*FUNCTIONS) & (~defined | foreign))
+    columns = nodes.tolist(), snapshot.column("id", nodes), snapshot.column("path", nodes), foreign[nodes].tolist()
+    causes = {node: effects_outside(*names) for node, *names in zip(*columns, strict=True)}
+    declared = snapshot.of_kind(NodeKind.TRAIT_METHOD) & (snapshot.nodes["blocks"] == 0)
+    for node in np.flatnonzero(declared).tolist():
+        if defined[node] or snapshot.symbol(node).name in ("call", "call_mut", "call_once", "poll"):
+            causes[node] = ((Effect.UNKNOWN, ()),)
+    return causes
+
+
+@per_snapshot
+def _bits(snapshot: Snapshot) -> Bits:
+    bits = (snapshot.has(Flag.ASSERTS) * _BIT[Effect.PANIC]).astype(np.uint64)
+    causes = _causes(snapshot)
+    bits[list(causes)] = [sum({_BIT[effect] for effect, _ in own}) for own in causes.values()]
+    return bits

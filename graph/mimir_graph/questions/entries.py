@@ -1,0 +1,62 @@
+"""Where the workspace's code can be entered, and the part of the graph that is there without `cfg(test)`."""
+
+import numpy as np
+
+from mimir_graph.load.facts import CALLERS, Flag
+from mimir_graph.questions.declared import reexported_packages
+from mimir_graph.room.index import Ints, Mask
+from mimir_graph.snapshot import Snapshot, per_snapshot
+from mimir_graph.web import Web
+from mimir_wrapper.facts.kinds import NodeKind
+
+_FOR_DEVELOPMENT = ("test", "bench", "example")
+
+
+@per_snapshot
+def entries(snapshot: Snapshot) -> Mask:
+    """`main`s, exported symbols, and the public API."""
+    bodies = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & snapshot.has(Flag.DEFINED)
+    return bodies & ~snapshot.has(Flag.TEST) & (snapshot.has(Flag.ENTRY) | public_api(snapshot))
+
+
+@per_snapshot
+def public_api(snapshot: Snapshot) -> Mask:
+    """What the libraries export that no other member needs, except in its tests and examples.
+
+    A library from which one of them re-exports anything counts too: what it hands out leads on to the rest.
+    """
+    packages = {stats.stem: stats.package for stats in snapshot.units}
+    needed = {
+        packages[stem]
+        for stats in snapshot.units
+        if not stats.harness and stats.kind not in _FOR_DEVELOPMENT
+        for stem in stats.dependencies
+        if packages.get(stem, stats.package) != stats.package
+    }
+    libraries = {unit: stats.package for unit, stats in enumerate(snapshot.units) if stats.kind == "lib"}
+    public: set[int] = set()
+    offered = set(packages.values()) - needed
+    while fresh := {unit for unit, package in libraries.items() if package in offered} - public:
+        public |= fresh
+        offered = offered.union(*(reexported_packages(snapshot, unit) for unit in fresh))
+    return snapshot.has(Flag.EXPORTED) & np.isin(snapshot.nodes["unit"], list(public))
+
+
+@per_snapshot
+def product(snapshot: Snapshot) -> Web:
+    web = snapshot.web
+    tests = np.append(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED), np.zeros(web.size - web.nodes, np.bool_))
+    return web.only(~tests[web.source] & ~tests[web.target] & ~only_in_tests(snapshot, web.site))
+
+
+def only_in_tests(snapshot: Snapshot, sites: Ints) -> Mask:
+    """The sites in test code, and in `cfg(test)` parts of other functions. -1 is no site."""
+    return np.asarray(_test_sites(snapshot)[sites])
+
+
+@per_snapshot
+def _test_sites(snapshot: Snapshot) -> Mask:
+    harness = np.array([*(stats.harness for stats in snapshot.units), False])
+    source = snapshot.sites["source"]
+    added = harness[snapshot.sites["unit"]] & ~harness[snapshot.nodes["unit"]][source]
+    return np.append(added | snapshot.has(Flag.TEST)[source], False)

@@ -1,0 +1,97 @@
+"""What a change to a function, type, trait or field can affect.
+
+A thing is affected when it calls, names, reads or writes something that is, has such a type in its signature or among
+its locals, or belongs to an impl of such a trait or for such a type.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mimir_graph.links import Links, joined, links_into
+from mimir_graph.load.facts import CALLERS, EDGE, TYPES, UNKNOWN, Flag
+from mimir_graph.questions.routes import WAY, Relation, Routes, Witnessed, links_of_edges
+from mimir_graph.results import MAX_ITEMS, Answer, Symbol
+from mimir_graph.room.index import Ints, marked
+from mimir_graph.snapshot import Snapshot, per_snapshot
+from mimir_graph.web import Web
+from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
+
+SUBJECTS = CALLERS | TYPES | {NodeKind.TRAIT, NodeKind.FIELD, NodeKind.VARIANT}
+_LISTED = (SUBJECTS | {NodeKind.TYPE_ALIAS}) - {NodeKind.CLOSURE}
+_RELATIONS = {
+    EdgeKind.USES_TYPE: Relation.USES,
+    EdgeKind.IMPLEMENTS: Relation.IMPLEMENTS,
+    EdgeKind.FOR_TYPE: Relation.FOR_TYPE,
+}
+
+
+class CrateImpact(NamedTuple):
+    crate: str
+    evidenced: int
+    possible: int
+
+
+class Impact(NamedTuple):
+    found: Answer[Witnessed]
+    crate_of: dict[str, str]  # for the moniker of each item
+    crates: tuple[CrateImpact, ...]  # of all that were found, whatever the limit
+
+
+def impact(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_ITEMS) -> Impact:
+    changed = _with_members(snapshot, snapshot.subjects(symbols, SUBJECTS, "a function, type, trait or field"))
+    web = _dependencies(snapshot)
+    edges = web.entering.gather(changed)[1]
+    impls = snapshot.implementers.gather(changed)[1]
+    none = np.zeros(len(impls), np.int32)
+    declared = Links(
+        none, impls, snapshot.nodes["implements"][impls], none - 1, none + WAY[Relation.IMPLEMENTS], none > 0
+    )
+    last = joined(links_into(snapshot, changed), links_of_edges(web, edges[edges >= len(snapshot.web.source)]))
+    routes = Routes(snapshot, web, joined(last, declared), backward=True)
+
+    wanted = snapshot.of_kind(*_LISTED) & snapshot.has(Flag.DEFINED) & ~marked(changed, snapshot.size) & routes.reached
+    found = routes.answer(wanted, limit)
+    names = [_crate(snapshot, unit) for unit in range(len(snapshot.units))]
+    sure, every = (
+        Counter(names[unit] for unit in snapshot.nodes["unit"][nodes].tolist())
+        for nodes in (wanted & routes.evidenced, wanted)
+    )
+    crates = (CrateImpact(name, sure[name], count - sure[name]) for name, count in every.items())
+    crate_of = {item.symbol.id: names[snapshot.nodes["unit"][snapshot.node(item.symbol.id)]] for item in found.items}
+    return Impact(found, crate_of, tuple(sorted(crates, key=lambda crate: (-crate.evidenced, crate.crate))))
+
+
+def _crate(snapshot: Snapshot, unit: int) -> str:
+    stats = snapshot.units[unit]
+    return stats.crate if stats.kind in ("lib", "proc-macro") else f"{stats.crate} ({stats.kind} of {stats.package})"
+
+
+def _with_members(snapshot: Snapshot, nodes: Ints) -> Ints:
+    """A type with its variants and fields, and a trait with its items."""
+    holders = snapshot.of_kind(*TYPES, NodeKind.VARIANT, NodeKind.TRAIT)
+    layers = [nodes]
+    while len(layers[-1]):
+        layers.append(snapshot.children.gather(layers[-1][holders[layers[-1]]])[1])
+    return np.concatenate(layers)
+
+
+@per_snapshot
+def _dependencies(snapshot: Snapshot) -> Web:
+    """The web, and after its edges those from each thing to what else it depends on."""
+    web, sites, relations = snapshot.web, snapshot.sites, snapshot.facts.relations
+    known = np.append(snapshot.kinds != UNKNOWN, False)
+    data = np.append(snapshot.of_kind(NodeKind.FIELD, NodeKind.CONST, NodeKind.STATIC), False)
+    uses = np.flatnonzero(data[sites["target"]] & known[sites["source"]] & (sites["how"] >= 0))
+    ways = np.zeros(len(EDGE), np.int8)
+    ways[[EDGE[kind] for kind in _RELATIONS]] = [WAY[relation] for relation in _RELATIONS.values()]
+    relations = relations.compress(known[relations["source"]] & known[relations["target"]])
+    parents = snapshot.nodes["parent"]
+    members = np.flatnonzero(np.append(snapshot.of_kind(NodeKind.IMPL), False)[parents] & known[:-1])
+    return (
+        web.plus(sites["source"][uses], sites["target"][uses], uses, sites["how"][uses])
+        .plus(relations["source"], relations["target"], -1, ways[relations["kind"]])
+        .plus(members, parents[members], -1, WAY[Relation.MEMBER])
+    )

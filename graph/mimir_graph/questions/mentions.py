@@ -1,0 +1,61 @@
+"""Names in code that was not compiled, and that could therefore be using an item."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from mimir_graph.room.index import Ints, Mask
+from mimir_graph.snapshot import Snapshot, per_snapshot, target_of
+from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
+
+_FENCE = re.compile(r"^[ \t]*(?://[/!]|\*)?[ \t]*```", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+
+
+def mentioned(snapshot: Snapshot, nodes: Ints) -> Mask:
+    """Which nodes have their name in disabled code or a doc example, in their crate or one that depends on it."""
+    readers = _uncompiled(snapshot)
+    found = [
+        any(name.removeprefix("r#") in names for names in readers[target_of(snapshot.units[unit])])
+        for unit, name in zip(snapshot.nodes["unit"][nodes].tolist(), snapshot.column("name", nodes), strict=True)
+    ]
+    return np.array(found, np.bool_)
+
+
+def source_text(dump: Path, revision: str) -> str:
+    """Empty when a later run has already removed it."""
+    try:
+        return (dump / SOURCES_DIR / revision).read_text(encoding="utf-8")
+    except OSError:
+        return ""
+
+
+@per_snapshot
+def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]]]:
+    """For each target, the uncompiled names of every target that can use it."""
+    twins: dict[tuple[str, ...], list[Stats]] = defaultdict(list)
+    for stats in snapshot.units:
+        twins[target_of(stats)].append(stats)
+    by_stem = {stats.stem: stats for stats in snapshot.units}
+    readers: dict[tuple[str, ...], list[frozenset[str]]] = defaultdict(list)
+    for units in twins.values():
+        # What only one twin leaves out, the other has compiled.
+        names = frozenset.intersection(*(frozenset(stats.disabled_names) for stats in units))
+        if units[0].kind in ("lib", "proc-macro"):
+            names = names.union(*(_in_examples(snapshot.dump, revision) for revision in units[0].sources.values()))
+        used, waiting = set(), [stats.stem for stats in units]
+        while waiting:
+            if (stem := waiting.pop()) in by_stem and stem not in used:
+                used.add(stem)
+                waiting += by_stem[stem].dependencies
+        for target in {target_of(by_stem[stem]) for stem in used}:
+            readers[target].append(names)
+    return readers
+
+
+@lru_cache(maxsize=8192)
+def _in_examples(dump: Path, revision: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(" ".join(_FENCE.split(source_text(dump, revision))[1::2])))

@@ -1,0 +1,48 @@
+"""What the paths in a rule name.
+
+`*` stands for any part of one name and `**` for any number of names. A path also names all that lies inside it, and a
+trait's method names its impls.
+"""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mimir_graph.lenses.lookup import near_paths
+from mimir_graph.questions.declared import exists_outside
+from mimir_graph.questions.rules import Mistake, Pattern
+from mimir_graph.room.index import Ints, Mask, distinct
+from mimir_graph.snapshot import Snapshot
+
+MAX_LENGTH = 1_000
+_WILD = {"**::": "(?:[^:]+::)*", "**": ".*", "*": "[^:]*"}
+
+
+def matching(snapshot: Snapshot, pattern: Pattern, among: Mask, wanted: str, *, outside: bool) -> Ints | Mistake:
+    """The nodes that a pattern names. Naming nothing is a mistake, so that a rename cannot switch a rule off.
+
+    With `outside`, it may name a function of std or a dependency that nothing calls.
+    """
+    if len(pattern.text) > MAX_LENGTH:
+        return Mistake(pattern.line, f"A path may have at most {MAX_LENGTH:,} characters.")
+    expression = _expression(pattern.text)
+    paths = pc.match_substring_regex(snapshot.strings("path"), expression)
+    nodes = snapshot.nodes_where(pc.or_kleene(paths, pc.equal(snapshot.strings("label"), pattern.text)))
+    nodes = distinct(np.append(nodes, snapshot.implementers.gather(nodes)[1]))
+    if among[nodes].any():
+        return nodes[among[nodes]]
+    if outside and exists_outside(snapshot, expression):
+        return nodes[:0]
+    near = [] if len(nodes) else near_paths(snapshot, pattern.text)
+    hint = f"Did you mean {' or '.join(near[:3])}?" if near else "Paths start with the crate's name."
+    return Mistake(pattern.line, f"`{pattern.text}` matches no {wanted}. {hint}")
+
+
+def _expression(text: str) -> str:
+    root, separator, rest = text.replace("r#", "").removeprefix("::").partition("::")
+    parts = re.split(r"(\*\*::|\*\*|\*)", root + separator + rest)
+    body = "".join(_WILD.get(part) or re.escape(part) for part in parts)
+    if root in ("std", "core", "alloc"):
+        body = "(?:std|core|alloc)" + body.removeprefix(root)
+    return f"^{body}(?:::|$)"

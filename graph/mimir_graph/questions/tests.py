@@ -1,0 +1,77 @@
+"""The tests that can run a function.
+
+An integration test that starts a program may be starting one of its own package's, so it possibly reaches those
+`main`s. Doctests are not compiled by `cargo check`, and are never listed.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mimir_graph.lenses.counts import test_cases
+from mimir_graph.links import joined, links_into
+from mimir_graph.load.facts import CALLERS, Flag
+from mimir_graph.questions.routes import WAY, Relation, Routes, Witnessed, links_of_edges
+from mimir_graph.results import MAX_ITEMS, Answer, Symbol
+from mimir_graph.room.index import Ints
+from mimir_graph.snapshot import Snapshot, per_snapshot
+from mimir_graph.web import Web
+from mimir_wrapper.facts.stats import Stats
+
+_LAUNCHERS = (
+    r"^(std::process::Command::new|tokio::process::Command::new|(assert_cmd|trycmd|snapbox|escargot|duct)::.*)$"
+)
+
+
+class Run(NamedTuple):
+    """The tests of one cargo target."""
+
+    unit: Stats
+    names: tuple[str, ...]  # as the harness knows them; empty for a target that has no harness
+
+
+class Tests(NamedTuple):
+    found: Answer[Witnessed]
+    runs: tuple[Run, ...]  # of all that were found, whatever the limit
+
+
+def tests(snapshot: Snapshot, symbols: Sequence[Symbol], *, possible: bool = True, limit: int = MAX_ITEMS) -> Tests:
+    nodes = snapshot.subjects(symbols, CALLERS, "a function")
+    web = _with_launches(snapshot)
+    edges = web.entering.gather(nodes)[1]
+    launches = links_of_edges(web, edges[web.via[edges] == WAY[Relation.PROCESS]])
+    routes = Routes(snapshot, web, joined(links_into(snapshot, nodes), launches), backward=True)
+    wanted = test_cases(snapshot) & (routes.reached if possible else routes.evidenced)
+    found = routes.answer(wanted, limit)
+    doubtful = int(np.count_nonzero(test_cases(snapshot) & routes.reached & ~routes.evidenced))
+    return Tests(Answer(found.items, found.total, doubtful), _runs(snapshot, np.flatnonzero(wanted)))
+
+
+def _runs(snapshot: Snapshot, cases: Ints) -> tuple[Run, ...]:
+    names = defaultdict(set)
+    for unit, name in zip(snapshot.nodes["unit"][cases].tolist(), snapshot.column("test_name", cases), strict=True):
+        names[unit].update([name] if name else [])
+    return tuple(Run(snapshot.units[unit], tuple(sorted(own))) for unit, own in sorted(names.items()))
+
+
+@per_snapshot
+def _with_launches(snapshot: Snapshot) -> Web:
+    launchers = snapshot.nodes_where(pc.match_substring_regex(snapshot.strings("path"), _LAUNCHERS))
+    sites = snapshot.sites_by_target.gather(launchers)[1]
+    mains = defaultdict(list)
+    for node in np.flatnonzero(snapshot.has(Flag.ENTRY) & snapshot.functions & ~snapshot.has(Flag.TEST)).tolist():
+        if (stats := snapshot.units[snapshot.nodes["unit"][node]]).kind == "bin":
+            mains[stats.package].append(node)
+    edges = [
+        (source, main, site)
+        for site, (source, unit) in zip(sites.tolist(), snapshot.sites[["source", "unit"]][sites].tolist(), strict=True)
+        if snapshot.units[unit].kind in ("test", "bench")
+        for main in mains[snapshot.units[unit].package]
+    ]
+    if not edges:
+        return snapshot.web
+    source, main, site = np.array(edges).T
+    return snapshot.web.plus(source, main, site, WAY[Relation.PROCESS], possible=True)

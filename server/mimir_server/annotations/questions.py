@@ -1,0 +1,24 @@
+"""The lines of a hover that come from questions about the whole graph."""
+
+from collections.abc import Sequence
+
+from mimir_graph.questions.clones import same_shape
+from mimir_graph.questions.effects import Summary, effect_summary
+from mimir_graph.results import Symbol
+from mimir_server.annotations.markdown import code
+from mimir_server.answers.view import View
+from mimir_server.wording import listed
+
+
+def effects_section(view: View, symbols: Sequence[Symbol]) -> str:
+    return f"Effects: {effects_line(effect_summary(view.snapshot, symbols))}"
+
+
+def shape_section(view: View, symbols: Sequence[Symbol]) -> str | None:
+    others = [code(symbol.label) for symbol in same_shape(view.snapshot, symbols[0])]
+    return f"Same shape as {listed(others)}" if others else None
+
+
+def effects_line(summary: Summary) -> str:
+    parts = [", ".join(summary.evidenced), f"possibly {', '.join(summary.possible)}" * bool(summary.possible)]
+    return " · ".join(filter(None, parts)) or "none found"

@@ -1,0 +1,30 @@
+"""The gate rules of a workspace, checked: for `mimir/check` and for diagnostics."""
+
+from mimir_graph.questions.check import Verdict, check
+from mimir_graph.questions.routes import Witnessed
+from mimir_graph.questions.rules import RULES_FILE, Rule, read_rules
+from mimir_graph.results import MAX_ITEMS
+from mimir_server.answers.view import View
+from mimir_server.answers.witness import witnessed
+from mimir_server.text.documents import Json
+from mimir_server.wording import listed
+from mimir_wrapper.facts.kinds import NodeKind
+
+
+def verdicts(view: View, limit: int = MAX_ITEMS) -> tuple[Verdict, ...]:
+    return check(view.snapshot, read_rules(view.published.root / RULES_FILE), limit=limit)
+
+
+def finding(view: View, rule: Rule, found: Witnessed) -> Json | None:
+    return witnessed(view, found, rule=rule.name, message=_message(rule, found))
+
+
+def _message(rule: Rule, found: Witnessed) -> str:
+    entry, sink = found.symbol, found.path[-1].symbol
+    gates = listed([pattern.text for pattern in rule.through])
+    if len(found.path) == 1:
+        said = f"{entry.label} is a sink that outside code can call"
+    else:
+        reaches = "reaches" if found.evidenced else "possibly reaches"
+        said = f"{entry.label} {reaches} {'a write of ' * (sink.kind == NodeKind.FIELD)}{sink.path}"
+    return f"{rule.name}: {said}{f' without passing {gates}' if gates else ''}."

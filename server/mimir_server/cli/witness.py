@@ -1,0 +1,37 @@
+"""Printing witness paths."""
+
+from argparse import ArgumentParser
+
+from rich.text import Text
+
+from mimir_server.cli.output import Node, columns, item_line, place
+from mimir_server.text.documents import Json
+
+
+def add_why(parser: ArgumentParser) -> None:
+    parser.add_argument("--why", action="store_true", help="show each item's path in full, with its sites")
+
+
+def hop_nodes(witness: list[Json]) -> list[Node]:
+    """A line for each hop after the first, at the site where the one before gets there."""
+    return [
+        Node(item_line(hop | {"evidenced": hop["site"]["evidenced"]}, hop["site"]["via"], at=hop["site"]))
+        for hop in witness[1:]
+    ]
+
+
+def witnessed_node(item: Json, why: bool, *tags: str) -> Node:
+    """With `why` the hops stand below the item; otherwise the names between the ends follow it on its line."""
+    line = item_line(item, *tags)
+    if why:
+        return Node(line, hop_nodes(item["witness"]))
+    between = " → ".join(hop["name"] for hop in item["witness"][1:-1])
+    return Node(Text("  ").join([line, Text(f"through {between}", "dim")]) if between else line)
+
+
+def with_possible(summary: str, answer: Json) -> str:
+    return summary + f" ({answer['possible']} only possibly)" * bool(answer["possible"])
+
+
+def named(item: Json) -> Text:
+    return columns((item["path"], "bold"), (place(item), "cyan"))
