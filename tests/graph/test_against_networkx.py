@@ -1,5 +1,6 @@
 """The kernels and the lenses over them, on seeded random programs, against NetworkX."""
 
+import itertools
 import random
 
 import networkx as nx
@@ -11,6 +12,9 @@ from mimir_graph.lenses import counts
 from mimir_graph.lenses.calls import callees, callers
 from mimir_graph.lenses.lookup import by_moniker
 from mimir_graph.lenses.reach import reach
+from mimir_graph.questions import tests as testing
+from mimir_graph.questions.cycles import cycles
+from mimir_graph.questions.path import path
 from mimir_graph.results import Direction
 from mimir_graph.room import kernels
 from mimir_graph.room.blas import pattern
@@ -89,3 +93,40 @@ def test_kernels(seed):
     shared = {(a, b): count for a, b, count in zip(*kernels.overlaps(matrix, matrix), strict=True)}
     for a in range(min(size, 20)):
         assert [shared.get((a, b), 0) for b in range(size)] == [len(set(graph[a]) & set(graph[b])) for b in range(size)]
+
+
+def test_paths_are_shortest_and_real(program):
+    snapshot, sure, every = program
+    names = functions(sure)
+    for start, end in zip(names[:25], reversed(names), strict=False):
+        near, far = (depths(graph, start, Direction.FORWARD) for graph in (sure, every))
+        hops = path(snapshot, subject(snapshot, start), subject(snapshot, end))
+        assert bool(hops) == (end in far)
+        if hops:
+            assert (hops[0].symbol.name, hops[-1].symbol.name) == (start, end)
+            assert all(hop.evidenced for hop in hops) == (end in near)
+            assert end not in near or len(hops) - 1 == near[end]
+        for before, hop in itertools.pairwise(hops):
+            inside = nx.single_source_dijkstra_path_length(every, before.symbol.name, cutoff=1)
+            assert hop.symbol.name in inside
+
+
+def test_cycles(program):
+    snapshot, sure, every = program
+    for graph, possible in ((sure, False), (every, True)):
+        parts = (part for part in nx.strongly_connected_components(graph) if graph.subgraph(part).size())
+        found = cycles(snapshot, possible=possible).items
+        assert {frozenset(member.name for member in cycle.members) for cycle in found} == {
+            frozenset(functions(part)) for part in parts if functions(part)
+        }
+        assert all(cycle.path[0].symbol == cycle.path[-1].symbol == cycle.members[0] for cycle in found)
+
+
+def test_tests(program):
+    snapshot, sure, every = program
+    for name in functions(sure)[:10]:
+        near, far = (depths(graph, name, Direction.BACKWARD) for graph in (sure, every))
+        found = testing.tests(snapshot, subject(snapshot, name)).found.items
+        assert {test.symbol.name: test.evidenced for test in found} == {
+            other: other in near for other in far if sure.nodes[other]["test"]
+        }
