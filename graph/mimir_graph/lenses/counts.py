@@ -1,29 +1,26 @@
-"""The numbers on lenses. An editor asks for a file's lenses one by one, so reach is counted a file at a time."""
+"""The numbers on lenses. An editor asks for a file's lenses one by one, so they are counted a file at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from mimir_graph.lenses.fields import fields_of, writing_sites
 from mimir_graph.links import links_into, links_out_of
 from mimir_graph.load.facts import CALLERS, VIAS, Flag
-from mimir_graph.results import CallerCount, Direction, Symbol
+from mimir_graph.results import CallerCount, Symbol
 from mimir_graph.room.index import Ints, Mask, distinct, pairs, run_starts
 from mimir_graph.room.many import Spreader
 from mimir_graph.snapshot import Snapshot, per_snapshot
 
 _BATCH = 512  # the most functions of one file that are counted together
+# Takes how many groups there are, each node's group and the nodes, and gives a row for each group.
+Counter = Callable[[Snapshot, int, Ints, Ints], Ints]
 
 
 def caller_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> CallerCount:
-    links = links_into(snapshot, snapshot.subjects(symbols, CALLERS, "a function"))
-    ranked = np.sort(pairs(snapshot.owners[links.body], np.where(links.possible, len(VIAS), links.via)))
-    best = ranked[run_starts(ranked >> 32)]
-    callers, vias = best >> 32, best & 0xFF
-    *by_via, possible = np.bincount(vias, minlength=len(VIAS) + 1).tolist()
-    in_tests = np.count_nonzero(snapshot.flags[callers[vias < len(VIAS)]] & Flag.TEST.value)
+    *by_via, possible, in_tests = _counted(snapshot, symbols, _callers).tolist()
     counts = {via: count for via, count in zip(VIAS, by_via, strict=True) if count}
-    return CallerCount(sum(by_via), counts, int(in_tests), possible)
+    return CallerCount(sum(by_via), counts, in_tests, possible)
 
 
 def writer_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
@@ -33,12 +30,12 @@ def writer_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
 
 def reach_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
     """How many functions of the workspace these reach by evidenced links."""
-    return _count(snapshot, symbols, Direction.FORWARD)
+    return int(_counted(snapshot, symbols, _reached))
 
 
 def test_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
     """How many tests reach these by evidenced links."""
-    return _count(snapshot, symbols, Direction.BACKWARD)
+    return int(_counted(snapshot, symbols, _tests))
 
 
 @per_snapshot
@@ -50,12 +47,12 @@ def test_cases(snapshot: Snapshot) -> Mask:
     return (snapshot.has(Flag.TEST_CASE) & snapshot.functions) | own_main
 
 
-def _count(snapshot: Snapshot, symbols: Sequence[Symbol], direction: Direction) -> int:
+def _counted(snapshot: Snapshot, symbols: Sequence[Symbol], count: Counter) -> Ints:
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
     if len(nodes) == 1 and snapshot.functions[nodes[0]] and (text := int(snapshot.nodes["text"][nodes[0]])) >= 0:
         batch, place = divmod(int(_functions_in(snapshot, text).searchsorted(nodes[0])), _BATCH)
-        return int(_batch_counts(snapshot, text, batch, direction)[place])
-    return int(_counts(snapshot, 1, np.zeros(len(nodes), np.int64), nodes, direction)[0])
+        return np.asarray(_batch_counts(snapshot, text, batch, count)[place])
+    return np.asarray(count(snapshot, 1, np.zeros(len(nodes), np.int64), nodes)[0])
 
 
 @per_snapshot
@@ -64,15 +61,30 @@ def _functions_in(snapshot: Snapshot, text: int) -> Ints:
 
 
 @per_snapshot
-def _batch_counts(snapshot: Snapshot, text: int, batch: int, direction: Direction) -> Ints:
+def _batch_counts(snapshot: Snapshot, text: int, batch: int, count: Counter) -> Ints:
     nodes = _functions_in(snapshot, text)[batch * _BATCH : (batch + 1) * _BATCH]
-    return _counts(snapshot, len(nodes), np.arange(len(nodes)), nodes, direction)
+    return count(snapshot, len(nodes), np.arange(len(nodes)), nodes)
 
 
-def _counts(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints, direction: Direction) -> Ints:
-    if direction == Direction.FORWARD:
-        links = links_out_of(snapshot, nodes, possible=False)
-        return _spreader(snapshot).counts(groups, group[links.which], links.target, snapshot.functions)
+def _callers(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
+    """A column for each via, then one for callers that are only possible, and one for those in tests."""
+    links = links_into(snapshot, nodes)
+    linked = group[links.which] * snapshot.size + snapshot.owners[links.body]
+    ranked = np.sort(linked << 4 | np.where(links.possible, len(VIAS), links.via))
+    best = ranked[run_starts(ranked >> 4)]
+    (rows, callers), columns = np.divmod(best >> 4, snapshot.size), best & 15
+    in_tests = (columns < len(VIAS)) & (snapshot.flags[callers] & Flag.TEST.value > 0)
+    width = len(VIAS) + 2
+    cells = np.append(rows * width + columns, rows[in_tests] * width + width - 1)
+    return np.bincount(cells, minlength=groups * width).reshape(groups, width)
+
+
+def _reached(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
+    links = links_out_of(snapshot, nodes, possible=False)
+    return _spreader(snapshot).counts(groups, group[links.which], links.target, snapshot.functions)
+
+
+def _tests(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
     links = links_into(snapshot, nodes, possible=False)
     return _spreader(snapshot).counts(groups, group[links.which], links.body, test_cases(snapshot), backward=True)
 
