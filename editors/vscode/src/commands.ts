@@ -1,11 +1,11 @@
 /** Every command of package.json, by the part of its name after `mimir.`. */
 import * as vscode from "vscode";
-import { declaration, peek, reveal } from "./navigation";
+import { declaration, peek, reveal, subjectAt } from "./navigation";
 import { CallGraph } from "./pictures/callGraph";
 import { ControlFlow } from "./pictures/controlFlow";
 import { showPicture } from "./pictures/panel";
 import type { Picture } from "./pictures/picture";
-import type { Item, Peek, Subject, TestRun } from "./protocol";
+import type { Item, Peek, Subject } from "./protocol";
 import type { Session } from "./server/session";
 import type { Sessions } from "./server/sessions";
 import { showMenu } from "./status";
@@ -43,8 +43,10 @@ export function lensCommands(sessions: Sessions): Commands {
       const uri = vscode.Uri.parse(lens.uri);
       await peek(uri, lens.position, await sessions.require(uri).ask("mimir/peek", lens));
     },
-    async runTests({ runs }: { runs: TestRun[] }) {
-      await runTests(sessions.require().root, runs);
+    async runTests({ uri, position, symbols: [symbol, ...others] }: Peek) {
+      const session = sessions.require(vscode.Uri.parse(uri));
+      const subject = symbol && !others.length ? { symbol } : subjectAt(uri, position);
+      await runTests(session.root, (await session.ask("mimir/tests", { ...subject, possible: false })).runs);
     },
   };
 }
@@ -88,7 +90,9 @@ export function viewCommands(sessions: Sessions, view: View): Commands {
       return questions.tests(session, subject, name);
     }),
     async runShownTests() {
-      if (tested) await runTests(tested.session.root, (await tested.session.ask("mimir/tests", tested.subject)).runs);
+      if (!tested) return;
+      const { runs } = await tested.session.ask("mimir/tests", { ...tested.subject, possible: viewOptions().possible });
+      await runTests(tested.session.root, runs);
     },
     showImpact: aboutOne(questions.impact),
     showEffects: aboutOne(questions.effects),
@@ -98,7 +102,11 @@ export function viewCommands(sessions: Sessions, view: View): Commands {
     findCycles: aboutAll(questions.cycles),
     checkGates: aboutAll(questions.gates),
     openRow: (node: Node) => view.open(node),
-    openDeclaration: ({ row }: Node) => row.item && reveal(declaration(row.item), false),
+    async openDeclaration({ row, session }: Node) {
+      const answer = row.item && (await session.ask("mimir/subjects", { symbol: row.item.symbol }));
+      const [place] = answer?.subjects.flatMap(declaration) ?? [];
+      if (place) await reveal(place, false);
+    },
     clearView: () => view.clear(),
     foldTests: set("tests", "fold"),
     listTests: set("tests", "show"),
@@ -125,5 +133,6 @@ export function pictureCommands(sessions: Sessions, home: vscode.Uri): Commands 
 
 function functions(items: Target["items"]): Target["items"] {
   if (isField(items[0])) throw new Error(`${items[0].name} is a field. Put the cursor on a function, or inside one.`);
+  if (items[0].outside) throw new Error(`${items[0].path} is outside the workspace, so Mímir has not looked into it.`);
   return items;
 }

@@ -7,8 +7,8 @@ export function toRange({ start, end }: lsp.Range): vscode.Range {
   return new vscode.Range(start.line, start.character, end.line, end.character);
 }
 
-export function declaration(item: Item): lsp.Location {
-  return { uri: item.uri, range: item.selectionRange };
+export function declaration({ uri, selectionRange }: Item): lsp.Location[] {
+  return uri ? [{ uri, range: selectionRange }] : [];
 }
 
 export function subjectAt(uri: string, { line, character }: lsp.Position): Subject {

@@ -5,10 +5,9 @@ export interface Requests {
   "mimir/subjects": [Subject, Answer<never>];
   "mimir/callers": [Question, Answer<Linked>];
   "mimir/callees": [Question, Answer<Linked>];
-  "mimir/targets": [Question, Answer<Item & Link>];
   "mimir/fieldAccess": [Question, Answer<Accessor>];
   "mimir/reach": [Question & { direction: "forward" | "backward" }, Answer<Reached>];
-  "mimir/callGraph": [Question & Neighbourhood, Answer<GraphNode> & { edges: GraphEdge[] }];
+  "mimir/callGraph": [Question & Neighbourhood, Answer<GraphNode>];
   "mimir/mir": [Question, Answer<Body>];
   "mimir/path": [{ from: Subject; to: Subject; possible: boolean }, Answer<Hop>];
   "mimir/tests": [Question, Answer<Witnessed> & { runs: TestRun[] }];
@@ -45,7 +44,8 @@ export interface Answer<T> {
 export interface Item {
   name: string;
   kind: SymbolKind;
-  uri: string;
+  /** Null, like the ranges, for a subject that is outside the workspace. */
+  uri: string | null;
   range: Range;
   selectionRange: Range;
   symbol: string;
@@ -113,14 +113,12 @@ export interface Neighbourhood {
 export interface GraphNode extends Item {
   crate: string;
   module: string;
-}
-
-export interface GraphEdge extends Link {
-  from: string;
-  to: string;
+  moreCallers: number;
+  moreCallees: number;
 }
 
 export interface Body extends Item {
+  uri: string;
   fingerprint: string;
   blocks: Block[];
 }
@@ -140,6 +138,7 @@ export interface Peek {
   uri: string;
   position: Position;
   lens: string;
+  symbols: string[];
 }
 
 export interface Status {

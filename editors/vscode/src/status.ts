@@ -2,13 +2,12 @@
 import * as vscode from "vscode";
 import type { Status } from "./protocol";
 import type { Sessions } from "./server/sessions";
-import { count, shorten, unlinked } from "./wording";
+import { count, shorten } from "./wording";
 
 export function showStatus(sessions: Sessions): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("mimir.status", vscode.StatusBarAlignment.Left);
   item.name = "Mímir";
   item.command = "mimir.showMenu";
-  const reported = new Set<string>();
   const update = (): void => {
     const status: Status | undefined = sessions.problem
       ? { state: "error", generation: 0, message: sessions.problem, failed: [] }
@@ -19,12 +18,6 @@ export function showStatus(sessions: Sessions): vscode.Disposable {
     item.backgroundColor =
       status.state === "error" ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;
     item.show();
-    // Each save repeats an error until it is fixed, but one notification is enough.
-    if (status.state === "ready") reported.clear();
-    if (status.state === "error" && !sessions.problem && !reported.has(status.message)) {
-      reported.add(status.message);
-      void vscode.window.showErrorMessage(unlinked(`Mímir: ${status.message}`));
-    }
   };
   return vscode.Disposable.from(item, sessions.onChange(update), vscode.window.onDidChangeActiveTextEditor(update));
 }

@@ -2,7 +2,7 @@
  * The neighbourhood of a function. An open side of a box shows a few neighbours, and one more box from which any of
  * the others can be picked, so thousands of callers make no bigger a picture than twenty.
  */
-import type { Asker, Direction, GraphEdge, GraphNode, Item } from "../protocol";
+import type { Asker, Direction, Item, Linked } from "../protocol";
 import { count, shorten } from "../wording";
 import type { Change, Editor, Picture } from "./picture";
 import type { Arrow, Box, Control, Drawing, Gesture, Handle } from "./scene";
@@ -18,10 +18,14 @@ export interface Filters {
 }
 
 interface Side {
-  centre?: GraphNode;
-  neighbours: { node: GraphNode; edges: GraphEdge[] }[];
+  neighbours: Linked[];
   unlisted: number;
   incomplete: string | null;
+}
+
+/** Where a function belongs, and how many neighbours it has. */
+interface Home extends Record<Direction, number> {
+  groups: string[];
 }
 
 export class CallGraph implements Picture {
@@ -35,8 +39,9 @@ export class CallGraph implements Picture {
   private readonly open = new Set<string>();
   private readonly picked = new Set<string>();
   private readonly sides = new Map<string, Side>();
-  private nodes = new Map<string, GraphNode>();
-  private folded = new Map<string, { title: string; nodes: GraphNode[] }>();
+  private readonly homes = new Map<string, Home>();
+  private nodes = new Map<string, Item>();
+  private folded = new Map<string, { title: string; nodes: Item[] }>();
 
   constructor(
     private readonly server: Asker,
@@ -56,9 +61,8 @@ export class CallGraph implements Picture {
   }
 
   async draw(): Promise<Drawing> {
-    const { centre, incomplete } = await this.side("callees", this.root.symbol);
-    if (!centre) throw new Error(`${this.root.name} is not a function of this workspace.`);
-    const nodes = new Map([[centre.symbol, centre]]);
+    const { incomplete } = await this.side("callees", this.root.symbol);
+    const nodes = new Map([[this.root.symbol, this.root]]);
     const folded: typeof this.folded = new Map();
     const arrows = new Map<string, Arrow>();
     const folds: Box[] = [];
@@ -68,27 +72,28 @@ export class CallGraph implements Picture {
         const id = key(direction, symbol);
         if (!this.open.has(id)) continue;
         const { neighbours, unlisted } = await this.side(direction, symbol);
-        const hidden: GraphNode[] = [];
-        for (const [rank, { node, edges }] of neighbours.entries()) {
+        const hidden: Item[] = [];
+        const ends = (far: string) => (direction === "callers" ? { from: far, to: symbol } : { from: symbol, to: far });
+        for (const [rank, node] of neighbours.entries()) {
           const wanted = rank < NEIGHBOURS || neighbours.length === NEIGHBOURS + 1 || this.picked.has(node.symbol);
           if (wanted && nodes.size < MOST_BOXES) nodes.set(node.symbol, nodes.get(node.symbol) ?? node);
-          if (!nodes.has(node.symbol)) hidden.push(node);
-          else for (const edge of edges) arrows.set(`${edge.from}\n${edge.to}\n${edge.via}`, arrow(edge));
+          const { from, to } = ends(node.symbol);
+          if (nodes.has(node.symbol)) arrows.set(`${from}\n${to}`, { from, to, ...look(node) });
+          else hidden.push(node);
         }
         if (!hidden.length) continue;
         folded.set(id, { title: `Add ${direction} of ${name}`, nodes: hidden });
         folds.push(fold(id, count(hidden.length + unlisted, `more ${direction.slice(0, -1)}`)));
-        const [from, to] = direction === "callers" ? [id, symbol] : [symbol, id];
-        arrows.set(id, { from, to, styles: ["more"] });
+        arrows.set(id, { ...ends(id), styles: ["more"] });
       }
     }
     [this.nodes, this.folded] = [nodes, folded];
     const full = nodes.size >= MOST_BOXES ? `A picture holds ${MOST_BOXES} functions: close a side to see others.` : "";
     return {
       direction: "LR",
-      boxes: [...[...nodes.values()].map((node) => this.box(node)), ...folds],
+      boxes: [...(await Promise.all([...nodes.values()].map((node) => this.box(node)))), ...folds],
       arrows: [...arrows.values()],
-      focus: centre.symbol,
+      focus: this.root.symbol,
       note: [full, incomplete].filter(Boolean).join(" "),
     };
   }
@@ -117,47 +122,54 @@ export class CallGraph implements Picture {
     // The function may have moved since it was drawn. One from a library is shown where it is used.
     const asked = node.outside ? undefined : await this.server.ask("mimir/subjects", { symbol: node.symbol });
     const { uri, selectionRange } = asked?.subjects[0] ?? node;
-    await editor.jump({ uri, range: selectionRange });
+    if (uri) await editor.jump({ uri, range: selectionRange });
     return { select: node.symbol };
   }
 
   forget(): void {
     this.sides.clear();
+    this.homes.clear();
   }
 
   private async side(direction: Direction, symbol: string): Promise<Side> {
     const known = this.sides.get(key(direction, symbol));
     if (known) return known;
-    const depths = { callers: 0, callees: 0, [direction]: 1 };
-    const answer = await this.server.ask("mimir/callGraph", { symbol, ...depths, ...this.filters, limit: 10_000 });
-    const [near, far] = direction === "callers" ? (["to", "from"] as const) : (["from", "to"] as const);
-    const neighbours = new Map(answer.items.map((node) => [node.symbol, { node, edges: [] as GraphEdge[] }]));
-    for (const edge of answer.edges) if (edge[near] === symbol) neighbours.get(edge[far])?.edges.push(edge);
-    const lateness = ({ node, edges }: Side["neighbours"][number]) =>
-      4 * Number(!edges.some((edge) => edge.evidenced)) + 2 * Number(node.outside) + Number(node.test);
-    const side = {
-      centre: neighbours.get(symbol)?.node,
-      neighbours: [...neighbours.values()]
-        .filter(({ edges }) => edges.length)
-        .sort((a, b) => lateness(a) - lateness(b)),
-      unlisted: answer.total - answer.items.length,
-      incomplete: answer.incomplete,
-    };
+    const { tests, possible, outside } = this.filters;
+    const { items, total, incomplete } = await this.server.ask(`mimir/${direction}`, { symbol, possible });
+    const lateness = (node: Linked) => 4 * Number(!node.evidenced) + 2 * Number(node.outside) + Number(node.test);
+    const neighbours = items
+      .filter((node) => (tests || !node.test) && (outside || !node.outside))
+      .sort((a, b) => lateness(a) - lateness(b));
+    const side = { neighbours, unlisted: total - items.length, incomplete };
     this.sides.set(key(direction, symbol), side);
     return side;
   }
 
-  private box({ symbol, name, path, crate, module, test, outside }: GraphNode): Box {
+  private async home({ symbol, path, outside }: Item): Promise<Home> {
+    if (outside) return { groups: path.split("::", 1), callers: 0, callees: 0 };
+    const known = this.homes.get(symbol);
+    if (known) return known;
+    const [node] = (await this.server.ask("mimir/callGraph", { symbol, callers: 0, callees: 0, ...this.filters }))
+      .items;
+    const groups = node ? [node.crate, node.module].filter(Boolean) : [];
+    const home = { groups, callers: node?.moreCallers ?? 0, callees: node?.moreCallees ?? 0 };
+    this.homes.set(symbol, home);
+    return home;
+  }
+
+  private async box(item: Item): Promise<Box> {
+    const { symbol, name, path, test, outside } = item;
+    const home = await this.home(item);
     const handles = (["left", "right"] as const).flatMap((side): Handle[] => {
-      const id = key(SIDES[side], symbol);
-      const open = this.open.has(id);
-      if (outside || this.sides.get(id)?.neighbours.length === 0) return [];
-      return [{ side, open, tooltip: `${open ? "Hide" : "Show"} ${SIDES[side]}` }];
+      const direction = SIDES[side];
+      const open = this.open.has(key(direction, symbol));
+      const tooltip = `${open ? "Hide" : "Show"} ${count(home[direction], direction.slice(0, -1))}`;
+      return home[direction] ? [{ side, open, tooltip }] : [];
     });
     const focus = symbol === this.root.symbol;
     return {
       id: symbol,
-      groups: module && !outside ? [crate, module] : [crate],
+      groups: home.groups,
       lines: [{ text: shorten(name, 44), aside: test ? "test" : undefined, style: focus ? "strong" : undefined }],
       tooltip: `${name}\n${path}`,
       styles: focus ? ["focus"] : outside ? ["outside"] : [],
@@ -175,7 +187,10 @@ function fold(id: string, text: string): Box {
   return { id, groups: [], lines, tooltip: "Pick the ones to draw", styles: ["more"], handles: [] };
 }
 
-function arrow({ from, to, via, evidenced }: GraphEdge): Arrow {
-  const style = via === "static" ? "static" : ["dyn", "generic", "fn_ptr"].includes(via) ? "dispatched" : "implicit";
-  return { from, to, label: via === "static" ? undefined : via, styles: evidenced ? [style] : [style, "possible"] };
+/** One arrow stands for all the sites between two functions, or for the evidenced ones if there are any. */
+function look({ sites, evidenced }: Linked): Pick<Arrow, "label" | "styles"> {
+  const vias = [...new Set(sites.filter((site) => site.evidenced === evidenced).map(({ via }) => via))];
+  const dispatched = vias.some((via) => via === "dyn" || via === "generic" || via === "fn_ptr");
+  const style = dispatched ? "dispatched" : vias.includes("static") ? "static" : "implicit";
+  return { label: style === "static" ? undefined : vias.join(", "), styles: evidenced ? [style] : [style, "possible"] };
 }

@@ -77,7 +77,7 @@ export class ControlFlow implements Picture {
   }
 
   async follow(uri: string, { line, character }: Position): Promise<Change> {
-    if (decodeURIComponent(uri) !== decodeURIComponent(this.subject.uri)) return {};
+    if (decodeURIComponent(uri) !== decodeURIComponent(this.subject.uri ?? "")) return {};
     const distance = ({ start }: Range) => (start.line === line ? Math.abs(start.character - character) : Infinity);
     let best: { name?: string; distance: number } = { distance: Infinity };
     for (const { name, ranges } of (await this.body()).blocks) {

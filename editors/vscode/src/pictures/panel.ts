@@ -89,8 +89,8 @@ function editorWith(highlight: Highlight): Editor {
     async highlight(uri, ranges) {
       // A block's last range is its terminator's, which says most about it.
       const last = ranges.at(-1);
-      if (!last) return highlight.clear();
-      highlight.show(await reveal({ uri, range: { start: last.start, end: last.start } }, true), ranges);
+      if (last) highlight.show(await reveal({ uri, range: { start: last.start, end: last.start } }, true), ranges);
+      else highlight.clear();
     },
     async pickOne(title, choices) {
       return (await vscode.window.showQuickPick(choices, { title, matchOnDescription: true }))?.id;

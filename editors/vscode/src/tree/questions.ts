@@ -16,6 +16,7 @@ const EFFECTS: Record<string, string> = {
   environment: "symbol-variable",
   threads: "server-process",
   stdio: "output",
+  io: "arrow-swap",
   foreign: "plug",
   panic: "flame",
   unknown: "question",
@@ -37,8 +38,8 @@ export function path(server: Asker, from: Item, to: Item): Topic {
 export function tests(server: Asker, subject: Subject, name: string): Topic {
   return {
     title: "Tests",
-    async load() {
-      const answer = await server.ask("mimir/tests", subject);
+    async load({ possible }) {
+      const answer = await server.ask("mimir/tests", { ...subject, possible });
       return {
         rows: [...answer.items.map((item) => ({ ...witnessedRow(item), icon: "beaker" })), ...cutOff(answer)],
         remarks: [`${count(answer.total, "test reaches", "tests reach")} ${name}.`, answer.incomplete],

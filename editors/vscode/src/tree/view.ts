@@ -62,7 +62,7 @@ export class View implements vscode.TreeDataProvider<Node>, vscode.Disposable {
 
   /** Goes to a row's first site, and marks the others in that file. */
   async open({ row }: Node): Promise<void> {
-    const places = row.sites ?? (row.item ? [declaration(row.item)] : []);
+    const places = row.sites ?? (row.item ? declaration(row.item) : []);
     const [first] = places;
     if (!first) return;
     const ranges = places.filter(({ uri }) => uri === first.uri).map(({ range }) => range);
@@ -98,8 +98,8 @@ export class View implements vscode.TreeDataProvider<Node>, vscode.Disposable {
       shown.iconPath = new vscode.ThemeIcon(icon, possible ? new vscode.ThemeColor("disabledForeground") : undefined);
     if (possible) shown.resourceUri = POSSIBLE;
     shown.tooltip = label || notes.join(" ");
-    if (item) {
-      const place = sites?.[0] ?? declaration(item);
+    const place = sites?.[0] ?? (item && declaration(item)[0]);
+    if (item && place) {
       const uri = vscode.Uri.parse(place.uri);
       // Only a site's line is known to be current: a root is kept from the snapshot that it was asked of.
       const line = sites ? `:${place.range.start.line + 1}` : "";

@@ -18,10 +18,14 @@ const editor: Editor = {
 
 function calledBy(callers: GraphNode[], possible = 0): CallGraph {
   const root = item("root");
-  const edges = callers.map(({ symbol }, n) => ({ from: symbol, to: "root", via: "dyn", evidenced: n >= possible }));
-  const asker = server((params) =>
-    params.callers ? { ...answer([root, ...callers]), edges } : { ...answer([root]), edges: [] },
-  );
+  const linked = callers.map((node, n) => {
+    const evidenced = n >= possible;
+    return { ...node, evidenced, sites: [{ via: "dyn", evidenced }] };
+  });
+  const asker = server((method, symbol) => {
+    if (method === "mimir/callGraph") return answer([root, ...callers].filter((node) => node.symbol === symbol));
+    return answer(method === "mimir/callers" ? linked : []);
+  });
   return new CallGraph(asker, root, { tests: true, possible: true, outside: false });
 }
 
