@@ -33,6 +33,7 @@ class Invocation(msgspec.Struct, frozen=True):
 
 class Outcome(msgspec.Struct, frozen=True):
     status: int  # rustc's exit status; a folder with no Outcome, or a negative status, is from a killed compile
+    complete: bool = False  # rustc began with no incremental state, so the folder has every body that it built
 
 
 class Job(msgspec.Struct, frozen=True):

@@ -4,6 +4,7 @@ import re
 
 SCHEME = "rust-analyzer cargo "
 LANG_VERSION = "lang"  # the version of std, core and alloc
+_PREFIX = re.compile(rf"{SCHEME}\S+ \S+ (?:`(?:bin|test|example|bench|build-script)=[^`]*`:)?")
 _SIMPLE = re.compile(r"[A-Za-z0-9_+$-]+")
 
 
@@ -36,5 +37,20 @@ def mir_block(function: str, block: str) -> str:
     return f"{function}{escape('bb' + block)}:"
 
 
-def closure(parent: str, number: int) -> str:
+def closure(parent: str, number: str) -> str:
     return f"{parent}`${number}`:"
+
+
+def variant(adt: str, name: str) -> str:
+    """A struct or union is its own one variant, with no name."""
+    return f"{adt}{escape(name)}#" if name else adt
+
+
+def field(adt: str, variant_name: str, name: str) -> str:
+    return f"{variant(adt, variant_name)}{escape(name)}."
+
+
+def prefix(moniker: str) -> str:
+    """The `root` that this moniker starts with."""
+    found = _PREFIX.match(moniker)
+    return found[0] if found else ""

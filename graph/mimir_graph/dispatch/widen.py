@@ -1,0 +1,149 @@
+"""Dispatch for a whole workspace: from the demands of all sites to their evidenced and possible targets."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mimir_graph.dispatch.analysis import Analysis
+from mimir_graph.dispatch.result import VIAS, Links, Widened
+from mimir_graph.dispatch.rules import CALLED, EVERY, OBJECT, Rules
+from mimir_graph.room.blas import gb, pattern
+from mimir_wrapper.facts import demand, lang_items, moniker
+from mimir_wrapper.facts.catalog import LANG_PREFIXES, Catalog, Symbols, SymbolTable, lang_table
+from mimir_wrapper.facts.kinds import Via
+from mimir_wrapper.facts.solver import Solver
+from mimir_wrapper.facts.stats import LIBRARY_DIR, Stats
+from mimir_wrapper.facts.types import Ty
+
+_DIRECT, _LIBRARY, _DROP = range(3)
+
+
+class Dispatcher:
+    """Keeps what it has derived from the declarations for as long as they stay the same."""
+
+    def __init__(self) -> None:
+        self._declarations: object = None
+        self._rules: Rules | None = None
+        self._terms: dict[str, Ty] = {}
+        self._last: tuple[list[Ty], Widened] | None = None
+
+    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str]) -> Widened:
+        declarations = (dump, [(unit.stem, unit.declarations, unit.libraries) for unit in units])
+        if self._rules is None or declarations != self._declarations:
+            self._rules, self._declarations, self._last = Rules(Solver(_catalog(dump, units))), declarations, None
+        known = self._terms
+        self._terms = {text: known.get(text) or demand.decode(text) for text in demands}
+        terms = [self._terms[text] for text in demands]
+        if self._last is None or self._last[0] != terms:
+            self._last = terms, _Closure(Analysis(self._rules, terms), terms).widened()
+        return self._last[1]
+
+
+def _catalog(dump: Path, units: Sequence[Stats]) -> Catalog:
+    stems: dict[str, list[str]] = defaultdict(list)
+    for unit in sorted(units, key=lambda unit: (not unit.harness, unit.stem)):
+        stems[moniker.root(unit.package, unit.version, unit.kind, unit.crate)].append(unit.stem)
+    libraries: dict[str, list[str]] = defaultdict(list)
+    for stem in sorted({stem for unit in units for stem in unit.libraries}):
+        libraries[stem.partition("@")[2].rpartition("-")[0]].append(stem)
+
+    def load(prefix: str) -> list[Symbols]:
+        if prefix in LANG_PREFIXES:
+            return [lang_table(LANG_PREFIXES[prefix])]
+        if prefix in stems:
+            return [SymbolTable.read(dump, stem) for stem in stems[prefix]]
+        tables = (SymbolTable.read(dump / LIBRARY_DIR, stem) for stem in libraries[moniker.split(prefix)[1]])
+        return [table for table in tables if table.crate.prefix == prefix]
+
+    return Catalog(stems, load)
+
+
+class _Closure:
+    """Links are R·T: R is the closure from the demands over the graph of goals, and T holds each goal's targets."""
+
+    def __init__(self, analysis: Analysis, demands: list[Ty]) -> None:
+        self.analysis, self.size = analysis, max(1, len(analysis.numbers))
+        self.own_via = np.array([VIAS.index(Via(term.name)) for term in demands], dtype=np.int8)
+        self.targets: dict[str, int] = {}
+        steps = map(analysis.rules.step, analysis.numbers)
+        pairs = [
+            (goal, self.targets.setdefault(key, len(self.targets)))
+            for goal, step in enumerate(steps)
+            for key in step.targets
+        ]
+        self.to_targets = _matrix(pairs, self.size, max(1, len(self.targets)))
+        self.sure, self.possible = (
+            _matrix(edges, self.size, self.size) for edges in (analysis.edges, analysis.possible_edges)
+        )
+        self.manner = np.array([_manner(goal) for goal in analysis.numbers] or [_DIRECT], dtype=np.int8)
+
+    def widened(self) -> Widened:
+        roots = _matrix(list(enumerate(self.analysis.roots)), max(1, len(self.analysis.roots)), self.size)
+        reached = self._by_manner(roots)
+        evidenced = self._links([_product(goals, self.to_targets) for goals in reached])
+        possible = self._links([_product(goals, self.possible) for goals in reached], self.manner)
+        pools, to = np.unique(possible.to, return_inverse=True)
+        starts = _matrix(list(enumerate(pools.tolist())), max(1, len(pools)), self.size)
+        everything = self.sure.ewise_add(self.possible, gb.monoid.any[bool]).new()
+        pool, target, _ = _product(_reach(starts, everything), self.to_targets).to_coo(values=False)
+        has_targets = np.isin(to, pool)
+        possible = Links(possible.demand[has_targets], to[has_targets].astype(np.int32), possible.via[has_targets])
+        outside = {key: each for key, each in self.analysis.rules.outside.items() if key in self.targets}
+        return Widened(list(self.targets), outside, evidenced, possible, pool.astype(np.int32), target.astype(np.int32))
+
+    def _by_manner(self, roots: gb.Matrix) -> list[gb.Matrix]:
+        """The goals reached directly, through library code, and through a drop. The first on a path decides."""
+        only = [
+            _matrix([(goal, goal) for goal in np.flatnonzero(self.manner == m).tolist()], self.size, self.size)
+            for m in range(3)
+        ]
+        direct = _reach(roots, _product(self.sure, only[_DIRECT]))
+        beyond = _product(direct, self.sure)
+        return [direct, *(_reach(_product(beyond, only[manner]), self.sure) for manner in (_LIBRARY, _DROP))]
+
+    def _links(self, by_manner: list[gb.Matrix], manner_of_end: NDArray[np.int8] | None = None) -> Links:
+        vias = np.array([0, VIAS.index(Via.LIBRARY), VIAS.index(Via.DROP)], dtype=np.int8)
+        parts, seen = [], gb.Matrix(bool, *by_manner[0].shape)
+        for manner, matrix in enumerate(by_manner):
+            rows, columns, _ = matrix.dup(mask=~seen.S).to_coo(values=False)
+            seen(gb.monoid.any[bool]) << matrix
+            manners = (
+                manner_of_end[columns]
+                if manner == _DIRECT and manner_of_end is not None
+                else np.full(len(rows), manner)
+            )
+            via = np.where(manners == _DIRECT, self.own_via[rows], vias[manners])
+            parts.append((rows.astype(np.int32), columns.astype(np.int32), via.astype(np.int8)))
+        return Links(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _manner(goal: Ty) -> int:
+    if goal.kind == OBJECT:
+        return _manner(goal.args[1])
+    if goal.kind == demand.DROP or (goal.kind == EVERY and goal.args[0].name == lang_items.DROP):
+        return _DROP
+    return (
+        _LIBRARY
+        if goal.kind in (demand.USE, demand.EXPOSE, CALLED) or (goal.kind == EVERY and not goal.name)
+        else _DIRECT
+    )
+
+
+def _matrix(pairs: list[tuple[int, int]], height: int, width: int) -> gb.Matrix:
+    array = np.array(pairs, dtype=np.int64).reshape(-1, 2)
+    return pattern(array[:, 0], array[:, 1], height, width)
+
+
+def _product(left: gb.Matrix, right: gb.Matrix) -> gb.Matrix:
+    return left.mxm(right, gb.semiring.any_pair[bool]).new()
+
+
+def _reach(starts: gb.Matrix, edges: gb.Matrix) -> gb.Matrix:
+    seen, frontier = starts.dup(), starts
+    while frontier.nvals:
+        frontier = frontier.mxm(edges, gb.semiring.any_pair[bool]).new(mask=~seen.S)
+        seen(gb.monoid.any[bool]) << frontier
+    return seen

@@ -1,0 +1,224 @@
+"""The files of `-Zdump-mir=built`: their names, and their bodies as locals and blocks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from mimir_wrapper.compiler.statements import MARKERS, Statement, parse_statement
+from mimir_wrapper.compiler.tokens import plain, tokenize
+from mimir_wrapper.compiler.type_syntax import Cursor, Unparsable, parse_path, parse_type
+from mimir_wrapper.facts.types import ANY_TY, Ty
+
+SUFFIX = ".built.after.mir"
+MAX_BODY_BYTES = 256 << 20  # a body of 12,000 blocks prints about 10 MB
+NEWEST_KNOWN = (1, 97)
+
+_NOISE = re.compile(
+    rf"^(?: {{8}}(?:{MARKERS})\b|\|| +(?:debug |scope \d)| +// (?!\+ span|\+ def_id)|//| +\}}$).*\n|^\n", re.MULTILINE
+)
+_CLEANUP = re.compile(r"^    bb\d+ \(cleanup\): \{\n(?:     .*\n)*", re.MULTILINE)
+_PADDING = re.compile(r"  +")
+_DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
+_SPAN = re.compile(r"(.*):(\d+):(\d+): (\d+):(\d+)")
+_LOCAL = re.compile(r" let (?:mut )?_(\d+): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*scope \d+ at (.*)")
+_STATIC = re.compile(r"(alloc\d+) \((?:extern )?static: (.*?)(?:, size: \d+, align: \d+|, [a-z ]+)?\)(?: \{\}?)?")
+_SPAN_COMMENT = re.compile(r"(?:; // [\w ]*scope \d+ at|^ // \+ span:) (.*)$", re.MULTILINE)
+_CLOSURE_COMMENT = re.compile(r"^ // \+ def_id: .*::(\{closure#\d+\})\)$", re.MULTILINE)
+_NAMES_SOMETHING = re.compile(r"^ // \+ |const (?!true\b|false\b)[^-\d'(]", re.MULTILINE)
+_TARGET = re.compile(r"(?:([-\w]+): )?bb(\d+)")
+_NOT_TAKEN = ("unwind", "imaginary", "drop")
+
+
+class Span(NamedTuple):
+    file: str
+    line: int  # from 0, like the columns
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(slots=True)
+class Line:
+    statement: Statement
+    span: Span | None
+    named: tuple[Span, ...] = ()  # of its functions and larger constants; for a call, the callee's first
+    closure: str = ""  # the dump name of the closure that it makes
+
+
+@dataclass(slots=True)
+class Block:
+    lines: list[Line] = field(default_factory=list)  # the terminator last
+    successors: tuple[tuple[str, int], ...] = ()  # with their labels; not those of unwinding or cancellation
+
+
+@dataclass(slots=True)
+class Body:
+    arguments: int = 0
+    locals: dict[int, Ty] = field(default_factory=dict)
+    local_spans: dict[int, Span | None] = field(default_factory=dict)
+    blocks: dict[int, Block] = field(default_factory=dict)
+    statics: dict[str, Ty] = field(default_factory=dict)  # an allocation's name -> the static's path
+    unparsed: list[str] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        """rustc replaces a body that has type errors by one `unreachable`."""
+        return [line.statement.kind for block in self.blocks.values() for line in block.lines] == ["unreachable"]
+
+    def reachable(self) -> list[int]:
+        """In reverse postorder, so that a value is made before it is used."""
+        order, seen = [], {0}
+        stack = [(0, iter(self.blocks[0].successors[::-1]))] if 0 in self.blocks else []
+        while stack:
+            for _, after in stack[-1][1]:
+                if after not in seen and after in self.blocks:
+                    seen.add(after)
+                    stack.append((after, iter(self.blocks[after].successors[::-1])))
+                    break
+            else:
+                order.append(stack.pop()[0])
+        return order[::-1]
+
+
+def dump_name(file_name: str) -> str | None:
+    """`store-{impl#0}-put` for a file that holds a body as built."""
+    if not file_name.endswith(SUFFIX) or "{constructor#" in file_name or "{synthetic#" in file_name:
+        return None
+    return "-".join(map(plain, file_name.removesuffix(SUFFIX).partition(".")[2].split("-")))
+
+
+def slim(text: str) -> str:
+    """Without what we never read, which is most of it. The result is the same in a library and in its harness."""
+    return _DEF_ID.sub("", _PADDING.sub(" ", _CLEANUP.sub("", _NOISE.sub("", text))))
+
+
+def spans_in(text: str) -> Iterator[Span]:
+    """Each distinct span of a slimmed body. That of its return type comes first."""
+    seen = set()
+    for found in _SPAN_COMMENT.finditer(text):
+        if found[1] not in seen and (span := parse_span(found[1])):
+            seen.add(found[1])
+            yield span
+
+
+def closures_in(text: str) -> list[str]:
+    """The last segment of the dump name of each closure that a slimmed body makes."""
+    return _CLOSURE_COMMENT.findall(text)
+
+
+def names_nothing(text: str) -> bool:
+    """Whether a slimmed body is made of literals alone, like most array lengths."""
+    return not _NAMES_SOMETHING.search(text)
+
+
+def split_emitted(text: str) -> Iterator[tuple[list[str], str]]:
+    """The bodies that `-Zunpretty=mir` prints one after another, each with its path. An impl is `{impl}` there."""
+    for body in re.split(r"\n(?=(?:fn|const|static) )", re.sub(r"// MIR FOR CTFE\n", "\n ", text))[1:]:
+        header = re.sub(r"<impl at .*?\d+:\d+: \d+:\d+>", "{impl}", body.partition("\n")[0])
+        path = re.match(r"\w+ (?:mut )?(.*?)(?:\(|: )", header)
+        if path:
+            yield [plain(segment) for segment in path[1].split("::")], f"{body}\n"
+
+
+def parse_body(text: str) -> Body:
+    """From the text that `slim` gives. A line that cannot be parsed is kept in `unparsed`."""
+    body = Body()
+    lines = iter(text.split("\n"))
+    _header(next(lines), body)
+    block: list[tuple[str, list[str]]] = []
+    blocks: dict[int, list[tuple[str, list[str]]]] = {}
+    for line in lines:
+        if line.startswith(" //"):
+            if block:
+                block[-1][1].append(line)
+        elif line.startswith(" bb") and line.endswith(": {") and line[3:-3].isdigit():
+            block = blocks[int(line[3:-3])] = []
+        elif line.startswith(" let ") and not blocks:
+            _local(line, body)
+        elif line == "}":
+            break
+        elif blocks:
+            while line.startswith(" asm!(") and "; // scope " not in line and (more := next(lines, None)) is not None:
+                line += more
+            block.append((line, []))
+    body.blocks = {number: _block(texts, body) for number, texts in blocks.items()}
+    for line in lines:
+        if static := _STATIC.fullmatch(line):
+            try:
+                body.statics[static[1]] = parse_path(static[2])
+            except Unparsable:
+                body.unparsed.append(line)
+    return body
+
+
+@lru_cache(maxsize=1 << 12)
+def parse_span(text: str) -> Span | None:
+    found = _SPAN.match(text)
+    return found and Span(found[1], int(found[2]) - 1, int(found[3]) - 1, int(found[4]) - 1, int(found[5]) - 1)
+
+
+def _header(line: str, body: Body) -> None:
+    _, opened, rest = line.partition("(_1: ")
+    if not (line.startswith("fn ") and opened):
+        return
+    cursor = Cursor(tokenize(rest))
+    try:
+        while True:
+            body.arguments += 1
+            body.locals[body.arguments] = cursor.type()
+            if not cursor.accept(","):
+                break
+            cursor.take()
+            cursor.expect(":")
+    except Unparsable:
+        body.unparsed.append(line)
+
+
+def _local(line: str, body: Body) -> None:
+    found = _LOCAL.fullmatch(line)
+    if not found:
+        body.unparsed.append(line)
+        return
+    number = int(found[1])
+    body.local_spans[number] = parse_span(found[3])
+    try:
+        body.locals[number] = parse_type(found[2])
+    except Unparsable:
+        body.locals[number] = ANY_TY
+        body.unparsed.append(line)
+
+
+def _block(texts: list[tuple[str, list[str]]], body: Body) -> Block:
+    block = Block()
+    for index, (line, comments) in enumerate(texts, 1):
+        text, _, where = line[1:].rpartition("; // scope ")
+        is_terminator = index == len(texts)
+        if is_terminator:
+            text, block.successors = _successors(text)
+        try:
+            statement = parse_statement(text, is_terminator)
+        except Unparsable:
+            body.unparsed.append(line)
+            statement = Statement("unparsed")
+        parsed = Line(statement, parse_span(where.partition(" at ")[2]))
+        for comment in comments:
+            if comment.startswith(" // + def_id: "):
+                parsed.closure = "-".join(map(plain, comment[16:-1].split("::")))
+            elif span := parse_span(comment[12:]):
+                parsed.named += (span,)
+        block.lines.append(parsed)
+    if not block.lines:
+        block.lines.append(Line(Statement("unparsed"), None))
+    return block
+
+
+def _successors(text: str) -> tuple[str, tuple[tuple[str, int], ...]]:
+    head, arrow, tail = text.rpartition(" -> ")
+    if not arrow or not tail.startswith(("[", "bb", "unwind")):
+        return text, ()
+    # A lone successor has no label. After a call that never returns, it is the cleanup block.
+    if tail.startswith("bb") and head != "goto" and not head.startswith(("switchInt", "false", "drop(")):
+        return head, ()
+    return head, tuple((label, int(block)) for label, block in _TARGET.findall(tail) if label not in _NOT_TAKEN)

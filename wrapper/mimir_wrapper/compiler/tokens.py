@@ -1,0 +1,113 @@
+"""Rust text as a flat list of tokens. The same lexer serves source files, expanded crates and MIR."""
+
+import re
+from itertools import accumulate, chain
+
+ITEM_KEYWORDS = frozenset(
+    {"fn", "struct", "enum", "union", "trait", "impl", "mod", "type", "const", "static", "use", "crate"}
+    | {"macro_rules", "macro"}
+)
+OPENERS = frozenset("([{")
+CLOSERS = frozenset(")]}")
+
+
+def _comment(depth: int) -> str:
+    inner = f"|{_comment(depth - 1)}" if depth else ""
+    return rf"/\*(?:[^*/]++{inner}|\*(?!/)|/)*+(?:\*/|\Z)"
+
+
+_GAP = rf"(?:\s++|//[^\n]*+|{_comment(8)})*+"
+_RAW = "|".join(f'{"#" * count}".*?"{"#" * count}' for count in range(9))
+_WORD = r"(?:r#(?=\w))?[\w\x80-\U0010ffff]++"
+_TOKEN = (
+    rf"""[bc]?r(?:{_RAW}|#{{9,}}".*?"#{{9,}})|[bc]?"(?:[^"\\]++|\\.)*+"|b?'(?:[^'\\\n]|\\.[^'\n]{{0,8}})'"""
+    rf"|'?{_WORD}|::|->|=>|\S"
+)
+# `-Zunpretty=expanded,identified` puts each item's node id in a comment after its last token.
+_NODE_ID = r"\s*+(?:/\*\s*block\s+\d+\s*\*/\s*)?/\*\s*\d+\s*\*/"
+_PLAIN = re.compile(rf"{_GAP}({_TOKEN}|\Z)", re.DOTALL)
+_SPACED = re.compile(rf"({_GAP})({_TOKEN}|\Z)", re.DOTALL)
+_IDENTIFIED = re.compile(rf"(?:(?<=[}};])(?={_NODE_ID})|{_GAP})({_NODE_ID}|{_TOKEN}|\Z)", re.DOTALL)
+_IDENTIFIER = re.compile(r"(?:r#)?[^\W\d][\w\x80-\U0010ffff]*")
+
+
+def tokenize(text: str) -> list[str]:
+    """The tokens, and then at least one empty string."""
+    return _PLAIN.findall(text)
+
+
+def is_identifier(token: str) -> bool:
+    return token.isidentifier() or _IDENTIFIER.fullmatch(token) is not None
+
+
+def plain(identifier: str) -> str:
+    return identifier.removeprefix("r#")
+
+
+class Tokens:
+    """The tokens of a file or crate, with brackets paired and item keywords found."""
+
+    def __init__(self, words: list[str], starts: list[int], node_ids: dict[int, int]) -> None:
+        self.words = [*words, "", "", ""]  # so that looking ahead needs no bounds check
+        self.starts = starts  # offsets in the text
+        self.node_ids = node_ids  # by the index of the item's last token
+        self.partner: dict[int, int] = {}
+        self.keywords: list[int] = []
+        self.around: dict[int, tuple[int, ...]] = {}  # keyword -> the brackets open there, outermost first
+        notable = OPENERS | CLOSERS | ITEM_KEYWORDS
+        stack: list[int] = []
+        for index in [index for index, word in enumerate(words) if word in notable]:
+            word = words[index]
+            if word in OPENERS:
+                stack.append(index)
+            elif word not in CLOSERS:
+                self.keywords.append(index)
+                self.around[index] = tuple(stack)
+            elif stack:
+                self.partner[index] = opener = stack.pop()
+                self.partner[opener] = index
+        self.partner.update(dict.fromkeys(stack, len(words)))
+
+    @classmethod
+    def of_source(cls, text: str) -> "Tokens":
+        pairs = _SPACED.findall(text)
+        ends = list(accumulate(map(len, chain.from_iterable(pairs))))
+        return cls([word for _, word in pairs], ends[::2], {})
+
+    @classmethod
+    def of_expansion(cls, text: str) -> "Tokens":
+        words: list[str] = []
+        node_ids: dict[int, int] = {}
+        found: list[str] = _IDENTIFIED.findall(text)
+        start = 0
+        for index in [index for index, word in enumerate(found) if word[-2:] == "*/"]:
+            words += found[start:index]
+            node_ids[len(words) - 1] = int(found[index].rpartition("/*")[2][:-2])
+            start = index + 1
+        return cls(words + found[start:], [], node_ids)
+
+    def text(self, start: int, end: int) -> str:
+        return spell(self.words[start:end])
+
+    def split(self, start: int, end: int, *, angles: bool = True) -> list[tuple[int, int]]:
+        """The non-empty comma-separated ranges between two indices."""
+        words, ranges, depth, index = self.words, [], 0, start
+        while index < end:
+            word = words[index]
+            if word in OPENERS:
+                index = self.partner[index]
+            elif word == "," and depth <= 0:
+                ranges.append((start, index))
+                start = index + 1
+            elif angles:
+                depth += (word == "<") - (word == ">")
+            index += 1
+        return [(first, last) for first, last in [*ranges, (start, end)] if first < last]
+
+
+_SPACES = re.compile(r" ?(::|[<(\[]) ?| (?=[,;>)\]:])|(?<=[&*?]) ")
+
+
+def spell(words: list[str]) -> str:
+    """Tokens of a type or a bound, spaced as people write them."""
+    return _SPACES.sub(r"\1", " ".join(words)).replace("->(", "-> (").replace(",(", ", (").replace("mut[", "mut [")

@@ -1,0 +1,115 @@
+"""The stretch of source that stands for a definition, and how to find it again after the file has changed.
+
+rustc does not dump a body again if it has only moved. So a body's positions are kept relative to its anchor, and the
+anchor is found again by its context and its exact layout, never by a line number.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import msgspec
+import xxhash
+
+from mimir_wrapper.compiler.items import Item
+from mimir_wrapper.compiler.source import SourceFile
+
+Template = tuple[str, int, int, int]  # a file, and the line and columns of a name in a macro's definition
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """An item, an attribute or a macro invocation."""
+
+    file: SourceFile
+    first: int
+    last: int
+    name_at: int
+    item: Item | None = None
+    generated: bool = False
+    in_definition: bool = False  # written in the body of a `macro_rules!`
+    floating: bool = False  # no span led here, so its sites cannot be placed within it
+    macro: str | None = None  # the one whose invocation this is
+    template: Template | None = None
+
+    def items(self) -> Iterator[Item]:
+        """Those inside it."""
+        todo = list(self.item.children) if self.item else []
+        while todo:
+            yield (item := todo.pop())
+            todo += item.children
+
+
+class Mark(msgspec.Struct, frozen=True, array_like=True):
+    """An anchor without its position."""
+
+    file: str
+    context: int
+    layout: int
+    rank: int  # among the stretches that are just like it
+    count: int
+    name_offset: int
+    generated: bool
+    in_definition: bool
+    macro: str | None
+    template: Template | None
+
+
+def mark(anchor: Anchor) -> Mark:
+    index, file = _index(anchor.file), anchor.file
+    context, layout = index.contexts[anchor.first, anchor.last], index.layout(file, anchor.first, anchor.last)
+    alike = [first for first, _, _ in index.alike(file, context, layout)]
+    details = (anchor.name_at - anchor.first, anchor.generated, anchor.in_definition, anchor.macro, anchor.template)
+    return Mark(file.name, context, layout, alike.index(anchor.first), len(alike), *details)
+
+
+def find(known: Mark, file: SourceFile) -> Anchor | None:
+    alike = _index(file).alike(file, known.context, known.layout)
+    if len(alike) != known.count:
+        return None
+    first, last, item = alike[known.rank]
+    name_at = first + known.name_offset
+    return Anchor(
+        file, first, last, name_at, item, known.generated, known.in_definition, False, known.macro, known.template
+    )
+
+
+class _Index:
+    def __init__(self, file: SourceFile) -> None:
+        self.contexts: dict[tuple[int, int], int] = {}
+        self._stretches: dict[int, list[tuple[int, int, Item | None]]] = defaultdict(list)
+        self._layouts: dict[tuple[int, int], int] = {}
+        todo = [(item, "") for item in file.items[::-1]]
+        while todo:
+            item, outer = todo.pop()
+            title = " ".join(file.words[item.keyword : item.body]) if item.kind == "impl" and item.body else item.name
+            context = f"{outer}/{item.kind} {title}"
+            self._add(context, item.start, item.end, item)
+            for opener in item.attributes:
+                self._add(f"{context}#", opener - 1, file.tokens.partner[opener], None)
+            todo += [(child, context) for child in item.children[::-1]]
+        for call in file.macro_calls:
+            around = "/".join(item.name for item in file.items_at(call.name_at))
+            self._add(f"{around}!{call.name}", call.name_at, call.end, None)
+
+    def layout(self, file: SourceFile, first: int, last: int) -> int:
+        if (first, last) not in self._layouts:
+            self._layouts[first, last] = file.layout(first, last)
+        return self._layouts[first, last]
+
+    def alike(self, file: SourceFile, context: int, layout: int) -> list[tuple[int, int, Item | None]]:
+        return [each for each in self._stretches.get(context, ()) if self.layout(file, *each[:2]) == layout]
+
+    def _add(self, context: str, first: int, last: int, item: Item | None) -> None:
+        key = self.contexts[first, last] = xxhash.xxh3_64_intdigest(f"{context} {last - first}".encode())
+        self._stretches[key].append((first, last, item))
+
+
+_indexes: WeakKeyDictionary[SourceFile, _Index] = WeakKeyDictionary()
+
+
+def _index(file: SourceFile) -> _Index:
+    if file not in _indexes:
+        _indexes[file] = _Index(file)
+    return _indexes[file]

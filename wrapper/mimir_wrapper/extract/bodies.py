@@ -1,0 +1,237 @@
+"""The facts of one function, from the MIR of its body and of the closures in it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+
+from mimir_wrapper.compiler import statements as mir
+from mimir_wrapper.compiler.mir import Body, Line, Span
+from mimir_wrapper.extract.anchors import Anchor
+from mimir_wrapper.extract.blocks import Blocks, Renderer
+from mimir_wrapper.extract.calls import Calls, Resolved
+from mimir_wrapper.extract.drops import record_drops
+from mimir_wrapper.extract.fields import Fields
+from mimir_wrapper.extract.handover import owned
+from mimir_wrapper.extract.hidden import implied_flows, revealed
+from mimir_wrapper.extract.interior import Interior, Trail
+from mimir_wrapper.extract.names import Names
+from mimir_wrapper.extract.namesakes import choose
+from mimir_wrapper.extract.placing import Placer
+from mimir_wrapper.extract.printed import CONSTRUCTOR, Printed
+from mimir_wrapper.extract.product import Closure, Product, Site
+from mimir_wrapper.extract.recorder import Recorder
+from mimir_wrapper.extract.sources import Sources
+from mimir_wrapper.extract.spelling import Speller
+from mimir_wrapper.extract.typed import BodyTypes, FunctionTypes, refine
+from mimir_wrapper.facts import demand, lang_items, moniker, payload
+from mimir_wrapper.facts import types as t
+from mimir_wrapper.facts.decls import Crate, Function
+from mimir_wrapper.facts.kinds import EdgeKind, Via
+from mimir_wrapper.facts.solver import Solver, returned_by
+from mimir_wrapper.facts.types import Ty, ty
+
+ASYNC_BODY = "{async body}"
+
+
+class Extractor:
+    """What all functions of a unit share. `anchor_of` gives the place of any of its definitions."""
+
+    def __init__(self, names: Names, crate: Crate, sources: Sources, anchor_of: Callable[[str], Anchor | None]) -> None:
+        self.names, self.sources, self.anchor_of = names, sources, anchor_of
+        self.solver = Solver(names.catalog)
+        self.resolved: dict[Ty, Resolved] = {}
+        self.encoded: dict[Ty, str] = {}
+        speller = Speller(names.catalog)
+        self.renderer = cache(lambda params: Renderer(Printed(names, crate, params), speller))
+        self.monikers = cache(t.monikers)
+
+    def extract(
+        self, key: str, anchor: Anchor, bodies: dict[str, Body], shifts: dict[str, int], *, is_entry: bool
+    ) -> tuple[Product, set[str]]:
+        """`bodies` are keyed by what follows the function in their dump names. Each has moved down by `shifts`.
+
+        Also returns the keys of the declarations that the result rests on.
+        """
+        function = _Function(self, key, anchor, bodies, shifts)
+        function.read(is_entry)
+        return function.product, function.keys
+
+
+class _Function:
+    def __init__(
+        self, unit: Extractor, key: str, anchor: Anchor, bodies: dict[str, Body], shifts: dict[str, int]
+    ) -> None:
+        self.unit, self.key, self.anchor, self.bodies, self.shifts = unit, key, anchor, bodies, shifts
+        self.record = unit.names.catalog.get(key, Function) or Function()
+        self.product, self.keys = Product(), {key, self.record.owner}
+        self.render = unit.renderer(tuple(self.record.params))
+        closures: dict[str, list[str]] = defaultdict(list)
+        for tail, body in bodies.items():
+            for line in (line for block in body.blocks.values() for line in block.lines if line.closure):
+                made = _tail(tail, line.closure)
+                closures[made.replace("-", "::")] = [self.moniker(made)]
+                if line.statement.term.name.startswith("@"):
+                    closures[line.statement.term.name].append(self.moniker(made))
+        self.types = FunctionTypes(unit.solver, self.render.printed, key, closures)
+        self.fields, self.blocks = Fields(), Blocks(self.render)
+        self.trails: dict[str, list[Trail | None]] = {}
+
+    def read(self, is_entry: bool) -> None:
+        closures = 0
+        for tail in sorted(self.bodies, key=_numbers):
+            body, is_closure = self.bodies[tail], "{closure#" in tail.rpartition("-")[2]
+            closures += bool(tail)
+            types = BodyTypes(self.types, body, self.moniker(tail))
+            placer = Placer(self.unit.sources, self.anchor, body, self.shifts[tail])
+            out = Recorder(self.product, types, placer, self.keys, self.unit.encoded)
+            _Reader(self, out, tail, f"c{closures}." if tail else "", is_closure).read()
+            if not tail:
+                out.block, entry = "0", [self._termination()] * is_entry
+                out.dispatch(Via.LIBRARY, placer.at_name(), [p for p in entry if p] + implied_flows(self.types))
+            self.product.tally.bodies += 1
+            self.product.tally.unparsed_lines += body.unparsed
+        for use, kind, access in self.fields.sites():
+            self.product.sites.append(Site(use.source, use.field, kind.value, access.value, use.where, use.block))
+        self.product.sites = list(
+            {(s.source, s.target, s.how, s.where, s.demand): s for s in self.product.sites[::-1]}.values()
+        )[::-1]
+        self.product.tally.unresolved_paths = list(self.types.unresolved)
+        self.product.body, self.product.exact = payload.encode_body(self.blocks.entries), self.blocks.exact
+        self.product.blocks = self.blocks.payloads
+        self.keys.update(key for term in self.types.seen.values() for key in self.unit.monikers(term))
+
+    def _termination(self) -> Ty | None:
+        """The runtime reports what `main` or a test returns."""
+        output = self.types.declared(self.record.output)
+        return (
+            demand.use(ty(t.BOUND, lang_items.TERMINATION, (output,)))
+            if self.types.catalog.involves_workspace(output)
+            else None
+        )
+
+    def moniker(self, tail: str) -> str:
+        """An unnamed const is no node: its sites are those of the body around it."""
+        key, pending = self.key, ""
+        for segment in filter(None, tail.split("-")):
+            kind, _, number = segment.strip("{}").partition("#")
+            if kind == "closure":
+                key, pending = moniker.closure(key, pending + number), ""
+            else:
+                pending += f"c{number}."
+        return key
+
+
+class _Reader:
+    def __init__(self, function: _Function, out: Recorder, tail: str, prefix: str, is_closure: bool) -> None:
+        self.function, self.out, self.tail, self.prefix, self.is_closure = function, out, tail, prefix, is_closure
+        self.types, self.body, self.fields = out.types, out.types.body, function.fields
+        self.calls = Calls(out, self._choose, function.unit.resolved)
+        self.interior = Interior(self.fields, self.types, function.trails)
+        self.callees: dict[int, str] = {}
+        self.returned: list[Ty] = []
+
+    def read(self) -> None:
+        reachable = self.body.reachable()
+        # Code that cannot run still names its callees, and they cannot be deleted while it does.
+        for number in [*reachable, *sorted(self.body.blocks.keys() - set(reachable))]:
+            self.out.block = f"{self.prefix}{number}"
+            for line in self.body.blocks[number].lines:
+                self._line(number, line)
+        self.calls.finish()
+        record_drops(self.out, self.body, reachable, self.prefix)
+        self.function.blocks.add(self.body, reachable, self.prefix, self.out.placer, self.callees)
+        self._returns()
+        monikers = self.function.unit.monikers
+        used = {key for value in set(self.types.locals.values()) for key in monikers(value) if key.endswith("#")}
+        for key in sorted(used):
+            self.out.refer(key)
+            self.out.product.uses.append((self.out.source, key))
+
+    def _line(self, number: int, line: Line) -> None:
+        statement = line.statement
+        kind, dest, made = statement.kind, statement.dest, None
+        uses = self.fields.statement(self.out, line)
+        for operand in statement.operands[
+            kind in ("call", "tailcall") and statement.operands[0].kind == mir.FUNCTION :
+        ]:
+            if operand.kind in (mir.FUNCTION, mir.NAMED):
+                self._named(line, operand.term)
+            elif operand.kind == mir.ALLOCATION and operand.text in self.body.statics:
+                self._named(line, self.body.statics[operand.text])
+        if kind in ("call", "tailcall"):
+            callee, resolved = self.calls.call(line)
+            self.interior.call(line, callee, resolved)
+            made = resolved.output if resolved else t.ANY_TY
+            if resolved and resolved.target:
+                self.callees[number] = resolved.target
+        elif kind == "closure":
+            made = self._closure(line)
+        else:
+            self.interior.assignment(line, uses)
+            if kind == "cast":
+                self.calls.cast(line)
+            elif kind == "struct" or (
+                kind == "op" and self.types.values(statement.term) if statement.term.args else False
+            ):
+                self._named(line, statement.term)
+        if dest and not dest.steps and (dest.local == 0 or self.types.is_unclear(dest)):
+            made = made or self.types.rvalue(statement)
+            self.types.assign(dest, made)
+            self.returned += [made] * (dest.local == 0)
+
+    def _named(self, line: Line, path: Ty) -> None:
+        values = self.types.values(path)
+        constructors = [value for value in values if value.kind == CONSTRUCTOR]
+        if len(constructors) > 1 and line.statement.dest and line.statement.term is path:
+            made = self.types.place(line.statement.dest)
+            constructors = [value for value in constructors if value.args[0].name == made.name] or constructors
+        for constructor in self._choose(line.span, constructors) if len(constructors) > 1 else constructors:
+            self.fields.literal(self.out, line, constructor)
+        if not constructors:
+            self.calls.value(line, path)
+
+    def _closure(self, line: Line) -> Ty:
+        function, tail = self.function, _tail(self.tail, line.closure)
+        key, where = function.moniker(tail), self.out.where(line)
+        is_async = line.statement.term.name.startswith("@")
+        is_own_body = is_async and not self.tail and function.record.awaited is not None
+        name = ASYNC_BODY if is_own_body else "{async block}" if is_async else "{closure}"
+        self.out.product.closures.append(Closure(key, self.out.source, name, where))
+        if tail not in function.bodies:
+            self.out.product.tally.missing_bodies.append(line.closure)
+        captures = function.types.captures[key] = [self.types.operand(operand) for operand in line.statement.operands]
+        self.interior.closure(line, key)
+        held = [part for value in captures for part in owned(self.out.catalog, function.types.settled(value))]
+        parts = [demand.flow(demand.captured_by(key), part) for part in held]
+        self.out.site(EdgeKind.REFERS_FN, Via.FN_REF, key, where, parts)
+        return ty(t.CLOSURE, key)
+
+    def _returns(self) -> None:
+        """Say what lies behind each `impl Trait` that the function returns, and what a closure gives."""
+        types, record = self.function.types, self.function.record
+        parts: list[Ty] = []
+        if self.is_closure:
+            result = self.types.locals.get(0, t.ANY_TY)
+            for made in self.returned:
+                result = refine(result, made)
+            result = types.settled(result)
+            parts.append(demand.flow(returned_by(self.out.source), result))
+            if self.tail == "{closure#0}" and record.awaited:
+                parts += revealed(types, record.awaited, [result])
+        elif not self.tail:
+            parts += revealed(types, record.output, [types.settled(made) for made in self.returned])
+        self.out.block = f"{self.prefix}0"
+        self.out.dispatch(Via.GENERIC, self.out.placer.at_name(), parts)
+
+    def _choose(self, span: Span | None, options: list[Ty]) -> list[Ty]:
+        unit = self.function.unit
+        return choose(unit.names, self.function.record.scope, self.out.placer, unit.anchor_of, span, options)
+
+
+def _tail(parent_tail: str, name: str) -> str:
+    """What follows the function in the dump name of a closure made in the body with `parent_tail`."""
+    return "-".join(filter(None, (parent_tail, name.rpartition("-")[2])))
+
+
+def _numbers(tail: str) -> list[tuple[int, str]]:
+    return [(len(segment), segment) for segment in tail.split("-")]

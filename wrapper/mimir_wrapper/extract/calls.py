@@ -1,0 +1,273 @@
+"""The sites that lead to functions: calls, functions used as values, and coercions."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mimir_wrapper.compiler import statements as mir
+from mimir_wrapper.compiler.mir import Line, Span
+from mimir_wrapper.compiler.statements import Operand
+from mimir_wrapper.compiler.tokens import plain
+from mimir_wrapper.extract.declarations import ASYNC
+from mimir_wrapper.extract.handover import dropped_by_library, erased_pairs
+from mimir_wrapper.extract.placing import callee_name
+from mimir_wrapper.extract.printed import CONSTRUCTOR, describe_path
+from mimir_wrapper.extract.product import Stub, Where, origin_of
+from mimir_wrapper.extract.recorder import Recorder
+from mimir_wrapper.extract.typed import UNCLEAR
+from mimir_wrapper.facts import demand, lang_items, moniker
+from mimir_wrapper.facts import types as t
+from mimir_wrapper.facts.decls import Function, Impl
+from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Via
+from mimir_wrapper.facts.solver import Solver
+from mimir_wrapper.facts.types import ANY_TY, Ty, ty
+
+# Given a span and several things that its path can mean, those that the source there does mean.
+Chooser = Callable[[Span | None, list[Ty]], list[Ty]]
+
+
+class Resolved(NamedTuple):
+    via: Via
+    target: str | None
+    function: Function
+    parts: list[Ty]
+    output: Ty
+    impl: Impl | None = None
+
+
+class Calls:
+    def __init__(self, recorder: Recorder, choose: Chooser, resolved: dict[Ty, Resolved]) -> None:
+        self.out, self.types, self.solver, self.catalog = recorder, recorder.types, recorder.solver, recorder.catalog
+        self._choose, self._resolved = choose, resolved
+        self._erased: list[tuple[Where, str, Ty, Ty]] = []  # coercions to objects of a library's traits
+        self._taken: list[tuple[Where, str, Ty]] = []  # objects that library functions take as such
+
+    def call(self, line: Line) -> tuple[Ty | None, Resolved | None]:
+        """The callee as MIR names it, and what that resolves to."""
+        callee, *operands = line.statement.operands
+        tally, span = self.out.product.tally, next(iter(line.named), line.span)
+        arguments = [self.types.operand(operand) for operand in operands]
+        if callee.kind != mir.FUNCTION:
+            self._through_value(line, callee, arguments)
+            return None, None
+        tally.callees += 1
+        options = self._fitting(self.types.values(callee.term), span, arguments)
+        if len(options) != 1:
+            self._unclear(line, span, callee.term, options, arguments)
+        if len(options) != 1 or options[0].kind == CONSTRUCTOR:
+            return None, None
+        resolved = self._resolve(options[0])
+        tally.workspace_callees += self.catalog.is_local(resolved.target or options[0].name)
+        if not _awaits_async_fn(options[0], resolved.function):
+            self._record(line, span, options[0], resolved, operands, arguments)
+        return options[0], resolved
+
+    def value(self, line: Line, path: Ty) -> None:
+        """A function, const or static that is named and not called."""
+        options = self.types.values(path)
+        name = path.args[-1].name
+        span = next(
+            (span for span in line.named if self._spells(span, name)),
+            line.span if len(line.named) != 1 else line.named[0],
+        )
+        if not options and not name.startswith("{") and name not in self.types.types.variables:
+            self.types.types.unresolved[describe_path(path)] = None
+        for option in self._choose(span, options) if len(options) > 1 else options:
+            if option.kind == t.FN:
+                resolved = self._resolve(self.types.types.settled(option))
+                if (
+                    resolved.function.is_value
+                    and resolved.via == Via.STATIC
+                    and not self.catalog.is_local(resolved.target or "")
+                ):
+                    continue
+                where = self.out.where(line, span, callee_name(name, renamable=not resolved.function.owner))
+                how = Via.FN_REF if resolved.via == Via.STATIC else resolved.via
+                self._refer(resolved, option)
+                self.out.site(EdgeKind.REFERS_FN, how, resolved.target, where, resolved.parts)
+
+    def cast(self, line: Line) -> None:
+        statement, settled = line.statement, self.types.types.settled
+        if statement.name not in ("Unsize", "ReifyFnPointer", "ClosureFnPointer", "UnsafeFnPointer", "Transmute"):
+            return
+        source, target = settled(self.types.operand(statement.operands[0])), settled(self.types.rvalue(statement))
+        pairs = (
+            erased_pairs(source, target)
+            if statement.name == "Unsize"
+            else [(source, target)] * (target.kind == t.FN_PTR)
+        )
+        for value, erased in pairs:
+            where = self.out.where(line)
+            self.out.dispatch(Via.DYN, where, [demand.flow(demand.behind(erased), value)])
+            if erased.kind == t.DYN and erased.name and not self.catalog.is_local(erased.name):
+                self._erased.append((where, self.out.block, value, erased))
+
+    def finish(self) -> None:
+        """Library code can call the methods of an object of its own traits: surely if this body hands it one."""
+        taken = {dyn.name for _, _, dyn in self._taken}
+        for where, block, value, dyn in self._erased:
+            self.out.block = block
+            if self.catalog.involves_workspace(value):
+                part = demand.use(ty(t.BOUND, dyn.name, (value, *dyn.plain_args)))
+                self.out.dispatch(Via.LIBRARY, where, [part if dyn.name in taken else demand.maybe(part)])
+        made = {dyn.name for _, _, _, dyn in self._erased}
+        for where, block, dyn in self._taken:
+            self.out.block = block
+            if dyn.name not in made:
+                self.out.dispatch(Via.LIBRARY, where, [demand.use(ty(t.BOUND, dyn.name, (dyn, *dyn.plain_args)))])
+
+    def _fitting(self, options: list[Ty], span: Span | None, arguments: list[Ty]) -> list[Ty]:
+        if len(options) == 1 and options[0].kinds.isdisjoint(UNCLEAR):
+            return [self.types.types.settled(options[0])]
+        fitting = [fitted for option in options if (fitted := self.types.fit(option, arguments))]
+        fitting = fitting or [self.types.types.settled(option) for option in options]
+        return (
+            self._choose(span, fitting)
+            if len(fitting) > 1 or t.EITHER in next(iter(fitting), ANY_TY).kinds
+            else fitting
+        )
+
+    def _record(
+        self,
+        line: Line,
+        span: Span | None,
+        callee: Ty,
+        resolved: Resolved,
+        operands: list[Operand],
+        arguments: list[Ty],
+    ) -> None:
+        function, target = resolved.function, resolved.target
+        runs_value = function.owner in lang_items.FN_TRAITS
+        where = self.out.where(line, span, callee_name(function.name, renamable=not function.owner or runs_value))
+        if runs_value and where.named:
+            where = Where(where.line, where.column, where.end_line, where.end_column, file=where.file)
+        arguments = [self.types.types.settled(argument) for argument in arguments]
+        parts = list(resolved.parts)
+        if resolved.via == Via.STATIC and not self.catalog.is_local(target or ""):
+            moved = [operand.kind == mir.MOVE for operand in operands]
+            parts += dropped_by_library(self.catalog, callee, function, arguments, moved, resolved.output)
+        if not self.catalog.is_local(target or ""):
+            declared = (part for input_ in function.inputs if t.DYN in input_.kinds for part in t.walk(input_))
+            self._taken += [(where, self.out.block, t.substitute(dyn, {})) for dyn in declared if dyn.kind == t.DYN]
+        kinds = (t.CLOSURE, t.FN, t.OPAQUE)
+        inside = (part for argument in arguments if not argument.kinds.isdisjoint(kinds) for part in t.walk(argument))
+        handed = [
+            part.name.removesuffix(ASYNC) for part in inside if part.kind in kinds[:2] or part.name.endswith(ASYNC)
+        ]
+        self._refer(resolved, callee)
+        kind = EdgeKind.CALLS if target else EdgeKind.DISPATCH
+        self.out.site(kind, resolved.via, target, where, parts, list(dict.fromkeys(handed)))
+
+    def _refer(self, resolved: Resolved, callee: Ty) -> None:
+        self.out.keys.add(callee.name)
+        if resolved.function.owner.endswith("#") or resolved.impl:
+            self.out.keys.add(callee.name.rpartition("#")[0] + "#")
+        if resolved.impl and resolved.target:
+            subject, name = resolved.impl.path.rpartition("::")[2], resolved.function.name
+            trait = self.catalog.record(resolved.impl.trait.name) if resolved.impl.trait else None
+            label = f"<{subject} as {trait.path.rpartition('::')[2] if trait else '_'}>::{name}"
+            origin = origin_of(self.catalog, resolved.target)
+            self.out.refer(
+                resolved.target,
+                Stub(NodeKind.METHOD, name, f"{resolved.impl.path}::{name}", label, origin, False, callee.name),
+            )
+            self.out.refer(callee.name)
+
+    def _resolve(self, callee: Ty) -> Resolved:
+        if callee not in self._resolved:
+            self._resolved[callee] = resolve(self.solver, callee)
+        self.types.types.note_opaques(self._resolved[callee].output)
+        if awaited := self._resolved[callee].function.awaited:
+            self.types.types.note_opaques(awaited)
+        return self._resolved[callee]
+
+    def _through_value(self, line: Line, callee: Operand, arguments: list[Ty]) -> None:
+        value = self.types.types.settled(self.types.operand(callee))
+        span = self.types.body.local_spans.get(callee.place.local) if callee.place else None
+        where = self.out.where(line, span if self.out.placer.tokens(span) else None)
+        if value.kind == t.FN and self.catalog.get(value.name, Function):  # a local that holds one known function
+            resolved = self._resolve(value)
+            self._refer(resolved, value)
+            self.out.site(EdgeKind.CALLS, resolved.via, resolved.target, where, resolved.parts)
+        else:
+            self.out.dispatch(Via.FN_PTR, where, [ty(demand.RUN, "", (value,))])
+
+    def _unclear(self, line: Line, span: Span | None, path: Ty, options: list[Ty], arguments: Sequence[Ty]) -> None:
+        """Never drop: each function that it could be is possible, and so is all that unknown code could do."""
+        parts = [demand.maybe(ty(demand.RUN, "", (option,))) for option in options if option.kind == t.FN]
+        given = [self.types.types.settled(argument) for argument in arguments]
+        parts += [
+            demand.maybe(ty(demand.EXPOSE, "", (value,)))
+            for value in given
+            if not options and self.catalog.involves_workspace(value)
+        ]
+        self.out.dispatch(Via.STATIC if options else Via.LIBRARY, self.out.where(line, span), parts)
+        tally, first = self.out.product.tally, path.args[0].name
+        roots = self.types.types.printed.names.roots_named(first) if first else []
+        is_outside = not any(self.catalog.is_local(key) for key in [option.name for option in options] or roots)
+        if (roots or options) and is_outside:
+            self.types.types.unresolved[describe_path(path)] = None
+        else:
+            tally.workspace_callees += 1
+            tally.unresolved_callees.append(f"{describe_path(path)} in {moniker.split(self.out.source)[2]}")
+
+    def _spells(self, span: Span, name: str) -> bool:
+        own = self.out.placer.tokens(span)
+        return own is not None and name in map(plain, self.out.placer.file.words[own[0] : own[1] + 1])
+
+
+def resolve(solver: Solver, callee: Ty) -> Resolved:
+    """What a call of a FN term runs, as far as can be told without knowing the caller's own generic arguments."""
+    function = solver.catalog.get(callee.name, Function) or Function()
+    call = demand.trait_call(solver, callee.name, callee.args)
+    output = solver.output(function, callee.args)
+    if call is None:
+        return Resolved(
+            Via.STATIC, callee.name, function, demand.instance(solver, callee.name, function, callee.args).parts, output
+        )
+    inner: demand.TraitCall | None = call
+    direct: Resolved | None = None
+    while inner:
+        if open_call := _open(solver, inner, output):
+            return open_call
+        selection = solver.select(inner.bound)
+        if not selection.certain:
+            break
+        candidate = selection.candidates[0]
+        if direct is None:
+            found = demand.selected(solver, call, candidate)
+            impl = candidate.impl if found.target != callee.name else None
+            direct = Resolved(
+                Via.STATIC, found.target, found.function, found.parts, solver.output(found.function, found.args), impl
+            )
+        inner = demand.forwarded(solver, inner, candidate)
+    if direct:
+        return direct
+    if solver.select(call.bound).candidates or not call.bound.kinds.isdisjoint(t.UNKNOWN):
+        return Resolved(Via.GENERIC, callee.name, function, [call.term], output)
+    # An impl that the compiler provides, or one in a part of std that our table lacks.
+    parts = demand.library_parts(solver, [call.bound, *demand.own_bounds(solver, call)], output)
+    return Resolved(Via.STATIC, callee.name, function, parts, output)
+
+
+def _open(solver: Solver, call: demand.TraitCall, output: Ty) -> Resolved | None:
+    """For a receiver that no impl is written for: an object, a parameter, a closure or a function."""
+    subject, runs = call.bound.args[0], call.bound.name in lang_items.RUN_TRAITS
+    if runs and subject.kind == t.CLOSURE:
+        return Resolved(Via.STATIC, subject.name, call.function, [], output)
+    if runs and subject.kind == t.FN_PTR:
+        return Resolved(Via.FN_PTR, None, call.function, [call.term], output)
+    if subject.kind == t.DYN and solver.object_bound(subject, call.bound.name):
+        return Resolved(Via.DYN, call.item, call.function, [call.term], output)
+    if subject.kind == t.OUTSIDE:
+        parts = demand.library_parts(solver, demand.own_bounds(solver, call), output)
+        return Resolved(Via.STATIC, call.item, call.function, parts, output)
+    if subject.kind in t.UNKNOWN or (runs and subject.kind == t.FN):
+        return Resolved(Via.GENERIC, call.item, call.function, [call.term], output)
+    return None
+
+
+def _awaits_async_fn(callee: Ty, function: Function) -> bool:
+    """The call that made the future leads to its body already."""
+    if function.owner not in (lang_items.FUTURE, lang_items.INTO_FUTURE):
+        return False
+    return callee.args[0].name.endswith(ASYNC) or (callee.args[0].kind == t.OPAQUE and function.name == "into_future")

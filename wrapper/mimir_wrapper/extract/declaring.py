@@ -1,0 +1,90 @@
+"""The declarations pass of a workspace unit, and when it can be skipped."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from mimir_wrapper.extract import anchors
+from mimir_wrapper.extract.declarations import Declarations
+from mimir_wrapper.extract.definitions import Def
+from mimir_wrapper.extract.describe import describe
+from mimir_wrapper.extract.product import Tally
+from mimir_wrapper.extract.sources import Sources
+from mimir_wrapper.extract.store import State, Store
+from mimir_wrapper.extract.world import World
+from mimir_wrapper.facts import decls, files
+from mimir_wrapper.facts import types as t
+from mimir_wrapper.facts.catalog import SymbolTable, symbols_batch
+from mimir_wrapper.facts.decls import Digest, Impl
+
+_INTERFACE = "interface"  # a file in a unit's cache, for its dependents to read
+
+
+def hashed(*parts: object) -> str:
+    return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(parts))
+
+
+def own_inputs(world: World, sources: Sources) -> str:
+    """A hash of all that the unit's expansion depends on, but for the bodies of its functions."""
+    invocation = world.compile.invocation
+    skeletons = [(name, file.skeleton) for name, file in sorted(sources.files.items())]
+    others = [item for item in sorted(sources.modified.items()) if item[0] not in sources.files]
+    interfaces = [_read_interface(world.spool / member.unit) for member in world.upstream]
+    return hashed(invocation.argv, sorted(invocation.env.items()), skeletons, others, interfaces, library_stamp(world))
+
+
+def library_stamp(world: World) -> str:
+    """Changes when a library or a proc macro has been compiled again under the same name."""
+    paths = [world.spool / member.unit / "invocation.json" for member in world.linked.values() if not member.dumped]
+    return hashed([path.stat().st_mtime_ns for path in paths + world.member.plugins if path.exists()])
+
+
+def is_current(state: State, inputs: str, sources: Sources) -> bool:
+    return state.declared_from == inputs and all(
+        mark.file in sources.files and anchors.find(mark, sources.files[mark.file]) for mark in state.holders
+    )
+
+
+def declare(world: World, state: State, store: Store, inputs: str) -> tuple[list[Def], SymbolTable] | None:
+    """None if the crate does not expand."""
+    expansion = world.compile.expanded(identified=True)
+    if expansion is None:
+        return None
+    declared = world.declare(expansion)
+    has_main = world.job.kind not in ("lib", "proc-macro") and "--test" not in world.compile.invocation.argv
+    defs = describe(declared, has_main=has_main)
+    _add_digests(declared)
+    table = SymbolTable.of(symbols_batch(declared.records))
+    state.declared_from, state.declarations = inputs, table.digest()
+    state.defs = f"defs {hashed(defs)}"
+    state.losses = Tally(
+        unparsed_lines=declared.definitions.unparsed, unresolved_paths=sorted(set(declared.unresolved))
+    )
+    store.put(state.defs, defs)
+    store.put_raw("symbols", table.to_bytes())
+    return defs, table
+
+
+def publish_interface(unit_folder: Path, state: State) -> None:
+    with files.replacing(unit_folder / "cache" / _INTERFACE) as path:
+        path.write_text(hashed(state.declared_from, state.declarations))
+
+
+def _read_interface(unit_folder: Path) -> str:
+    path = unit_folder / "cache" / _INTERFACE
+    return path.read_text() if path.exists() else ""
+
+
+def _add_digests(declared: Declarations) -> None:
+    is_local, texts = declared.names.catalog.is_local, defaultdict(list)
+    for record in declared.records.values():
+        if isinstance(record, Impl) and record.trait:
+            subjects = [key for arg in record.trait.args for key in t.monikers(arg) if is_local(key)]
+            if not (record.self_ty.kind == t.ADT and is_local(record.self_ty.name)) and is_local(record.trait.name):
+                subjects.append(record.trait.name)
+            for subject in subjects:
+                texts[subject].append(decls.encode(record))
+    for subject, impls in texts.items():
+        declared.records[decls.digest_key(subject)] = Digest(value=xxhash.xxh32_intdigest("".join(impls).encode()))

@@ -1,0 +1,146 @@
+"""Joining fresh dumps with those that are kept, and both with definitions and their places in the source."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+from mimir_wrapper.compiler import mir
+from mimir_wrapper.extract import anchors
+from mimir_wrapper.extract.anchors import Anchor
+from mimir_wrapper.extract.declaring import hashed
+from mimir_wrapper.extract.intake import Fresh, Intake
+from mimir_wrapper.extract.locate import Locator
+from mimir_wrapper.extract.owners import Owners
+from mimir_wrapper.extract.store import Dumped, Group, State, Store
+
+
+@dataclass
+class Placed:
+    group: Group
+    dumped: Dumped | None = None  # at hand if it is fresh
+    is_stale: bool = False  # it did not compile, and its text may have changed
+
+
+class Grouping:
+    """Brings `state.committed` and `state.overlay` up to date. If `is_doubtful`, the unit must be dumped in full."""
+
+    def __init__(self, state: State, store: Store, locator: Locator, intake: Intake) -> None:
+        self.state, self.store, self.locator, self.intake = state, store, locator, intake
+        self.defs, self.sources = locator.defs, locator.sources
+        self.placed: dict[int, Placed] = {}
+        self.unowned: list[str] = []  # fresh bodies of no known definition
+        self.is_doubtful = False
+        if not intake.failed:
+            state.overlay = {}
+            state.committed = {} if intake.complete else state.committed
+        kept = [root for root in {**state.committed, **state.overlay} if root not in intake.fresh]
+        self.owners = Owners(self.defs, [*intake.fresh, *kept])
+        for root in [*intake.fresh, *kept]:
+            self._take(root)
+        self.is_doubtful |= self.owners.is_doubtful
+
+    def missing(self) -> list[int]:
+        return [n for n, d in enumerate(self.defs) if d.has_body and not d.hidden and n not in self.placed]
+
+    def incomplete(self) -> list[int]:
+        """Those that make a closure whose body we lack."""
+        return [
+            number for number, placed in self.placed.items() if placed.dumped and _lacks_closure(placed.dumped.texts)
+        ]
+
+    def add_emitted(self, text: str, wanted: list[int]) -> None:
+        """Take bodies that no file could hold from the output of `-Zunpretty=mir`. They are never kept."""
+        printed: dict[tuple[str, ...], list[dict[str, str]]] = {}
+        for segments, body in mir.split_emitted(text):
+            named = tuple(segment for segment in segments if not segment.startswith(("{closure", "{constant")))
+            tail = "-".join(segments[max(segments.index(named[-1], len(named) - 1), 0) + 1 :]) if named else ""
+            namesakes = printed.setdefault(named, [])
+            if not tail or not namesakes:
+                namesakes.append({})
+            namesakes[-1][tail] = mir.slim(body)
+        paths = {n: _printed_path(self.owners.name_of(n)) for n, d in enumerate(self.defs) if d.has_body}
+        for number in wanted:
+            rank = sorted((n for n in paths if paths[n] == paths.get(number)), key=lambda n: self.defs[n].order)
+            for texts in printed.get(paths[number], [])[rank.index(number) :][:1] if rank else ():
+                known = self.placed[number].dumped if number in self.placed else None
+                self._adopt(number, texts | (known.texts if known else {}), {}, self._by_spans(number, texts))
+
+    def _take(self, root: str) -> None:
+        state, fresh = self.state, self.intake.fresh.get(root, [])
+        old = state.committed.get(root) or state.overlay.get(root)
+        has_own_body = any("" in each.texts for each in fresh) or bool(old and old.has_own_body)
+        number = self.owners.of(root, has_own_body=has_own_body)
+        if number is None or number in self.placed or self.defs[number].hidden:
+            self.unowned += [root] * (number is None and bool(fresh))
+            if not self.intake.failed:
+                state.committed.pop(root, None)
+            return
+        is_broken = (
+            bool(fresh)
+            and not fresh[-1].succeeded
+            and any(mir.parse_body(text).failed for text in fresh[-1].texts.values())
+        )
+        for each in fresh[: -1 if is_broken else None]:
+            if each is fresh[-1] or not (fresh[-1].succeeded and "" in fresh[-1].texts):
+                self._take_fresh(root, number, each)
+        if number not in self.placed or is_broken:
+            self._take_kept(root, number, is_broken)
+
+    def _take_fresh(self, root: str, number: int, fresh: Fresh) -> None:
+        old = self.state.committed.get(root)
+        kept_anchor = self._find(old) if old else None
+        anchor = self._by_spans(number, fresh.texts) if "" in fresh.texts or kept_anchor is None else kept_anchor
+        changed = anchor is not None and self.sources.modified.get(anchor.file.name, 0) >= fresh.started_ns
+        self.is_doubtful |= changed and fresh.started_ns != self.intake.started_ns
+        texts, lines = dict(fresh.texts), {}
+        # A change elsewhere can have some bodies of a function built again, and not others.
+        if old and kept_anchor == anchor and (_lacks_closure(texts) or ("" not in texts and old.has_own_body)):
+            earlier = self.store.need(old.dumped, Dumped)
+            lines = {tail: line for tail, line in earlier.lines.items() if tail not in texts}
+            texts = earlier.texts | texts
+        group = self._adopt(number, texts, lines, anchor)
+        (self.state.committed if fresh.succeeded else self.state.overlay)[root] = group
+
+    def _take_kept(self, root: str, number: int, is_broken: bool) -> None:
+        layers = (self.state.overlay, self.state.committed) if is_broken else (self.state.committed, self.state.overlay)
+        groups = [layer[root] for layer in layers if root in layer]
+        for group in groups:
+            anchor = self._find(group)
+            if anchor or group.mark is None:
+                self.placed[number] = Placed(group, None, is_broken)
+                if anchor:
+                    self.locator.anchors[number] = anchor
+                return
+        self.locator.anchors.pop(number, None)
+        self.is_doubtful |= not self.intake.failed
+        if groups and self.intake.failed:
+            self.placed[number] = Placed(self.state.overlay.get(root) or groups[0], None, True)
+
+    def _adopt(self, number: int, texts: dict[str, str], lines: dict[str, int], anchor: Anchor | None) -> Group:
+        first, _, last, _ = anchor.file.range(anchor.first, anchor.last) if anchor else (0, 0, -1, 0)
+        source = anchor.file.lines(first, last) if anchor else ""
+        dumped = Dumped(texts, {tail: lines.get(tail, first) for tail in texts}, source)
+        group = Group(
+            f"mir {hashed(dumped.texts, dumped.lines)}", anchors.mark(anchor) if anchor else None, "" in texts
+        )
+        self.placed[number] = Placed(group, dumped)
+        self.store.put(group.dumped, dumped)
+        if anchor:
+            self.locator.anchors[number] = anchor
+        return group
+
+    def _by_spans(self, number: int, texts: dict[str, str]) -> Anchor | None:
+        return self.locator.by_spans(number, chain.from_iterable(mir.spans_in(texts[tail]) for tail in sorted(texts)))
+
+    def _find(self, group: Group) -> Anchor | None:
+        file = self.sources.files.get(group.mark.file) if group.mark else None
+        return anchors.find(group.mark, file) if group.mark and file else None
+
+
+def _lacks_closure(texts: dict[str, str]) -> bool:
+    return any(
+        f"{tail}-{made}".lstrip("-") not in texts for tail, text in texts.items() for made in mir.closures_in(text)
+    )
+
+
+def _printed_path(segments: list[str]) -> tuple[str, ...]:
+    return tuple("{impl}" if segment.startswith("{impl") else segment.partition("#")[0] for segment in segments)

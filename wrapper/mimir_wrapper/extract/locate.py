@@ -1,0 +1,252 @@
+"""Where each definition stands in the source. An expansion has no positions, so there are two ways to tell.
+
+A definition with a body is found by the spans in its MIR. Any other is found by name, from the crate root down.
+"""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mimir_wrapper.compiler import cfg
+from mimir_wrapper.compiler.items import Item
+from mimir_wrapper.compiler.mir import Span
+from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
+from mimir_wrapper.compiler.tokens import plain
+from mimir_wrapper.extract.anchors import Anchor, Template
+from mimir_wrapper.extract.definitions import Def
+from mimir_wrapper.extract.sources import Sources
+
+
+class _Contents(NamedTuple):
+    """Where the children of a definition are written."""
+
+    file: SourceFile
+    first: int
+    last: int
+    items: list[Item]
+    folder: str = ""  # of the files of its modules
+
+
+class Locator:
+    def __init__(self, defs: list[Def], sources: Sources, root_file: SourceFile, options: frozenset[str]) -> None:
+        self.defs, self.sources, self.options = defs, sources, options
+        self.anchors: dict[int, Anchor] = {0: Anchor(root_file, 0, len(root_file.tokens.starts) - 1, 0, generated=True)}
+        self._contents = {0: _whole(root_file, posixpath.dirname(root_file.name))}
+        self._named: dict[int, dict[tuple[str, str], list[Item]]] = {}
+        self._disabled: dict[str, list[tuple[int, int]]] = {}
+        self._included: list[SourceFile] = []  # by `include!`
+        self._children: dict[int, list[int]] = defaultdict(list)
+        for number, definition in enumerate(defs[1:], 1):
+            self._children[definition.parent].append(number)
+        modules = [number for number, definition in enumerate(defs) if number and definition.keyword == "mod"]
+        for number in modules:
+            if self.defs[self.defs[number].parent].keyword == "mod":
+                self._locate(number)
+        claimed = {contents.file.name for contents in self._contents.values()}
+        self._included = [file for name, file in sources.files.items() if name not in claimed]
+
+    def by_spans(self, number: int, spans: Iterable[Span]) -> Anchor | None:
+        """None if no span lies in the workspace, or none says which invocation made it."""
+        definition = self.defs[number]
+        written: list[tuple[SourceFile, int]] = []  # outside any macro's definition
+        templates: list[tuple[SourceFile, Item, str]] = []
+        for span in spans:
+            file = self.sources.named_by(span)
+            if file is None or not (file.name in self.sources.files or not posixpath.isabs(file.name)):
+                continue
+            token = file.token_at(span.line, span.column)
+            items = file.items_at(token)
+            macro = next((item.name for item in items if item.kind == "macro"), None)
+            for item in reversed(items):
+                if item.kind == definition.keyword and item.name == definition.name and file.name in self.sources.files:
+                    return _at_item(file, item, in_definition=macro is not None)
+            if macro is None and file.name in self.sources.files:
+                written.append((file, token))
+            elif macro and items[-1].kind == definition.keyword:
+                templates.append((file, items[-1], macro))
+        if not templates:
+            return self._generated(definition, *written[0]) if written else None
+        file, item, macro = templates[0]
+        template = _template(file, item)
+        for place in written:
+            if anchor := self._in_invocation(number, place[0], _calls_around(*place), template, macro):
+                return anchor
+        anchor = self._by_invocation(number, template, macro)
+        return anchor or (_at_item(file, item, in_definition=True) if file.name in self.sources.files else None)
+
+    def locate_rest(self) -> None:
+        """Call once `anchors` holds all that `by_spans` found."""
+        for number in range(1, len(self.defs)):
+            self._locate(number)
+
+    def disabled(self, file: SourceFile) -> list[tuple[int, int]]:
+        """The stretches that cfg removes."""
+        if file.name not in self._disabled:
+            tokens = file.tokens
+            gates = cfg.gates(tokens) if "cfg" in file.text else ()
+            self._disabled[file.name] = [
+                (first, last) for at, first, last, keeps in gates if cfg.holds(tokens, at, self.options) != keeps
+            ]
+        return self._disabled[file.name]
+
+    def _locate(self, number: int) -> None:
+        definition = self.defs[number]
+        if number not in self.anchors:
+            self.anchors[number] = self._by_name(number) or self._by_macro(number) or self._at_parent(number)
+        if number in self._contents:
+            return
+        anchor, outer = self.anchors[number], self._contents[definition.parent]
+        items = anchor.item.children if anchor.item and not anchor.floating else []
+        self._contents[number] = _Contents(anchor.file, anchor.first, anchor.last, items, outer.folder)
+        if definition.keyword == "mod":
+            self._contents[number] = self._module(definition, anchor, outer) or self._contents[number]
+
+    def _module(self, definition: Def, anchor: Anchor, outer: _Contents) -> _Contents | None:
+        if anchor.item and anchor.item.body and not anchor.floating:
+            folder = posixpath.join(outer.folder, definition.file or definition.name)
+            return _Contents(anchor.file, anchor.first, anchor.last, anchor.item.children, folder)
+        is_inline = outer.first > 0
+        base = outer.folder if is_inline or definition.file is None else posixpath.dirname(outer.file.name)
+        for name in [definition.file] if definition.file else [f"{definition.name}.rs", f"{definition.name}/mod.rs"]:
+            if file := self.sources.files.get(self.sources.name_of(self.sources.root / base / name)):
+                owns_folder = definition.file or name.endswith("/mod.rs")
+                return _whole(file, posixpath.dirname(file.name) if owns_folder else file.name.removesuffix(".rs"))
+        return None
+
+    def _by_name(self, number: int) -> Anchor | None:
+        definition = self.defs[number]
+        contents, key = self._contents[definition.parent], (definition.keyword, definition.name)
+        if definition.keyword == "impl":
+            return self._impl(number, contents)
+        if definition.parent not in self._named:
+            table = self._named[definition.parent] = defaultdict(list)
+            enabled = [item for item in contents.items if self._is_enabled(contents.file, item)]
+            for index, item in enumerate(enabled):
+                table[item.kind, str(index) if item.name.isdigit() else item.name].append(item)
+        if items := self._named[definition.parent].get(key):
+            siblings = self._children[definition.parent] if len(items) > 1 else [number]
+            rank = [n for n in siblings if (self.defs[n].keyword, self.defs[n].name) == key].index(number)
+            in_definition = self.anchors[definition.parent].in_definition
+            return _at_item(contents.file, items[min(rank, len(items) - 1)], in_definition=in_definition)
+        for file in self._included if self.defs[definition.parent].keyword == "mod" else ():
+            for item in file.items:
+                if (item.kind, item.name) == key:
+                    return _at_item(file, item)
+        return None
+
+    def _impl(self, number: int, contents: _Contents) -> Anchor | None:
+        for child in self._children[number]:
+            if anchor := self.anchors.get(child):
+                around = anchor.file.items_at(anchor.first)
+                if anchor.item and len(around) > 1 and around[-2].kind == "impl":
+                    return _at_item(anchor.file, around[-2], in_definition=anchor.in_definition)
+                return Anchor(anchor.file, anchor.first, anchor.last, anchor.first, generated=True)
+        names = set(self.defs[number].header)
+        for item in contents.items:
+            if item.kind == "impl" and names <= set(contents.file.words[item.keyword : item.body]):
+                return _at_item(contents.file, item)
+        return None
+
+    def _by_macro(self, number: int) -> Anchor | None:
+        """A name in the arguments of an invocation beside it, or else in the definition of a macro invoked there."""
+        definition = self.defs[number]
+        if definition.keyword == "impl" or self.anchors[definition.parent].floating:
+            return None
+        if anchor := self._by_invocation(number, None, None):
+            return anchor
+        contents = self._contents[definition.parent]
+        invoked = {call.name for call in contents.file.calls_between(contents.first, contents.last)}
+        for file in self.sources.files.values() if invoked else ():
+            for macro in file.macros:
+                if invoked & self.sources.macros_leading_to(macro.name, None):
+                    for item in Anchor(file, 0, 0, 0, macro).items():
+                        if (item.kind, item.name) == (definition.keyword, definition.name):
+                            return _at_item(file, item, in_definition=True)
+        return None
+
+    def _by_invocation(self, number: int, template: Template | None, macro: str | None) -> Anchor | None:
+        parent = self.defs[number].parent
+        while parent not in self._contents:
+            parent = self.defs[parent].parent
+        contents = self._contents[parent]
+        calls = [
+            call for call in contents.file.calls_between(contents.first, contents.last) if call.name not in STD_MACROS
+        ]
+        if self.defs[parent].keyword == "mod":
+            depth = len(contents.file.items_at(contents.first)) if contents.first else 0
+            calls = [call for call in calls if len(contents.file.items_at(call.name_at)) <= depth + 1]
+        return self._in_invocation(number, contents.file, calls, template, macro)
+
+    def _in_invocation(
+        self, number: int, file: SourceFile, calls: Sequence[MacroCall], template: Template | None, macro: str | None
+    ) -> Anchor | None:
+        definition = self.defs[number]
+        owner = self.defs[definition.parent]
+        leading = self.sources.macros_leading_to(macro, None) if macro else set()
+        after = self.anchors[definition.parent].name_at if definition.keyword in ("field", "variant") else -1
+        best: tuple[tuple[bool, bool], MacroCall, int] | None = None
+        for call in calls:
+            words = [plain(word) for word in file.words[call.name_at + 2 : call.end]]
+            skipped = max(0, after - call.name_at - 1)
+            if definition.name in words[skipped:] and not definition.name.isdigit():
+                score = (call.name in leading, bool(owner.header) and owner.header[0] in words)
+                if best is None or score > best[0]:
+                    best = (score, call, call.name_at + 2 + words.index(definition.name, skipped))
+        if best is None:
+            return None
+        _, call, name_at = best
+        return Anchor(file, call.name_at, call.end, name_at, macro=macro, template=template)
+
+    def _generated(self, definition: Def, file: SourceFile, token: int) -> Anchor | None:
+        items = file.items_at(token)
+        for opener in items[-1].attributes if items else ():
+            if opener - 1 <= token <= file.tokens.partner[opener]:
+                name_at = token if token > opener else opener + 1
+                return Anchor(file, opener - 1, file.tokens.partner[opener], name_at, generated=True)
+        if calls := _calls_around(file, token):
+            call = calls[0]
+            names = [at for at in range(call.name_at + 2, call.end) if plain(file.words[at]) == definition.name]
+            return Anchor(file, call.name_at, call.end, (names or [call.name_at])[0], generated=not names)
+        item = next((item for item in reversed(items) if item.kind not in ("field", "variant")), None)
+        if item is None:
+            return None
+        name_at = item.attributes[0] + 1 if item.attributes else item.keyword
+        return Anchor(file, item.start, item.end, name_at, item, generated=True)
+
+    def _at_parent(self, number: int) -> Anchor:
+        """Never at the parent's name, where a cursor must mean the parent alone."""
+        definition = self.defs[number]
+        contents, parent = self._contents[definition.parent], self.anchors[definition.parent]
+        calls = [
+            call for call in contents.file.calls_between(contents.first, contents.last) if call.name not in STD_MACROS
+        ]
+        subject = set(definition.header[:1])
+        mentioning = [call for call in calls if subject & set(contents.file.words[call.name_at : call.end])]
+        if calls and not parent.floating:
+            call = (mentioning or calls)[0]
+            return Anchor(contents.file, call.name_at, call.end, call.name_at, generated=True, floating=True)
+        at = parent.name_at if parent.generated else parent.item.keyword if parent.item else parent.first
+        return Anchor(parent.file, parent.first, parent.last, at, generated=True, floating=True)
+
+    def _is_enabled(self, file: SourceFile, item: Item) -> bool:
+        return not any(first <= item.keyword <= last for first, last in self.disabled(file))
+
+
+def _whole(file: SourceFile, folder: str) -> _Contents:
+    return _Contents(file, 0, len(file.words), file.items, folder)
+
+
+def _at_item(file: SourceFile, item: Item, *, in_definition: bool = False) -> Anchor:
+    return Anchor(file, item.start, item.end, item.name_at, item, in_definition=in_definition)
+
+
+def _template(file: SourceFile, item: Item) -> Template:
+    line, column, _, end_column = file.range(item.name_at - (file.words[item.name_at - 1] == "$"), item.name_at)
+    return file.name, line, column, end_column
+
+
+def _calls_around(file: SourceFile, token: int) -> list[MacroCall]:
+    """Outermost first, and none outside the innermost item around the token."""
+    items = file.items_at(token)
+    return [call for call in file.calls_between(items[-1].start if items else 0, token) if call.end >= token]

@@ -1,0 +1,96 @@
+"""Which definition each dump file belongs to.
+
+A file is named by its definition path, as in `store-{impl#1}-put-{closure#0}`. rustc numbers impls and namesakes in
+the order in which macro expansion reached them, which is also the order of their node ids.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
+
+_IMPL = "{impl"
+_VALUE_KEYWORDS = (*BODY_KEYWORDS, "field")
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The part that names an item, and the rest."""
+    segments = name.split("-")
+    named = len(segments)
+    while named and _is_anonymous(segments[named - 1]):
+        named -= 1
+    return "-".join(segments[:named]), "-".join(segments[named:])
+
+
+class Owners:
+    """`names` are those of all bodies of the unit: items inside closures are told apart by rank among them."""
+
+    def __init__(self, defs: list[Def], names: Iterable[str]) -> None:
+        self.defs = defs
+        self.is_doubtful = False  # the names cannot all be of one compile
+        self._children: dict[tuple[int, str], list[int]] = defaultdict(list)
+        self._has_code = {number for number, definition in enumerate(defs) if definition.has_body}
+        for number in range(len(defs) - 1, 0, -1):
+            if number in self._has_code:
+                self._has_code.add(defs[number].parent)
+        for number in sorted(range(1, len(defs)), key=lambda number: defs[number].order):
+            if defs[number].keyword != "macro":
+                self._children[defs[number].parent, _title(defs[number])].append(number)
+        self._containers: dict[tuple[str, str], set[tuple[str, ...]]] = defaultdict(set)
+        for name in names:
+            for outer, anonymous, title, _ in _steps(name):
+                self._containers[outer, title].add(anonymous)
+
+    def of(self, root: str, *, has_own_body: bool) -> int | None:
+        places = [0]
+        for outer, anonymous, title, number in _steps(root):
+            places = [child for parent in places for child in self._pick(parent, (outer, title), anonymous, number)]
+        return next((place for place in places if self.defs[place].has_body or not has_own_body), None)
+
+    def name_of(self, number: int) -> list[str]:
+        """The segments of the dump name that a definition outside any closure would have."""
+        segments: list[str] = []
+        while number:
+            definition = self.defs[number]
+            is_value = definition.keyword in _VALUE_KEYWORDS
+            alike = self._children[definition.parent, _title(definition)]
+            rank = [n for n in alike if (self.defs[n].keyword in _VALUE_KEYWORDS) == is_value].index(number)
+            suffix = f"#{rank}}}" if definition.keyword == "impl" else f"#{rank}" * bool(rank)
+            segments.insert(0, _title(definition) + suffix)
+            number = definition.parent
+        return segments
+
+    def _pick(self, parent: int, key: tuple[str, str], anonymous: tuple[str, ...], number: int) -> list[int]:
+        candidates = self._children.get((parent, key[1]), [])
+        containers = sorted({self.defs[child].container for child in candidates})
+        if len(containers) > 1:
+            printed = sorted(self._containers[key], key=lambda path: [(len(part), part) for part in path])
+            if len(printed) != len(containers):
+                containers = sorted({self.defs[child].container for child in candidates if child in self._has_code})
+            self.is_doubtful |= len(printed) != len(containers)
+            chosen = containers[printed.index(anonymous) :][:1]
+            candidates = [child for child in candidates if self.defs[child].container in chosen]
+        values = [child for child in candidates if self.defs[child].keyword in _VALUE_KEYWORDS]
+        types = [child for child in candidates if self.defs[child].keyword not in _VALUE_KEYWORDS]
+        return values[number : number + 1] + types[number : number + 1]
+
+
+def _title(definition: Def) -> str:
+    return _IMPL if definition.keyword == "impl" else definition.name
+
+
+def _is_anonymous(segment: str) -> bool:
+    return segment.startswith("{") and not segment.startswith(_IMPL)
+
+
+def _steps(name: str) -> Sequence[tuple[str, tuple[str, ...], str, int]]:
+    """For each named segment: the name of the item around it, the closures between the two, its title and number."""
+    steps, anonymous, outer = [], [], ""
+    for segment in filter(None, name.split("-")):
+        if _is_anonymous(segment):
+            anonymous.append(segment)
+            continue
+        title, _, number = segment.removesuffix("}").partition("#")
+        steps.append((outer, tuple(anonymous), title, int(number or 0)))
+        outer, anonymous = "-".join((outer, *anonymous, segment)), []
+    return steps

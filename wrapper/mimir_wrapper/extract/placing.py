@@ -1,0 +1,173 @@
+"""From the spans of MIR to the places that a reader should be shown.
+
+A span in a macro's body points at the macro's definition, and rustc does not print the invocation. It is found
+among the invocations in the function, by the macro's name and by the temporaries made just before and after.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from mimir_wrapper.compiler.mir import Body, Line, Span
+from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
+from mimir_wrapper.compiler.tokens import is_identifier, plain
+from mimir_wrapper.extract.anchors import Anchor
+from mimir_wrapper.extract.product import Where
+from mimir_wrapper.extract.sources import Sources
+
+# Given the tokens of a span, the index of the one to show, if any.
+Picker = Callable[[list[str], int, int], int | None]
+
+
+class Placer:
+    def __init__(self, sources: Sources, anchor: Anchor, body: Body, shift: int) -> None:
+        self.sources, self.anchor, self.file, self.body = sources, anchor, anchor.file, body
+        self.origin = self.file.line(anchor.first)
+        self.span_origin = self.origin - shift  # the anchor's first line when the body was dumped
+        self._calls = [
+            call for call in self.file.calls_between(anchor.first, anchor.last) if call.name_at != anchor.first
+        ]
+        self._own_macros = [item for item in anchor.items() if item.kind == "macro"]
+        self._tokens: dict[Span, tuple[int, int] | None] = {}
+        self._invocations: dict[int, MacroCall | None] | None = None
+
+    def tokens(self, span: Span | None) -> tuple[int, int] | None:
+        """The first and last token of a span that is written in the function itself."""
+        if span is None or self.anchor.floating:
+            return None
+        if span not in self._tokens:
+            self._tokens[span] = self._own_tokens(span)
+        return self._tokens[span]
+
+    def where(self, line: Line, span: Span | None, pick: Picker | None = None) -> Where:
+        """`span` is the line's own, or that of a name in it."""
+        own = self.tokens(span)
+        if own:
+            name = pick(self.file.words, *own) if pick else None
+            return self._at(*own) if name is None else self._at(name, name, named=True)
+        if span and self.anchor.in_definition and (argument := self._argument(span, pick)):
+            return argument
+        call = self._invocation(line)
+        if call is None and (around := self.tokens(line.span)):
+            return self._at(*around)
+        return self._at(call.name_at, call.name_at + 1, in_macro=True) if call else self.at_name()
+
+    def at_name(self) -> Where:
+        return self._at(self.anchor.name_at, self.anchor.name_at, in_macro=True)
+
+    def _at(self, first: int, last: int, *, in_macro: bool = False, named: bool = False) -> Where:
+        line, column, end_line, end_column = self.file.range(first, last)
+        return Where(line - self.origin, column, end_line - self.origin, end_column, in_macro, named)
+
+    def _own_tokens(self, span: Span) -> tuple[int, int] | None:
+        if self.sources.named_by(span) is not self.file:
+            return None
+        shift = self.origin - self.span_origin
+        if span.line + shift < 0:
+            return None
+        first, last = _token_range(self.file, span._replace(line=span.line + shift, end_line=span.end_line + shift))
+        first = min(first, last) if first > self.anchor.last else first
+        is_own = self.anchor.first <= first <= self.anchor.last and last <= self.anchor.last
+        if not is_own or any(item.start <= first <= item.end for item in self._own_macros):
+            return None
+        return first, max(first, last)
+
+    def _argument(self, span: Span, pick: Picker | None) -> Where | None:
+        """For a function that is shown in a macro's definition: a place in the arguments of the invocation."""
+        file = self.sources.named_by(span)
+        if file is None or file.name not in self.sources.files or macro_around(file, span):
+            return None
+        first, last = _token_range(file, span)
+        name = pick(file.words, first, last) if pick else None
+        first, last = (first, max(first, last)) if name is None else (name, name)
+        return Where(*file.range(first, last), False, name is not None, file.name)
+
+    def _invocation(self, line: Line) -> MacroCall | None:
+        if not self._calls or self.anchor.floating:
+            return None
+        if self._invocations is None:
+            self._invocations = self._assign_invocations()
+        return self._invocations.get(id(line))
+
+    def _assign_invocations(self) -> dict[int, MacroCall | None]:
+        """Temporaries are numbered in source order, so those with a span of their own bracket each expansion."""
+        marks = sorted((n, own) for n, span in self.body.local_spans.items() if n and (own := self.tokens(span)))
+        numbers = [number for number, _ in marks]
+        repeats: dict[tuple[Span | None, tuple[MacroCall, ...]], list[tuple[int, Line, int]]] = defaultdict(list)
+        for block in self.body.blocks.values():
+            number = 0
+            for line in block.lines:
+                number = _newest_local(line) or number
+                span = next((span for span in (line.span, *line.named[:1]) if span and not self.tokens(span)), None)
+                if span:
+                    index = bisect_left(numbers, number)
+                    before = marks[index - 1][1][0] if index else self.anchor.first
+                    after = marks[index][1][1] if index < len(marks) else self.anchor.last
+                    around = self.tokens(line.span)
+                    before, after = around or (min(before, after), max(before, after))
+                    repeats[span, self._window(span, before, after)].append((number, line, before))
+        found: dict[int, MacroCall | None] = {}
+        for (_, window), lines in repeats.items():
+            ordered = sorted(lines, key=lambda entry: entry[0])
+            for rank, (_, line, before) in enumerate(ordered):
+                holding = [call for call in window if call.name_at <= before <= call.end]
+                spread = window[rank * len(window) // len(ordered)] if window else None
+                found[id(line)] = holding[0] if holding and len(ordered) < len(window) else spread
+        return found
+
+    def _window(self, span: Span, before: int, after: int) -> tuple[MacroCall, ...]:
+        file = self.sources.named_by(span)
+        name = macro_around(file, span) if file else None
+        if name and name == self.anchor.macro:
+            return ()
+        named = self._calls
+        if name:
+            leading = self.sources.macros_leading_to(name, file)
+            named = [call for call in named if call.name in leading] or [c for c in named if c.name not in STD_MACROS]
+        near = [call for call in named if call.end >= before and call.name_at <= after]
+        if not near and named:
+            near = [min(named, key=lambda call: abs(call.name_at - before))]
+        return tuple(near)
+
+
+def macro_around(file: SourceFile, span: Span) -> str | None:
+    items = file.items_at(file.token_at(span.line, span.column))
+    return next((item.name for item in items if item.kind == "macro"), None)
+
+
+def callee_name(name: str, *, renamable: bool) -> Picker:
+    """The last segment of the path that a span holds, if that is the callee's name."""
+
+    def pick(words: list[str], first: int, last: int) -> int | None:
+        depth = 0
+        for at in range(last, first - 1, -1):
+            depth += (words[at] == ">") - (words[at] == "<")
+            if depth == 0 and words[at] not in ("<", "::"):
+                is_path = is_identifier(words[at]) and (at == first or words[at - 1] == "::")
+                return at if is_path and (renamable or plain(words[at]) == name) else None
+        return None
+
+    return pick
+
+
+def field_name(name: str, *, leftmost: bool) -> Picker:
+    def pick(words: list[str], first: int, last: int) -> int | None:
+        order: Sequence[int] = range(first, last + 1) if leftmost else range(last, first - 1, -1)
+        found = [at for at in order if plain(words[at]) == name]
+        dotted = [at for at in found if words[at - 1] == "." and words[at + 1] != "("]
+        if dotted or (found and found[0] == last and not name.isdigit()):
+            return (dotted or found)[0]
+        # In the pattern `Door { open: ref x }`, the span is that of the binding.
+        return first - 2 if words[first - 1] == ":" and plain(words[first - 2]) == name else None
+
+    return pick
+
+
+def _token_range(file: SourceFile, span: Span) -> tuple[int, int]:
+    return file.token_at(span.line, span.column), file.token_at(span.end_line, span.end_column) - 1
+
+
+def _newest_local(line: Line) -> int:
+    statement = line.statement
+    places = (statement.dest, statement.place, *(operand.place for operand in statement.operands))
+    return max((place.local for place in places if place), default=0)

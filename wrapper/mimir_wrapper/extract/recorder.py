@@ -1,0 +1,55 @@
+"""Collects the sites of one body."""
+
+from collections.abc import Sequence
+
+from mimir_wrapper.compiler.mir import Line, Span
+from mimir_wrapper.extract.placing import Picker, Placer
+from mimir_wrapper.extract.product import Product, Site, Stub, Where, stub_for
+from mimir_wrapper.extract.typed import BodyTypes
+from mimir_wrapper.facts import demand, moniker
+from mimir_wrapper.facts.kinds import EdgeKind, Via
+from mimir_wrapper.facts.types import Ty, ty
+
+
+class Recorder:
+    def __init__(
+        self, product: Product, types: BodyTypes, placer: Placer, keys: set[str], encoded: dict[Ty, str]
+    ) -> None:
+        self.product, self.types, self.placer, self.source = product, types, placer, types.key
+        self.catalog, self.solver = types.catalog, types.types.solver
+        self.keys = keys  # of the declarations that the facts rest on
+        self.block = ""
+        self._encoded = encoded
+        self._own = moniker.prefix(self.source)
+
+    def where(self, line: Line, span: Span | None = None, pick: Picker | None = None) -> Where:
+        return self.placer.where(line, span or line.span, pick)
+
+    def site(
+        self,
+        kind: EdgeKind,
+        how: str,
+        target: str | None,
+        where: Where,
+        parts: Sequence[Ty] = (),
+        handed: Sequence[str] = (),
+    ) -> None:
+        text = None
+        if parts:
+            term = ty(demand.ALL, how, tuple(dict.fromkeys(parts)))
+            text = self._encoded.get(term) or self._encoded.setdefault(term, demand.encode(term))
+        self.product.sites.append(
+            Site(self.source, target, kind.value, str(how), where, self.block, text, tuple(handed) or None)
+        )
+        if target:
+            self.refer(target)
+
+    def dispatch(self, via: Via, where: Where, parts: Sequence[Ty]) -> None:
+        if parts:
+            self.site(EdgeKind.DISPATCH, via, None, where, parts)
+
+    def refer(self, key: str, stub: Stub | None = None) -> None:
+        self.keys.add(key)
+        is_foreign = key not in self.product.stubs and moniker.prefix(key) != self._own
+        if is_foreign and (stub := stub or stub_for(self.catalog, key)):
+            self.product.stubs[key] = stub

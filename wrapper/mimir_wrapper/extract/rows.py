@@ -1,0 +1,211 @@
+"""The rows that one source file contributes to a unit's tables."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import xxhash
+
+from mimir_wrapper.extract.anchors import Anchor
+from mimir_wrapper.extract.definitions import Def
+from mimir_wrapper.extract.product import Product, Stub, Where
+from mimir_wrapper.facts import moniker, payload
+from mimir_wrapper.facts.kinds import FUNCTIONS, EdgeKind, NodeKind, Origin
+from mimir_wrapper.facts.schema import EDGES, NODES, SPANS
+
+_RANGE = ("start_line", "start_col", "end_line", "end_col")
+_COPIED = (
+    "name",
+    "path",
+    "label",
+    "test_name",
+    "public",
+    "exported",
+    "entry",
+    "allow_dead",
+    "foreign",
+    "required",
+    "ty",
+)
+_CONTAINS, _USES_TYPE = EdgeKind.CONTAINS.value, EdgeKind.USES_TYPE.value
+
+
+class Batches(NamedTuple):
+    nodes: pa.RecordBatch
+    blocks: pa.RecordBatch
+    edges: pa.RecordBatch
+    successors: pa.RecordBatch
+    spans: pa.RecordBatch
+
+
+class Rows:
+    def __init__(self, defs: list[Def], *, is_test: bool) -> None:
+        self._defs, self._is_test = defs, is_test
+        self._nodes: list[dict[str, Any]] = []
+        self._edges: Counter[tuple[str, str, str]] = Counter()
+        self._spans: list[tuple[Any, ...]] = []
+        self._blocks: list[tuple[str, ...]] = []
+        self._successors: list[tuple[str, str]] = []
+
+    def add(self, definition: Def, anchor: Anchor, product: Product | None) -> None:
+        key, file = definition.moniker, anchor.file
+        name_line, name_col, _, name_end_col = file.range(anchor.name_at, anchor.name_at)
+        extent = file.range(anchor.first, anchor.last)
+        place = {"file": file.name, **dict(zip(_RANGE, extent, strict=True)), "generated": anchor.generated}
+        place |= {"name_line": name_line, "name_col": name_col, "name_end_col": name_end_col}
+        if anchor.template:
+            place |= dict(
+                zip(
+                    ("template_file", "template_line", "template_col", "template_end_col"), anchor.template, strict=True
+                )
+            )
+        parent = None if definition.kind == NodeKind.CRATE else self._defs[definition.parent].moniker
+        is_impl = definition.kind == NodeKind.IMPL
+        details = {name: getattr(definition, name) for name in _COPIED}
+        self._node(
+            key, definition.kind, parent, **details, **place, implements=None if is_impl else definition.implements
+        )
+        for target, kind in ((definition.implements, EdgeKind.IMPLEMENTS), (definition.for_type, EdgeKind.FOR_TYPE)):
+            if is_impl and target:
+                self._edges[key, target, kind.value] = 1
+        for target in definition.uses:
+            self._edges[key, target, _USES_TYPE] = 1
+        if definition.kind in FUNCTIONS:
+            self._signature(definition)
+        if product:
+            self._body(definition, anchor, product, extent[0])
+
+    def batches(self) -> Batches:
+        edges = [(*edge, count) for edge, count in self._edges.items()]
+        blocks = dict(zip(("id", "name", "parent", "ty", "fingerprint"), zip(*self._blocks, strict=True), strict=False))
+        constant = {
+            "kind": NodeKind.MIR_BLOCK.value,
+            "origin": Origin.LOCAL.value,
+            "defined": True,
+            "test": self._is_test,
+        }
+        successors = dict(zip(("source", "target"), zip(*self._successors, strict=True), strict=False))
+        return Batches(
+            _nodes(self._nodes),
+            _batch(NODES, len(self._blocks), blocks, constant),
+            _batch(EDGES, len(edges), dict(zip(EDGES.names, zip(*edges, strict=True), strict=False)), {}),
+            _batch(EDGES, len(self._successors), successors, {"kind": EdgeKind.CFG_SUCC.value, "count": 1}),
+            _batch(SPANS, len(self._spans), dict(zip(SPANS.names, zip(*self._spans, strict=True), strict=False)), {}),
+        )
+
+    def _node(self, key: str, kind: NodeKind, parent: str | None, **columns: Any) -> None:
+        shared = {"origin": Origin.LOCAL.value, "defined": True, "test": self._is_test}
+        self._nodes.append({"id": key, "kind": kind.value, "parent": parent, **shared, **columns})
+        if parent:
+            self._edges[parent, key, _CONTAINS] = 1
+
+    def _signature(self, definition: Def) -> None:
+        key = definition.moniker
+        for index, (name, text) in enumerate(definition.inputs):
+            self._node(
+                f"{key}({moniker.escape(name if name != '_' else f'${index}')})",
+                NodeKind.PARAM,
+                key,
+                name=name,
+                ty=text,
+            )
+        if definition.ty:
+            self._node(f"{key}`->`.", NodeKind.RET, key, name="->", ty=definition.ty)
+
+    def _body(self, definition: Def, anchor: Anchor, product: Product, origin: int) -> None:
+        key, file = definition.moniker, anchor.file.name
+        own_name = anchor.file.range(anchor.name_at, anchor.name_at)
+
+        def position(where: Where) -> tuple[Any, ...]:
+            if anchor.floating:
+                return (file, *own_name)
+            shift = 0 if where.file else origin
+            return where.file or file, where.line + shift, where.column, where.end_line + shift, where.end_column
+
+        for closure in product.closures:
+            place = dict(zip(("file", *_RANGE), position(closure.where), strict=True))
+            place |= {
+                "name_line": place["start_line"],
+                "name_col": place["start_col"],
+                "name_end_col": place["start_col"],
+            }
+            names = {
+                "name": closure.name,
+                "path": f"{definition.path}::{closure.name}",
+                "label": f"{definition.label}::{closure.name}",
+            }
+            self._node(closure.moniker, NodeKind.CLOSURE, closure.parent, **names, **place, generated=anchor.generated)
+        for site in product.sites:
+            where = site.where
+            self._spans.append(
+                (
+                    site.source,
+                    site.target,
+                    site.kind,
+                    site.how,
+                    *position(where),
+                    where.in_macro,
+                    where.named,
+                    site.block,
+                    site.demand,
+                    site.handed,
+                )
+            )
+            if site.target:
+                self._edges[site.source, site.target, site.kind] += 1
+        for source, target in product.uses:
+            self._edges[source, target, _USES_TYPE] = 1
+        self._mir(key, product)
+
+    def _mir(self, key: str, product: Product) -> None:
+        fingerprint = xxhash.xxh3_64_hexdigest(product.body.encode())
+        self._node(
+            moniker.mir_body(key),
+            NodeKind.MIR_BODY,
+            key,
+            name="mir",
+            ty=product.body,
+            fingerprint=fingerprint,
+            exact=product.exact,
+        )
+        entries = payload.decode_body(product.body)
+        ids = {entry.name: moniker.mir_block(key, entry.name) for entry in entries}
+        self._blocks += [
+            (ids[entry.name], f"bb{entry.name}", key, text, entry.fingerprint)
+            for entry, text in zip(entries, product.blocks, strict=True)
+        ]
+        self._successors += [
+            (ids[entry.name], ids[after]) for entry in entries for after in entry.successors if after in ids
+        ]
+
+
+def stub_batch(stubs: Mapping[str, Stub]) -> pa.RecordBatch:
+    rows = [
+        {"id": key, "kind": stub.kind.value, "name": stub.name, "path": stub.path, "label": stub.label}
+        | {"origin": stub.origin.value, "defined": False, "foreign": stub.foreign, "implements": stub.implements}
+        for key, stub in sorted(stubs.items())
+    ]
+    return _nodes(rows)
+
+
+def _nodes(rows: list[dict[str, Any]]) -> pa.RecordBatch:
+    defaults = {field.name: _default(field) for field in NODES}
+    columns = {name: [row.get(name, default) for row in rows] for name, default in defaults.items()}
+    return _batch(NODES, len(rows), columns, {})
+
+
+def _default(field: pa.Field) -> bool | None:
+    return False if field.type == pa.bool_() else None
+
+
+def _batch(
+    schema: pa.Schema, size: int, columns: Mapping[str, Sequence[Any]], constant: Mapping[str, Any]
+) -> pa.RecordBatch:
+    arrays = [
+        pa.array(columns[field.name], field.type)
+        if field.name in columns
+        else pa.repeat(pa.scalar(constant.get(field.name, _default(field)), field.type), size)
+        for field in schema
+    ]
+    return pa.record_batch(arrays, schema=schema)

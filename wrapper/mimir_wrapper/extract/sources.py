@@ -1,0 +1,98 @@
+"""The source files of one unit, as they are on disk."""
+
+import os
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import xxhash
+
+from mimir_wrapper.compiler.mir import Span
+from mimir_wrapper.compiler.source import SourceFile, decode
+from mimir_wrapper.facts.files import replacing
+from mimir_wrapper.facts.stats import SOURCES_DIR
+
+_RUST_SUFFIXES = (".rs", ".in", ".inc")
+
+
+class Sources:
+    def __init__(self, root: Path, cwd: Path, inputs: list[Path]) -> None:
+        self.root, self._cwd = root, cwd
+        self.files: dict[str, SourceFile] = {}
+        self.revisions: dict[str, str] = {}
+        self.modified: dict[str, int] = {}  # of all inputs: macros read other files too
+        for path in inputs:
+            name = self.name_of(path)
+            try:
+                self.modified[name] = path.stat().st_mtime_ns
+                if path.suffix in _RUST_SUFFIXES:
+                    text = decode(path.read_bytes())
+                    self.files[name], self.revisions[name] = _parse(name, text), xxhash.xxh3_64_hexdigest(text.encode())
+            except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+                self.modified.pop(name, None)
+        self._by_printed_name: dict[str, SourceFile | None] = {}
+        self._leading: dict[tuple[str, str], set[str]] = {}
+
+    def name_of(self, path: Path) -> str:
+        path = Path(os.path.normpath(path))
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def read(self, name: str) -> SourceFile | None:
+        """Any file: the unit's own, or one that holds a macro or a module that cfg removed."""
+        if name in self.files:
+            return self.files[name]
+        path = self.root / name
+        return _parse(name, decode(path.read_bytes())) if path.is_file() else None
+
+    def module_files(self, declared_in: str, name: str, paths: list[str]) -> list[SourceFile]:
+        """The files that a `mod name;` which was not compiled could stand for, with those of its submodules."""
+        file = self.root / declared_in
+        found = [file.parent / path for path in paths]
+        for stem in [*(path.with_suffix("") for path in found), file.parent / name, file.with_suffix("") / name]:
+            found += [stem.parent / f"{stem.name}.rs", *stem.rglob("*.rs")]
+        names = [name for path in found if (name := self.name_of(path)) not in self.files]
+        return [other for name in names if (other := self.read(name))]
+
+    def named_by(self, span: Span) -> SourceFile | None:
+        if span.file not in self._by_printed_name:
+            name = self.name_of(self._cwd / span.file)
+            # Whether std's source is installed must not change an answer.
+            is_std = "/rustlib/src/rust/library/" in name or name.startswith("/rustc/")
+            self._by_printed_name[span.file] = None if is_std else self.read(name)
+        return self._by_printed_name[span.file]
+
+    def macros_leading_to(self, macro: str, home: SourceFile | None) -> set[str]:
+        """The macro, and those of this unit or of its own file that invoke it, at any remove."""
+        key = (macro, home.name if home else "")
+        if key not in self._leading:
+            tables = [self._invokers, _invokers([home] if home else [])]
+            found = [macro]
+            for name in found:
+                found += [invoker for table in tables for invoker in table.get(name, ()) if invoker not in found]
+            self._leading[key] = set(found)
+        return self._leading[key]
+
+    def store(self, dump: Path) -> None:
+        for name, revision in self.revisions.items():
+            path = dump / SOURCES_DIR / revision
+            if not path.exists():
+                with replacing(path) as temporary:
+                    temporary.write_bytes(self.files[name].text.encode())
+
+    @cached_property
+    def _invokers(self) -> dict[str, set[str]]:
+        return _invokers(list(self.files.values()))
+
+
+def _invokers(files: list[SourceFile]) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for file in files:
+        for item in file.macros:
+            for call in file.calls_between(item.body or item.start, item.end):
+                found[call.name].add(item.name)
+    return found
+
+
+@lru_cache(maxsize=256)
+def _parse(name: str, text: str) -> SourceFile:
+    return SourceFile(name, text)

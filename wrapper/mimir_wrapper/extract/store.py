@@ -1,0 +1,123 @@
+"""What extraction keeps of a unit between compiles: one SQLite file, changed in one transaction."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator, Set
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from mimir_wrapper.extract.anchors import Mark
+from mimir_wrapper.extract.product import Stub, Tally
+
+T = TypeVar("T")
+
+
+class Dumped(msgspec.Struct, array_like=True):
+    """The MIR of one definition."""
+
+    texts: dict[str, str]  # by what follows the definition in the dump name
+    lines: dict[str, int]  # the first line of the anchor when each was dumped
+    source: str  # the anchor's lines
+
+
+class Group(msgspec.Struct, array_like=True):
+    """The last that is known of one definition's bodies."""
+
+    dumped: str  # the key of its Dumped
+    mark: Mark | None  # None if it is placed by its parent
+    has_own_body: bool
+    product: str = ""  # the key of its Product
+    moniker: str = ""  # for which that was made
+    epoch: str = ""  # the declarations against which that was last checked
+
+
+class Basis(msgspec.Struct, array_like=True):
+    """The declarations that a Product rests on."""
+
+    product: str
+    keys: list[str]
+    digest: str  # of their records; empty if something did not resolve, so that any change could matter
+
+
+class FileFacts(msgspec.Struct, array_like=True):
+    """What the record batches of one source file were made from, and what they add to the unit as a whole."""
+
+    key: str
+    stubs: dict[str, Stub]
+    tally: Tally
+    disabled_names: list[str]
+
+
+class State(msgspec.Struct):
+    declared_from: str = ""  # a hash of all that the declarations pass read
+    defs: str = ""  # the key of the list of definitions
+    declarations: str = ""
+    holders: list[Mark] = []  # the functions that have items in their bodies
+    losses: Tally = msgspec.field(default_factory=Tally)  # of the declarations pass
+    libraries: list[str] = []
+    committed: dict[str, Group] = {}  # as of rustc's last successful compile, to which its next one is relative
+    overlay: dict[str, Group] = {}  # from failed compiles since
+    absent: list[str] = []  # definitions that even a full dump did not have
+    files: dict[str, FileFacts] = {}  # in the order of their batches
+    written: list[tuple[int, int]] = []  # the size and time of each table, as we left it
+    compiled_ns: int = 0
+    failed: bool = False
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def get(self, key: str, kind: type[T]) -> T | None:
+        data = self.raw(key)
+        return None if data is None else msgspec.msgpack.decode(zlib.decompress(data), type=kind)
+
+    def need(self, key: str, kind: type[T]) -> T:
+        value = self.get(key, kind)
+        if value is None:
+            raise sqlite3.DatabaseError(f"{key} is missing")
+        return value
+
+    def put(self, key: str, value: object) -> None:
+        self.put_raw(key, zlib.compress(msgspec.msgpack.encode(value), 1))
+
+    def raw(self, key: str) -> bytes | None:
+        row = self._db.execute("select value from cache where key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def put_raw(self, key: str, data: bytes) -> None:
+        self._db.execute("replace into cache values (?, ?)", (key, data))
+
+    def keep_only(self, keys: Set[str]) -> None:
+        unused = [row for row in self._db.execute("select key from cache") if row[0] not in keys]
+        self._db.executemany("delete from cache where key = ?", unused)
+
+
+def store_path(unit_folder: Path) -> Path:
+    return unit_folder / "cache" / "facts.sqlite"
+
+
+@contextmanager
+def writing(unit_folder: Path) -> Iterator[Store]:
+    path = store_path(unit_folder)
+    path.parent.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("pragma synchronous = off")
+        connection.execute("create table if not exists cache (key text primary key, value blob)")
+        yield Store(connection)
+
+
+@contextmanager
+def reading(unit_folder: Path) -> Iterator[Store | None]:
+    """Another unit's store, if it has one that can be read just now."""
+    with closing(sqlite3.connect(":memory:", uri=True, timeout=0)) as connection:
+        store = None
+        with suppress(sqlite3.Error):
+            connection.execute("attach ? as other", (f"{store_path(unit_folder).as_uri()}?mode=ro",))
+            connection.execute("begin")
+            connection.execute("select 1 from cache limit 1")
+            store = Store(connection)
+        yield store

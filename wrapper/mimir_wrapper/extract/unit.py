@@ -1,0 +1,244 @@
+"""Bringing the fact files of one workspace unit up to date with its last compile."""
+
+import errno
+import shutil
+import sqlite3
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import msgspec
+
+from mimir_wrapper.compiler import mir
+from mimir_wrapper.extract import anchors, declaring, store
+from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
+from mimir_wrapper.extract.grouping import Grouping
+from mimir_wrapper.extract.intake import Intake, dump_again, pending_folders, take_in
+from mimir_wrapper.extract.locate import Locator
+from mimir_wrapper.extract.producing import Producer, basis_key
+from mimir_wrapper.extract.product import Tally
+from mimir_wrapper.extract.sources import Sources
+from mimir_wrapper.extract.store import State, Store
+from mimir_wrapper.extract.tables import as_written, write_tables
+from mimir_wrapper.extract.world import World
+from mimir_wrapper.facts import files
+from mimir_wrapper.facts.catalog import SymbolTable
+from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
+from mimir_wrapper.spool import Job
+
+
+class _Overtaken(Exception):
+    """A source file was saved after the compile began. Cargo will compile again, so the dumps can wait for that."""
+
+
+def extract(job: Job) -> Stats | None:
+    """None if the unit has never got as far as dumping a body, so that it has no facts."""
+    folder = Path(job.spool) / job.unit
+    if not (folder / "invocation.json").exists():
+        return None
+    try:
+        return _extract(job, folder)
+    except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise OSError(errno.ENOSPC, f"cannot write {store.store_path(folder)}: {error}") from error
+        store.store_path(folder).unlink(missing_ok=True)
+        return _extract(job, folder)
+
+
+def _extract(job: Job, folder: Path) -> Stats | None:
+    folders = pending_folders(folder)
+    world = World(job, job.unit, job.kind)
+    with ExitStack() as stack:
+        try:
+            with store.writing(folder) as own:
+                update = _Update(world, own, folders, stack)
+                stats = update.run()
+        except _Overtaken:
+            return update.last
+    for each in folders:
+        shutil.rmtree(each)
+    if stats is not None and stats is not update.last:
+        declaring.publish_interface(folder, update.state)
+        files.write_stats(world.out, stats)
+    return stats
+
+
+class _Update:
+    def __init__(self, world: World, own: Store, folders: list[Path], stack: ExitStack) -> None:
+        self.world, self.store, self.folders, self.stack = world, own, folders, stack
+        self.folder = world.spool / world.member.unit
+        self.state = own.get("state", State) or State()
+        self.last = self._last_stats()
+        self.started = time.perf_counter()
+        self.declared = False
+
+    def run(self) -> Stats | None:
+        if not self.folders and self.last:
+            return self.last
+        state = self.state
+        intake = take_in(self.folders) if self.folders else Intake(state.compiled_ns, state.failed)
+        if intake.killed or not (intake.complete or state.defs):
+            intake = dump_again(self.world.compile, self.folder)
+        grouping = None if intake.failed and not intake.fresh and self.last else self._group(intake)
+        if grouping is None:
+            return self._keep_all()
+        if self._needs_all(grouping):
+            grouping = self._group(dump_again(self.world.compile, self.folder))
+        return self._write(grouping) if grouping else self._keep_all()
+
+    def _group(self, intake: Intake) -> Grouping | None:
+        world, state = self.world, self.state
+        self.sources = Sources(Path(world.job.root), world.compile.cwd, world.compile.inputs())
+        self._check_overtaken(intake)
+        root = self.sources.files.get(self.sources.name_of(world.compile.root_file))
+        inputs = declaring.own_inputs(world, self.sources)
+        is_current = declaring.is_current(state, inputs, self.sources)
+        if root is None or not (is_current or self._declare(inputs, intake)):
+            return None
+        if not self.declared:
+            self.defs, self.symbols = (
+                self.store.need(state.defs, list[Def]),
+                SymbolTable.from_bytes(self.store.raw("symbols") or b""),
+            )
+        before = dict(state.committed), dict(state.overlay)
+        grouping = Grouping(state, self.store, Locator(self.defs, self.sources, root, world.compile.cfg()), intake)
+        if grouping.unowned and not self.declared:  # a macro in a body has begun to declare something
+            state.committed, state.overlay = before
+            state.declared_from = ""
+            return self._group(intake)
+        return grouping
+
+    def _declare(self, inputs: str, intake: Intake) -> bool:
+        found = declaring.declare(self.world, self.state, self.store, inputs)
+        self._check_overtaken(intake)
+        if found:
+            self.declared, (self.defs, self.symbols) = True, found
+        return found is not None
+
+    def _check_overtaken(self, intake: Intake) -> None:
+        # Generated files are left out: a macro may write one during each compile.
+        paths = [self.sources.root / name for name in self.sources.files]
+        edited = [path for path in paths if not path.is_relative_to(self.world.spool.parent) and path.exists()]
+        if self.last and any(intake.started_ns < path.stat().st_mtime_ns <= time.time_ns() for path in edited):
+            raise _Overtaken
+
+    def _needs_all(self, grouping: Grouping) -> bool:
+        if grouping.intake.complete:
+            changed = max(self.sources.modified.values(), default=0)
+            return not self.last and grouping.intake.started_ns < changed <= time.time_ns() and bool(self.folders)
+        lacking = {self.defs[number].moniker for number in grouping.missing() + grouping.incomplete()}
+        return not grouping.intake.failed and (grouping.is_doubtful or not lacking <= set(self.state.absent))
+
+    def _keep_all(self) -> Stats | None:
+        self.state = self.store.get("state", State) or State()
+        self.state.failed = True
+        if self.state.defs:
+            self.store.put("state", self.state)
+        return self.last and msgspec.structs.replace(self.last, failed=True, parsed_bodies=0, declarations_pass=False)
+
+    def _write(self, grouping: Grouping) -> Stats:
+        world, state, intake, locator = self.world, self.state, grouping.intake, grouping.locator
+        if not intake.failed:
+            lacking = sorted({*grouping.missing(), *grouping.incomplete()} | self._absent(intake))
+            state.absent = [self.defs[number].moniker for number in lacking]
+            if lacking and not intake.oversized:
+                grouping.add_emitted(world.compile.emitted_mir(), lacking)
+        locator.locate_rest()
+        producer = Producer(world, self.symbols, locator, self.store, self._twins())
+        for number, placed in list(grouping.placed.items()):
+            if placed.is_stale and placed.group.moniker != self.defs[number].moniker:
+                del grouping.placed[number]
+            else:
+                producer.update(number, placed)
+        self.sources.store(world.out)
+        is_test = world.compile.is_harness or world.job.kind in ("test", "bench")
+        write_tables(state, producer, grouping.placed, is_test=is_test, declared=self.declared)
+        holders = {
+            definition.parent for definition in self.defs if self.defs[definition.parent].keyword in BODY_KEYWORDS
+        }
+        state.holders = [
+            anchors.mark(anchor) for n in sorted(holders) if (anchor := locator.anchors[n]).item and not anchor.floating
+        ]
+        borrowed = [twin.get("state", State) for twin in producer.twins] if producer.borrowed else []
+        libraries = {
+            *state.libraries,
+            *world.libraries,
+            *(stem for each in borrowed if each for stem in each.libraries),
+        }
+        state.libraries = sorted(libraries & {member.stem for member in world.linked.values()})
+        state.compiled_ns, state.failed = intake.started_ns, intake.failed
+        self.store.put("state", state)
+        groups = [*state.committed.values(), *state.overlay.values()]
+        self.store.keep_only(
+            {"state", "symbols", state.defs, *(key for g in groups for key in (g.dumped, g.product, basis_key(g)))}
+        )
+        return self._stats(grouping, producer)
+
+    def _absent(self, intake: Intake) -> set[int]:
+        absent = set() if intake.complete else set(self.state.absent)
+        return (
+            {number for number, definition in enumerate(self.defs) if definition.moniker in absent} if absent else set()
+        )
+
+    def _twins(self) -> list[Store]:
+        member = self.world.member
+        others = [path for path in self.world.spool.glob(f"{member.crate}-*") if path != self.folder]
+        found = [self.stack.enter_context(store.reading(path)) for path in others if store.store_path(path).exists()]
+        return [twin for twin in found if twin]
+
+    def _last_stats(self) -> Stats | None:
+        """The stats on disk, if all that they name is as we left it."""
+        out, stem = self.world.out, self.world.member.stem
+        with suppress(files.BadFactFile):
+            stats = files.read_stats(out, stem)
+            named = [out / SOURCES_DIR / revision for revision in stats.sources.values()]
+            is_ours = self.state.written == as_written(out, stem) and stats.compiled_ns == self.state.compiled_ns
+            if is_ours and all(path.exists() for path in named) and self.world.restore_libraries(stats.libraries):
+                return stats
+        return None
+
+    def _stats(self, grouping: Grouping, producer: Producer) -> Stats:
+        world, state, member, tally = self.world, self.state, self.world.member, Tally()
+        for part in (state.losses, *(facts.tally for facts in state.files.values())):
+            tally.add(part)
+        missing = [self.defs[number].path for number in grouping.missing()]
+        stale = [self.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
+        version, warnings = world.compile.version(), list(dict.fromkeys(world.failures))
+        warnings += [
+            f"the MIR of {name} is larger than {mir.MAX_BODY_BYTES >> 20} MB" for name in grouping.intake.oversized
+        ]
+        if tuple(map(int, version.split(".")[:2])) > mir.NEWEST_KNOWN and (tally.unparsed_lines or missing):
+            warnings.append(
+                f"rustc {version} is newer than any that this Mímir knows, so answers are incomplete: update Mímir"
+            )
+        return Stats(
+            stem=member.stem,
+            unit=member.unit,
+            crate=member.crate,
+            package=member.package,
+            version=member.version,
+            kind=world.job.kind,
+            target=world.job.target,
+            harness=world.compile.is_harness,
+            compiler=version,
+            cfg=world.compile.values("--cfg") + ["test"] * ("--test" in world.compile.invocation.argv),
+            dependencies=[other.stem for other in world.upstream if other.unit in member.externs.values()],
+            libraries=state.libraries,
+            sources=self.sources.revisions,
+            compiled_ns=state.compiled_ns,
+            declarations=state.declarations,
+            failed=state.failed,
+            bodies=tally.bodies,
+            callees=tally.callees,
+            workspace_callees=tally.workspace_callees,
+            missing_bodies=tally.missing_bodies + ([] if state.failed else missing),
+            stale_bodies=stale + (missing if state.failed else []),
+            unparsed_lines=tally.unparsed_lines,
+            unresolved_callees=tally.unresolved_callees,
+            unresolved_paths=sorted(set(tally.unresolved_paths)),
+            warnings=warnings,
+            disabled_names=sorted({name for facts in state.files.values() for name in facts.disabled_names}),
+            parsed_bodies=producer.parsed,
+            declarations_pass=self.declared,
+            seconds=round(time.perf_counter() - self.started, 3),
+        )

@@ -1,0 +1,179 @@
+"""The crates that one unit is compiled against, and their declarations.
+
+A library's declarations are made when a path first leads into it, and kept in the dump for every later unit.
+"""
+
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from mimir_wrapper.compiler.passes import Compile
+from mimir_wrapper.extract.declarations import Declarations
+from mimir_wrapper.extract.describe import name_all, own_public_paths
+from mimir_wrapper.extract.names import Names
+from mimir_wrapper.facts import files, moniker
+from mimir_wrapper.facts.catalog import (
+    LANG_CRATES,
+    LANG_PREFIXES,
+    Catalog,
+    Symbols,
+    SymbolTable,
+    lang_prefix,
+    lang_table,
+    symbols_batch,
+)
+from mimir_wrapper.facts.decls import Crate
+from mimir_wrapper.facts.stats import LIBRARY_DIR
+from mimir_wrapper.spool import Invocation, Job, read_invocation
+
+
+class Member(NamedTuple):
+    """A unit in the spool."""
+
+    unit: str
+    crate: str
+    package: str
+    version: str
+    dumped: bool
+    externs: dict[str, str]  # the name in its source -> a unit
+    plugins: list[Path]  # its proc macros
+
+    @property
+    def stem(self) -> str:
+        return f"{self.crate}@{self.version}-{self.unit.removeprefix(self.crate).lstrip('-') or 'nohash'}"
+
+    @property
+    def prefix(self) -> str:
+        return moniker.root(self.package, self.version, "lib", self.crate)
+
+
+class World:
+    def __init__(self, job: Job, unit: str, kind: str = "lib") -> None:
+        self.job, self.spool, self.out = job, Path(job.spool), Path(job.out)
+        self.compile = Compile(read_invocation(self.spool, unit), job.env)
+        self.member = _describe(unit, self.compile.invocation)
+        self.prefix = moniker.root(self.member.package, self.member.version, kind, self.member.crate)
+        self.libraries: dict[str, None] = {}  # the stems of those that were consulted
+        self.failures: list[str] = []
+
+    @cached_property
+    def linked(self) -> dict[str, Member]:
+        """By prefix, the nearest first."""
+        found: dict[str, Member] = {}
+        todo, seen = [self.member], {self.member.unit}
+        for member in todo:
+            for unit in member.externs.values():
+                if unit not in seen and (other := self._member(unit)):
+                    seen.add(unit)
+                    todo.append(other)
+                    found.setdefault(other.prefix, other)
+        return found
+
+    @property
+    def upstream(self) -> list[Member]:
+        return [member for member in self.linked.values() if member.dumped]
+
+    def new_crate(self) -> Crate:
+        externs = {name: lang_prefix(name) for name in LANG_CRATES}
+        externs |= {name: other.prefix for name, unit in self.member.externs.items() if (other := self._member(unit))}
+        edition = int(self.compile.value("--edition", "2015").replace("future", "9999"))
+        return Crate(
+            name=self.member.crate, prefix=self.prefix, edition=edition, local=self.member.dumped, externs=externs
+        )
+
+    def names(self, own: Symbols) -> Names:
+        local = [self.prefix] * self.member.dumped + [member.prefix for member in self.upstream]
+        catalog = Catalog(local, lambda prefix: [own] if prefix == self.prefix else self._load(prefix))
+        return Names(catalog, self._roots_named)
+
+    def declare(self, expansion: str) -> Declarations:
+        declared = Declarations(expansion, self.new_crate())
+        declared.names = self.names(declared)
+        declared.finish()
+        return declared
+
+    def restore_libraries(self, stems: list[str]) -> bool:
+        """Make again the declarations of those libraries whose files are gone or damaged."""
+        return all(self._load(prefix) for prefix, member in self.linked.items() if member.stem in stems)
+
+    def _roots_named(self, name: str) -> list[str]:
+        prefixes = [prefix for prefix, member in self.linked.items() if member.crate == name]
+        return [f"{prefix}crate/" for prefix in prefixes + [lang_prefix(name)] * (name in LANG_CRATES)]
+
+    def _member(self, unit: str) -> Member | None:
+        try:
+            return _read_member(self.spool, unit, (self.spool / unit / "invocation.json").stat().st_mtime_ns)
+        except FileNotFoundError:
+            return None
+
+    def _load(self, prefix: str) -> list[Symbols]:
+        if prefix in LANG_PREFIXES:
+            return [lang_table(LANG_PREFIXES[prefix])]
+        member = self.linked.get(prefix)
+        if member is None:
+            return []
+        try:
+            if member.dumped:
+                return [stored_symbols(self.out, member.stem)]
+            table = self._library(member)
+        except files.BadFactFile:
+            self.failures.append(f"the declarations of {member.package} {member.version} could not be read")
+            return []
+        self.libraries.update(dict.fromkeys([member.stem, *table.crate.libraries]))
+        return [table]
+
+    def _library(self, member: Member) -> SymbolTable:
+        folder = self.out / LIBRARY_DIR
+        with FileLock(self.spool / member.unit / "declarations.lock"):
+            path, compiled = (
+                files.table_path(folder, member.stem, "symbols"),
+                self.spool / member.unit / "invocation.json",
+            )
+            if path.exists() and path.stat().st_mtime_ns >= compiled.stat().st_mtime_ns:
+                try:
+                    return stored_symbols(folder, member.stem)
+                except files.BadFactFile:
+                    path.unlink()
+            world = World(self.job, member.unit)
+            if expansion := world.compile.expanded(identified=False):
+                declared = world.declare(expansion)
+                name_all(declared, own_public_paths(declared))
+                declared.crate.libraries = list(world.libraries)
+                files.write_batches(folder, member.stem, "symbols", [symbols_batch(declared.records)])
+        return stored_symbols(folder, member.stem)
+
+
+def stored_symbols(folder: Path, stem: str) -> SymbolTable:
+    path = files.table_path(folder, stem, "symbols")
+    try:
+        status = path.stat()
+    except FileNotFoundError as error:
+        raise files.BadFactFile(path, "it is missing") from error
+    return _read_symbols(folder, stem, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=64)
+def _read_symbols(folder: Path, stem: str, modified: int, size: int) -> SymbolTable:
+    return SymbolTable.read(folder, stem)
+
+
+@lru_cache(maxsize=4096)
+def _read_member(spool: Path, unit: str, modified: int) -> Member:
+    return _describe(unit, read_invocation(spool, unit))
+
+
+def _describe(unit: str, invocation: Invocation) -> Member:
+    compile_ = Compile(invocation, {})
+    externs = compile_.externs()
+    linked = {name: path for name, path in externs.items() if path.suffix in (".rmeta", ".rlib")}
+    return Member(
+        unit,
+        compile_.value("--crate-name"),
+        invocation.env.get("CARGO_PKG_NAME", ""),
+        invocation.env.get("CARGO_PKG_VERSION", "0.0.0"),
+        invocation.dumped,
+        {name: path.stem.removeprefix("lib") for name, path in linked.items()},
+        [path for name, path in externs.items() if name not in linked],
+    )

@@ -1,0 +1,37 @@
+"""The items of std that the language itself gives a meaning."""
+
+from mimir_wrapper.facts.catalog import lang_prefix
+
+_CORE, _ALLOC = lang_prefix("core"), lang_prefix("alloc")
+
+FN_ONCE = f"{_CORE}ops/function/FnOnce#"
+FN_TRAITS = frozenset(
+    {f"{_CORE}ops/function/{name}#" for name in ("Fn", "FnMut", "FnOnce")}
+    | {f"{_CORE}ops/async_function/{name}#" for name in ("AsyncFn", "AsyncFnMut", "AsyncFnOnce")}
+)
+FUTURE = f"{_CORE}future/future/Future#"
+INTO_FUTURE = f"{_CORE}future/into_future/IntoFuture#"
+RUN_TRAITS = FN_TRAITS | {FUTURE}  # their methods run the body of a closure or an async block
+DROP = f"{_CORE}ops/drop/Drop#"
+CLONE = f"{_CORE}clone/Clone#"
+COPY = f"{_CORE}marker/Copy#"
+SIZED = f"{_CORE}marker/Sized#"
+DEREF = f"{_CORE}ops/deref/Deref#"
+DEREF_MUT = f"{_CORE}ops/deref/DerefMut#"
+TERMINATION = f"{lang_prefix('std')}process/Termination#"
+
+BOX = f"{_ALLOC}boxed/Box#"
+POINTERS = frozenset({BOX, f"{_ALLOC}rc/Rc#", f"{_ALLOC}sync/Arc#", f"{_CORE}pin/Pin#"})
+FORGET = f"{_CORE}mem/forget()."
+PHANTOM_DATA = f"{_CORE}marker/PhantomData#"
+# These never drop their type argument.
+NOT_OWNING = frozenset(
+    {
+        PHANTOM_DATA,
+        f"{_CORE}mem/manually_drop/ManuallyDrop#",
+        f"{_CORE}mem/maybe_uninit/MaybeUninit#",
+        f"{_CORE}ptr/non_null/NonNull#",
+        f"{_ALLOC}rc/Weak#",
+        f"{_ALLOC}sync/Weak#",
+    }
+)
