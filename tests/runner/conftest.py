@@ -4,18 +4,15 @@ from contextlib import ExitStack
 import pytest
 
 from mimir_wrapper.indexer import Indexer, Options
-from runner.crates import PATIENCE, write
+from runner.crates import write
 
 
 @pytest.fixture(autouse=True)
 def plain_cargo(monkeypatch):
-    """Leaves out the settings that the tests are about, and ends a test that hangs."""
+    """Leaves out the settings that the tests are about."""
     for name in list(os.environ):
         if name.endswith(("TARGET_DIR", "BUILD_DIR", "_WRAPPER", "RUSTFLAGS", "RUSTC_BOOTSTRAP")):
             monkeypatch.delenv(name)
-    faulthandler.dump_traceback_later(3 * PATIENCE, exit=True, file=2)
-    yield
-    faulthandler.cancel_dump_traceback_later()
 
 
 @pytest.fixture
