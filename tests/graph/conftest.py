@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+from harness.workspaces import copy_workspace
+from mimir_graph.lenses.lookup import find
+from mimir_graph.loader import Loader
+from mimir_wrapper.indexer import Indexer
+
+
+@pytest.fixture(scope="session")
+def root(tmp_path_factory):
+    return copy_workspace(Path(__file__).parent / "fixture", tmp_path_factory.mktemp("graph") / "fixture")
+
+
+@pytest.fixture(scope="session")
+def snapshot(root):
+    with Indexer(root) as indexer:
+        report = indexer.run()
+        assert not report.failures
+        return Loader().load(indexer.dump, report.stems)
+
+
+@pytest.fixture(scope="session")
+def ask(snapshot):
+    """Puts a question about the symbol with a name."""
+    return lambda question, name, *more, **options: question(snapshot, find(snapshot, name), *more, **options)
