@@ -8,7 +8,9 @@ from pathlib import Path
 from mimir_wrapper.indexer import Event, Indexer, Options, Progress, SetupError, find_workspaces
 
 ERROR, NO_DUMP, INTERRUPTED = 2, 4, 130
-_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+# Payloads hold control characters, some of which readers take for the end of a line.
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x20), 0x85, 0x2028, 0x2029)}
+_ESCAPES |= str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
 def main() -> int:

@@ -3,7 +3,6 @@
 import errno
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.blame import Blame
@@ -44,9 +43,6 @@ class Extraction:
         if intact and not pending and entry.invocation == self._invocation(unit):
             self._on_current(entry)
             return
-        if entry.stats and not (intact and pending):
-            # Its files are damaged, or a killed run took in its dumps. Without stats, extraction writes them all.
-            Path(fact_files(self._home.dump, entry.stats.stem)[-1]).unlink(missing_ok=True)
         self._ledger.entries[unit.name] = Entry(unit, self._catalog.inputs(unit), entry.stats, entry.signature)
         self.schedule.waiting[unit.name] = unit
 
