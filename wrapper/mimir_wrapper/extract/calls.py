@@ -7,6 +7,7 @@ from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Line, Span
 from mimir_wrapper.compiler.statements import Operand
 from mimir_wrapper.compiler.tokens import plain
+from mimir_wrapper.compiler.type_syntax import PATH, QUALIFIED
 from mimir_wrapper.extract.declarations import ASYNC
 from mimir_wrapper.extract.handover import dropped_by_library, erased_pairs
 from mimir_wrapper.extract.placing import callee_name
@@ -16,7 +17,7 @@ from mimir_wrapper.extract.recorder import Recorder
 from mimir_wrapper.extract.typed import UNCLEAR
 from mimir_wrapper.facts import demand, lang_items, moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.decls import Function, Impl
+from mimir_wrapper.facts.decls import TYPES, Function, Impl
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Via
 from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
@@ -201,14 +202,19 @@ class Calls:
             if not options and self.catalog.involves_workspace(value)
         ]
         self.out.dispatch(Via.STATIC if options else Via.LIBRARY, self.out.where(line, span), parts)
-        tally, first = self.out.product.tally, path.args[0].name
-        roots = self.types.types.printed.names.roots_named(first) if first else []
-        is_outside = not any(self.catalog.is_local(key) for key in [option.name for option in options] or roots)
-        if (roots or options) and is_outside:
+        tally = self.out.product.tally
+        if not any(self.catalog.is_local(option.name) for option in options) and not self._starts_inside(path):
             self.types.types.unresolved[describe_path(path)] = None
         else:
             tally.workspace_callees += 1
             tally.unresolved_callees.append(f"{describe_path(path)} in {moniker.split(self.out.source)[2]}")
+
+    def _starts_inside(self, path: Ty) -> bool:
+        printed, first = self.types.types.printed, path.args[0]
+        if first.kind == QUALIFIED:
+            return any(self._starts_inside(part) for part in first.args[-1:] if part.kind == PATH)
+        is_own = printed.names.member(printed.crate.root, first.name, TYPES) or len(path.args) == 1
+        return bool(is_own) or any(map(self.catalog.is_local, printed.names.roots_named(first.name)))
 
     def _spells(self, span: Span, name: str) -> bool:
         own = self.out.placer.tokens(span)

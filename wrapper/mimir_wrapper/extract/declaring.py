@@ -37,8 +37,8 @@ def own_inputs(world: World, sources: Sources) -> str:
 
 def library_stamp(world: World) -> str:
     """Changes when a library or a proc macro has been compiled again under the same name."""
-    paths = [world.spool / member.unit / "invocation.json" for member in world.linked.values() if not member.dumped]
-    return hashed([path.stat().st_mtime_ns for path in paths + world.member.plugins if path.exists()])
+    libraries = [member.compiled_ns for member in world.linked.values() if not member.dumped]
+    return hashed(libraries, [path.stat().st_mtime_ns for path in world.member.plugins if path.exists()])
 
 
 def is_current(state: State, inputs: str, sources: Sources) -> bool:

@@ -1,7 +1,7 @@
 """Name resolution: what a path means in a scope, through imports, globs, preludes and other crates."""
 
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from functools import lru_cache
 
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.catalog import Catalog
@@ -127,11 +127,17 @@ class Names:
             if found:
                 # A name that the viewer cannot see still hides what the globs bring.
                 return found if viewer.startswith(meaning.within) or len(seen) == 1 else None
-        viewer_and_importer = "".join(
-            a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(viewer, scope.region, strict=False))
-        )
+        viewer_and_importer = _around_both(viewer, scope.region)
         for glob in scope.globs:
             source = viewer.startswith(glob.within) and self.resolve(owner, glob.imported, TYPES, imported=True)
             if source and (found := self._member(source, name, namespace, viewer_and_importer, seen)):
                 return found
         return None
+
+
+@lru_cache(maxsize=1 << 12)
+def _around_both(first: str, second: str) -> str:
+    """The innermost region that holds two others."""
+    while not second.startswith(first):
+        first = first[:-1]
+    return first

@@ -121,10 +121,23 @@ class Printed(Lowering):
 
     def _members(self, module: str, name: str, wanted: tuple[str, ...], defined_only: bool) -> list[str]:
         scope = self.catalog.get(module, Scope)
-        keys = [meaning.item for meaning in scope.names.get(name, ()) if meaning.item] if scope else []
-        if not defined_only and name != "_":
-            keys = [key for namespace in wanted if (key := self.names.member(module, name, namespace))]
+        if scope is None or defined_only or name == "_":
+            meanings = scope.names.get(name, []) if scope else []
+            return list(dict.fromkeys(meaning.item for meaning in meanings if meaning.item))
+        keys = [key for namespace in wanted if (key := self.names.member(module, name, namespace))]
+        if not keys and TYPES in wanted:  # `pub extern crate a as b` prints as `a`
+            keys = self.names.roots_named(name)
+        if wanted == (VALUES,):
+            # A function that is re-exported under another name prints in that module, but under its own name.
+            aliases = [alias for alias, meanings in scope.names.items() if meanings[0].imported[-1:] == [name]]
+            keys = [key for key in keys if _is_named(key, name)] + self._exported_as(module, aliases, name)
+            keys = keys or [key for key in [self.names.member(module, name, TYPES)] if key]
+            keys = keys or self._exported_as(module, self.names.public_names(module, lambda *_: True), name)
         return list(dict.fromkeys(keys))
+
+    def _exported_as(self, module: str, aliases: list[str], name: str) -> list[str]:
+        keys = (self.names.member(module, alias, VALUES) for alias in aliases)
+        return [key for key in keys if key and not key.endswith("#") and _is_named(key, name)]
 
     def _item(self, key: str, segment: Ty, wanted: tuple[str, ...]) -> list[Ty]:
         if key.endswith("/"):
@@ -185,6 +198,11 @@ def describe_path(path: Ty) -> str:
         return f"<{' as '.join(map(last_name, segment.args))}>" if segment.kind == syntax.QUALIFIED else segment.name
 
     return "::".join(map(name, path.args))
+
+
+def _is_named(key: str, name: str) -> bool:
+    """Types do print under the name that they are re-exported by."""
+    return key.endswith("#") or moniker.last_name(key) == name
 
 
 def _given(impl: Impl, match: Match) -> list[Ty]:

@@ -14,7 +14,7 @@ from mimir_wrapper.extract.locate import Locator
 from mimir_wrapper.extract.product import Product, Where
 from mimir_wrapper.extract.store import Basis, Dumped, Group, Store
 from mimir_wrapper.extract.world import World, stored_symbols
-from mimir_wrapper.facts import decls, files
+from mimir_wrapper.facts import decls, files, moniker
 from mimir_wrapper.facts.catalog import Catalog, SymbolTable
 
 
@@ -36,8 +36,7 @@ class Producer:
                 self._tables.append(stored_symbols(world.out, member.stem))
             except files.BadFactFile:
                 world.failures.append(f"the declarations of {member.package} could not be read")
-        self._stamp = library_stamp(world)
-        self.epoch = hashed(self._stamp, [table.digest() for table in self._tables])
+        self.epoch = hashed(library_stamp(world), [table.digest() for table in self._tables])
         self._digest_of = cache(self._record_digest)
 
     def update(self, number: int, placed: Placed) -> None:
@@ -90,9 +89,12 @@ class Producer:
         self._made[group.product] = product
 
     def _digest(self, keys: list[str]) -> str:
-        return hashed(self._stamp, [self._digest_of(key) for key in keys])
+        return hashed([self._digest_of(key) for key in keys])
 
     def _record_digest(self, key: str) -> str:
+        member = self.world.linked.get(moniker.prefix(key))
+        if member and not member.dumped:
+            return str(member.compiled_ns)
         impls = decls.digest_key(key)
         return hashed([text for table in self._tables for text in (table.text(key), table.text(impls)) if text])
 

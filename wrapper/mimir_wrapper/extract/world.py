@@ -39,6 +39,7 @@ class Member(NamedTuple):
     dumped: bool
     externs: dict[str, str]  # the name in its source -> a unit
     plugins: list[Path]  # its proc macros
+    compiled_ns: int = 0
 
     @property
     def stem(self) -> str:
@@ -161,7 +162,7 @@ def _read_symbols(folder: Path, stem: str, modified: int, size: int) -> SymbolTa
 
 @lru_cache(maxsize=4096)
 def _read_member(spool: Path, unit: str, modified: int) -> Member:
-    return _describe(unit, read_invocation(spool, unit))
+    return _describe(unit, read_invocation(spool, unit))._replace(compiled_ns=modified)
 
 
 def _describe(unit: str, invocation: Invocation) -> Member:

@@ -5,6 +5,7 @@ import re
 SCHEME = "rust-analyzer cargo "
 LANG_VERSION = "lang"  # the version of std, core and alloc
 _PREFIX = re.compile(rf"{SCHEME}\S+ \S+ (?:`(?:bin|test|example|bench|build-script)=[^`]*`:)?")
+_LAST_NAME = re.compile(r"([^ /#.:\]`$()]+)(?:\$\d+)?`?(?:\(\))?\.$")
 _SIMPLE = re.compile(r"[A-Za-z0-9_+$-]+")
 
 
@@ -48,6 +49,12 @@ def variant(adt: str, name: str) -> str:
 
 def field(adt: str, variant_name: str, name: str) -> str:
     return f"{variant(adt, variant_name)}{escape(name)}."
+
+
+def last_name(moniker: str) -> str:
+    """The name of a function, const or static."""
+    found = _LAST_NAME.search(moniker)
+    return found[1] if found else ""
 
 
 def prefix(moniker: str) -> str:
