@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 MIMIR = [sys.executable, "-m", "mimir_server"]
-PATIENCE = 300  # seconds without a message before a test gives up
+PATIENCE = 120  # seconds without a message before a test gives up
 SETTLED = ("ready", "degraded", "error")
 
 

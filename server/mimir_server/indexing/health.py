@@ -8,6 +8,8 @@ from mimir_server.wording import counted, listed
 from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.indexer import Report
 
+_TOLERATED = 0.001  # the share of workspace callees that may be unresolved without a caveat on every answer
+
 
 class State(StrEnum):
     INDEXING = "indexing"
@@ -34,11 +36,14 @@ def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
     if report.failures:
         causes = [failure for failure in report.failures if not failure.skipped] or list(report.failures)
         failed = tuple(dict.fromkeys(failure.unit for failure in causes))
-        state, effect = (State.DEGRADED, "answers may be stale or incomplete") if report.units else _NOTHING
+        state = State.DEGRADED if report.units else State.ERROR
+        effect = "answers may be stale or incomplete" if report.units else "there is nothing to answer from"
         return Health(state, f"{listed(failed)} failed, so {effect}: {causes[0].reason.rstrip('.')}.", failed)
     if unreadable:
         return Health(State.DEGRADED, f"Answers are incomplete: the facts of {listed(unreadable)} cannot be read.")
-    if lossy := [unit for unit in report.units if unit.missing_bodies or unit.unparsed_lines]:
+    unresolved = sum(len(unit.unresolved_callees) for unit in report.units)
+    many = unresolved > _TOLERATED * sum(unit.workspace_callees for unit in report.units)
+    if lossy := [u for u in report.units if u.missing_bodies or u.unparsed_lines or (many and u.unresolved_callees)]:
         names = listed(list(dict.fromkeys(map(unit_name, lossy))))
         return Health(
             State.DEGRADED,
@@ -46,7 +51,8 @@ def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
             "`mimir doctor` lists it.",
         )
     warning = next((f" {text.rstrip('.')}." for unit in report.units for text in unit.warnings), "")
-    return Health(State.READY, f"Indexed {counted(len(report.units), 'unit')}.{warning}")
+    losses = f", with {counted(unresolved, 'callee')} unresolved (see `mimir doctor`)" if unresolved else ""
+    return Health(State.READY, f"Indexed {counted(len(report.units), 'unit')}{losses}.{warning}")
 
 
 def is_partial(report: Report) -> bool:
@@ -60,6 +66,3 @@ def unit_name(unit: Stats) -> str:
     )
     harness = ", tests" if unit.harness and unit.kind not in ("test", "bench") else ""
     return f"{unit.package} ({kind}{harness})"
-
-
-_NOTHING = State.ERROR, "there is nothing to answer from"

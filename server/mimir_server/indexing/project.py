@@ -82,8 +82,8 @@ class Project:
 
     def current(self) -> Published | None:
         """What to answer from. `cargo clean` takes away the text that positions refer to, so it calls for a run."""
-        published = self.published
-        if published and self.health.state == State.READY and not published.snapshot.dump.exists():
+        snapshot = self.published and self.published.snapshot
+        if snapshot and snapshot.units and self.health.state == State.READY and not snapshot.dump.exists():
             self.request()
         return self.published
 
@@ -198,7 +198,9 @@ class Project:
         with self._state:
             memo = self.published.memo if self.published and self.published.snapshot is snapshot else {}
             generation = self._listener.next_generation()
-            self.published = Published(snapshot, self.root, generation, self.health.caveat, partial, self._options, memo)
+            self.published = Published(
+                snapshot, self.root, generation, self.health.caveat, partial, self._options, memo
+            )
             self._finish(outcome or self.health)
         self._listener.snapshot_published()
 
