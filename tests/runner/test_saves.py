@@ -5,12 +5,13 @@ import shutil
 import subprocess
 
 from mimir_wrapper.indexer import Indexer, Options, Progress, UnitReady
-from runner.crates import ONE, TWO, calls, compiler, functions, indexed, manifest, program, workers, write
+from runner.crates import ONE, TWO, calls, compiler, functions, indexed, manifest, once, program, workers, write
 
 BODIES = "pub fn put() {{ {} }}\npub fn first() {{}}\npub fn second() {{}}\npub fn third() {{}}\n"
 
 
-def test_a_save_parses_only_its_body_on_the_same_worker(index, root):
+def test_a_save_parses_only_its_body_on_the_same_worker(index, root, monkeypatch):
+    monkeypatch.setattr("mimir_wrapper.driver.workers.MOST_IDLE_BYTES", 1 << 40)
     indexer = index(TWO | {"crates/store/src/lib.rs": BODIES.format("first ()")})
     indexer.run()
     [worker] = workers()
@@ -22,6 +23,14 @@ def test_a_save_parses_only_its_body_on_the_same_worker(index, root):
     assert calls(indexer.dump, report.units) == {("run", "put"), ("put", "second")}
     assert all(event.done <= event.total for event in events if isinstance(event, Progress))
     assert workers() == [worker]
+
+
+def test_a_worker_that_has_grown_is_replaced_by_one_new_worker(index, monkeypatch):
+    monkeypatch.setattr("mimir_wrapper.driver.workers.MOST_IDLE_BYTES", 0)
+    used = []
+    index(ONE).run(once("Indexed", lambda: used.extend(workers())))
+    [idle] = workers()
+    assert used and idle not in used
 
 
 def test_a_unit_is_announced_before_its_dependents_are_compiled(index, tmp_path):

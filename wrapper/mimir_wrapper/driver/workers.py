@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import psutil
 
 from mimir_wrapper.driver.processes import Child, describe_exit
 from mimir_wrapper.facts.stats import Stats
@@ -16,6 +17,7 @@ from mimir_wrapper.spool import Job
 
 REST = b"\n"  # in place of a job: the run is over, so give memory back
 MOST_WORKERS = min(os.cpu_count() or 1, 6)
+MOST_IDLE_BYTES = 125 << 20  # body edits keep a worker below this; a first index leaves it at three times as much
 
 # Arrow's own allocator keeps what is freed, and numpy's BLAS starts a thread for each core.
 _LEAN = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "2", "OPENBLAS_NUM_THREADS": "1"}
@@ -49,6 +51,11 @@ class Worker:
     def start(self, job: Job) -> None:
         self.job = job
         self.send(msgspec.json.encode(job) + b"\n")
+
+    def resident_bytes(self) -> int:
+        with suppress(psutil.Error):
+            return int(psutil.Process(self.child.process.pid).memory_info().rss)
+        return 0
 
     def send(self, line: bytes) -> None:
         assert self.child.process.stdin
@@ -85,11 +92,14 @@ class Workers:
             worker.child.end()
 
     def rest(self) -> None:
-        """End all but the oldest idle worker."""
+        """End all but the oldest idle worker. If that one has grown large, a new one waits in its place."""
         kept = next((worker for worker in self._all if worker.job is None), None)
         for worker in [worker for worker in self._all if worker is not kept]:
             self.drop(worker)
-        if kept:
+        if kept and kept.resident_bytes() > MOST_IDLE_BYTES:
+            self.drop(kept)
+            self._add()
+        elif kept:
             kept.send(REST)
 
     def close(self) -> None:
