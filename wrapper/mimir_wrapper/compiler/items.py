@@ -171,6 +171,9 @@ class _Scanner:
     def _member(self, kind: str, start: int, end: int) -> Item:
         words, at = self.words, start
         item = Item(kind, "", start, start, start, end - 1)
+        while words[at] == "$" and words[at + 1] == "(" and self.partner[at + 1] + 3 < end:  # `$(..)* own: u8`
+            at = self.partner[at + 1] + 2
+            item.start = at = at + (words[at] in ("*", "+", "?"))
         while words[at] == "#" and words[at + 1] == "[":
             item.attributes.append(at + 1)
             at = self.partner[at + 1] + 1
@@ -178,6 +181,8 @@ class _Scanner:
             item.visibility = at
             restricted = words[at + 1] == "(" and words[at + 2] in ("crate", "super", "self", "in")
             at = self.partner[at + 1] + 1 if restricted and self.partner[at + 1] + 1 < end else at + 1
+        elif words[at] == "$" and words[at + 2] not in (":", ",", "(", "{", "<", "=") and at + 3 < end:  # `$vis`
+            at += 2
         item.name = self._name(at)
         item.keyword = item.name_at = min(at + item.name.startswith("$"), end - 1)
         return item

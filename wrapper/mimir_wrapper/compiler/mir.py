@@ -203,6 +203,8 @@ def _block(texts: list[tuple[str, list[str]]], body: Body) -> Block:
             body.unparsed.append(line)
             statement = Statement("unparsed")
         parsed = Line(statement, parse_span(where.partition(" at ")[2]))
+        if statement.kind == "closure" and not statement.term.name.startswith("@"):  # an async closure has no def_id
+            parsed.closure = statement.term.name.replace("::", "-")
         for comment in comments:
             if comment.startswith(" // + def_id: "):
                 parsed.closure = "-".join(map(plain, comment[16:-1].split("::")))

@@ -166,7 +166,7 @@ class Cursor:
                 if word == "dyn"
                 else ty(IMPL_TRAIT, spell(self.words[start : self.at]), bounds)
             )
-        if word in ("!", "_"):
+        if word == "!" or (word == "_" and self.peek(1) != "::"):
             self.at += 1
             return ty(t.PRIM, "!") if word == "!" else ANY_TY
         if word == "#":  # `#[target_features] fn()`

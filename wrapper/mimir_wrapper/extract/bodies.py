@@ -72,6 +72,8 @@ class _Function:
                 closures[made.replace("-", "::")] = [self.moniker(made)]
                 if line.statement.term.name.startswith("@"):
                     closures[line.statement.term.name].append(self.moniker(made))
+        self.unmade = [tail for tail in bodies if _is_closure(tail) and tail.replace("-", "::") not in closures]
+        closures.update({tail.replace("-", "::"): [self.moniker(tail)] for tail in self.unmade})
         self.types = FunctionTypes(unit.solver, self.render.printed, key, closures)
         self.fields, self.blocks = Fields(), Blocks(self.render)
         self.trails: dict[str, list[Trail | None]] = {}
@@ -79,7 +81,7 @@ class _Function:
     def read(self, is_entry: bool) -> None:
         closures = 0
         for tail in sorted(self.bodies, key=_numbers):
-            body, is_closure = self.bodies[tail], "{closure#" in tail.rpartition("-")[2]
+            body, is_closure = self.bodies[tail], _is_closure(tail)
             closures += bool(tail)
             types = BodyTypes(self.types, body, self.moniker(tail))
             placer = Placer(self.unit.sources, self.anchor, body, self.shifts[tail])
@@ -88,6 +90,10 @@ class _Function:
             if not tail:
                 out.block, entry = "0", [self._termination()] * is_entry
                 out.dispatch(Via.LIBRARY, placer.at_name(), [p for p in entry if p] + implied_flows(self.types))
+            if tail in self.unmade:  # in optimised MIR, a closure that captures nothing is a constant
+                parent, where = self.moniker(tail.rpartition("-")[0]), placer.at_name()
+                self.product.closures.append(Closure(out.source, parent, "{closure}", where))
+                self.product.sites.append(Site(parent, out.source, EdgeKind.REFERS_FN, Via.FN_REF, where, "0"))
             self.product.tally.bodies += 1
             self.product.tally.unparsed_lines += body.unparsed
         for use, kind, access in self.fields.sites():
@@ -125,7 +131,7 @@ class _Reader:
     def __init__(self, function: _Function, out: Recorder, tail: str, prefix: str, is_closure: bool) -> None:
         self.function, self.out, self.tail, self.prefix, self.is_closure = function, out, tail, prefix, is_closure
         self.types, self.body, self.fields = out.types, out.types.body, function.fields
-        self.calls = Calls(out, self._choose, function.unit.resolved)
+        self.calls = Calls(out, self._choose, function.unit.anchor_of, function.unit.resolved)
         self.interior = Interior(self.fields, self.types, function.trails)
         self.callees: dict[int, str] = {}
         self.returned: list[Ty] = []
@@ -185,7 +191,10 @@ class _Reader:
         if len(constructors) > 1 and line.statement.dest and line.statement.term is path:
             made = self.types.place(line.statement.dest)
             constructors = [value for value in constructors if value.args[0].name == made.name] or constructors
-        for constructor in self._choose(line.span, constructors) if len(constructors) > 1 else constructors:
+        constructors = self._choose(line.span, constructors) if len(constructors) > 1 else constructors
+        if len(constructors) == 1 and line.statement.dest and line.statement.term is path:
+            self.types.assign(line.statement.dest, constructors[0].args[0])
+        for constructor in constructors:
             self.fields.literal(self.out, line, constructor)
         if not constructors:
             self.calls.value(line, path)
@@ -231,6 +240,10 @@ class _Reader:
 def _tail(parent_tail: str, name: str) -> str:
     """What follows the function in the dump name of a closure made in the body with `parent_tail`."""
     return "-".join(filter(None, (parent_tail, name.rpartition("-")[2])))
+
+
+def _is_closure(tail: str) -> bool:
+    return tail.rpartition("-")[2].startswith("{closure#")
 
 
 def _numbers(tail: str) -> list[tuple[int, str]]:

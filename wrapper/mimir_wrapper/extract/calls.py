@@ -8,6 +8,7 @@ from mimir_wrapper.compiler.mir import Line, Span
 from mimir_wrapper.compiler.statements import Operand
 from mimir_wrapper.compiler.tokens import plain
 from mimir_wrapper.compiler.type_syntax import PATH, QUALIFIED
+from mimir_wrapper.extract.anchors import Anchor
 from mimir_wrapper.extract.declarations import ASYNC
 from mimir_wrapper.extract.handover import dropped_by_library, erased_pairs
 from mimir_wrapper.extract.placing import callee_name
@@ -36,9 +37,15 @@ class Resolved(NamedTuple):
 
 
 class Calls:
-    def __init__(self, recorder: Recorder, choose: Chooser, resolved: dict[Ty, Resolved]) -> None:
+    def __init__(
+        self,
+        recorder: Recorder,
+        choose: Chooser,
+        anchor_of: Callable[[str], Anchor | None],
+        resolved: dict[Ty, Resolved],
+    ) -> None:
         self.out, self.types, self.solver, self.catalog = recorder, recorder.types, recorder.solver, recorder.catalog
-        self._choose, self._resolved = choose, resolved
+        self._choose, self._anchor_of, self._resolved = choose, anchor_of, resolved
         self._erased: list[tuple[Where, str, Ty, Ty]] = []  # coercions to objects of a library's traits
         self._taken: list[tuple[Where, str, Ty]] = []  # objects that library functions take as such
 
@@ -52,15 +59,20 @@ class Calls:
             return None, None
         tally.callees += 1
         options = self._fitting(self.types.values(callee.term), span, arguments)
-        if len(options) != 1:
+        options = [option for option in options if option.kind != CONSTRUCTOR]
+        # Copies that a macro made of one piece of source cannot be told apart, and need not be.
+        places = {
+            anchor and (anchor.file, anchor.name_at) for anchor in map(self._anchor_of, (o.name for o in options))
+        }
+        if not options or (len(options) > 1 and (len(places) > 1 or None in places)):
             self._unclear(line, span, callee.term, options, arguments)
-        if len(options) != 1 or options[0].kind == CONSTRUCTOR:
             return None, None
-        resolved = self._resolve(options[0])
-        tally.workspace_callees += self.catalog.is_local(resolved.target or options[0].name)
-        if not _awaits_async_fn(options[0], resolved.function):
-            self._record(line, span, options[0], resolved, operands, arguments)
-        return options[0], resolved
+        for option in options:
+            resolved = self._resolve(option)
+            if not _awaits_async_fn(option, resolved.function):
+                self._record(line, span, option, resolved, operands, arguments)
+        tally.workspace_callees += self.catalog.is_local(resolved.target or option.name)
+        return option, resolved
 
     def value(self, line: Line, path: Ty) -> None:
         """A function, const or static that is named and not called."""

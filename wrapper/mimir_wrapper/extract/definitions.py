@@ -172,7 +172,8 @@ class Definitions:
         if item.kind == "struct" and (item.body is None or self.tokens.words[item.body] == "("):
             namespaces.append(VALUES)
         within = self._visibility(item, scope)
-        self.scopes[scope].names.setdefault(item.name, []).extend(Name(within, space, key) for space in namespaces)
+        # First, so that it hides the `extern crate std` that the compiler puts in.
+        self.scopes[scope].names.setdefault(item.name, [])[:0] = [Name(within, space, key) for space in namespaces]
 
     def _import(self, item: Item, scope: str) -> None:
         for path, name in use_paths(self.tokens, item.keyword + 1, item.end):

@@ -53,7 +53,7 @@ def _written(names: Names, scope: str, words: list[str]) -> list[str]:
     path: list[str] = []
     for before, word in zip(["", *words], words, strict=False):
         if is_identifier(word) and word != "as":
-            path = [*path, plain(word)] if before == "::" else [plain(word)]
+            path = [*(path or [""]), plain(word)] if before == "::" else [plain(word)]
             key = names.resolve(scope, path, TYPES) or names.resolve(scope, path, VALUES)
             found += [key] if key and not key.endswith("/") else []
     return found
