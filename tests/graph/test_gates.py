@@ -43,6 +43,7 @@ def test_what_is_handed_to_a_gate_has_passed_it(snapshot):
 def test_a_sink_can_be_a_field_s_writes(snapshot):
     found = findings(snapshot, sink=[f"{GATES}::Account::balance"], through=[f"{GATES}::post"], from_=[GATES])
     assert found == {"tampers": ["balance"], "run": ["tampers", "balance"]}
+    assert set(findings(snapshot, sink=[f"{GATES}::Account::balance()"], from_=[GATES])) == {"posts", "run"}
 
 
 def test_with_no_gate_a_rule_forbids_the_reach(snapshot):

@@ -44,10 +44,11 @@ def test_a_symbol_has_several_spellings(snapshot, text):
     assert find(snapshot, symbol.id) == (symbol,)
 
 
-def test_an_ambiguous_name_lists_spellings_that_work(snapshot):
+@pytest.mark.parametrize(("name", "meanings"), [("put", 3), ("Account::balance", 2)])
+def test_an_ambiguous_name_lists_spellings_that_work(snapshot, name, meanings):
     with pytest.raises(AmbiguousSymbol) as error:
-        find(snapshot, "put")
-    assert len(error.value.candidates) == 3
+        find(snapshot, name)
+    assert len(error.value.candidates) == meanings
     assert all(find(snapshot, text) == (symbol,) for text, symbol in error.value.candidates.items())
 
 
@@ -121,9 +122,9 @@ def test_data_is_a_link_only_if_it_names_a_function(ask):
 
 
 def test_writers_are_those_that_assign(ask):
-    assert labels(ask(writers, "balance")) == ["post", "tampers"]
-    uses = {use.symbol.name: {site.access for site in use.sites} for use in ask(field_access, "balance").items}
-    assert (uses["default"], uses["posts"]) == ({"init"}, {"read"})
+    assert labels(ask(writers, "Account.balance")) == ["post", "tampers"]
+    uses = {use.symbol.name: {site.access for site in use.sites} for use in ask(field_access, "Account.balance").items}
+    assert (uses["default"], uses["balance"]) == ({"init"}, {"read"})
 
 
 def test_mir_has_callees_and_places(snapshot, position):

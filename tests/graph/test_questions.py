@@ -41,7 +41,10 @@ def test_a_path_skips_own_closures_and_can_end_at_a_field(snapshot, ask):
         ("fetch", "static"),
         ("in_async", "static"),
     ]
-    assert route(ask(path, "posts", find(snapshot, "balance")))[1:] == [("post", "static"), ("balance", "write")]
+    assert route(ask(path, "posts", find(snapshot, "Account.balance")))[1:] == [
+        ("post", "static"),
+        ("balance", "write"),
+    ]
 
 
 def test_tests_are_found_in_every_crate(ask):

@@ -13,11 +13,12 @@ from mimir_graph.results import Symbol
 from mimir_graph.room.index import Ints, Mask, distinct, marked
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker
-from mimir_wrapper.facts.kinds import NodeKind
+from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 
 MAX_CANDIDATES = 50
 _NEAR = 5
 _LONGEST = 4096
+_FIELD = re.compile(r"([^.]+)\.([\w*]+)")
 _STD = re.compile(r"^(?:std|core|alloc)::")
 
 
@@ -31,15 +32,15 @@ def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()
         return (symbol,)
     if len(text) > _LONGEST or text.startswith(moniker.SCHEME):
         raise UnknownSymbol(text[:200], ())
-    path = text.replace("r#", "").removeprefix("::").removeprefix("crate::").removesuffix("()")
+    path, meant = parse_path(text)
     whole, ending = _matches(snapshot, path)
     nodes = distinct(np.concatenate([whole, ending]))
-    nodes = nodes[~snapshot.of_kind(NodeKind.IMPL)[nodes]]
+    nodes = nodes[snapshot.of_kind(*meant)[nodes]]
     if not len(nodes):
         raise UnknownSymbol(text, near_paths(snapshot, path))
     for preferred in (snapshot.of_kind(*kinds), marked(whole, snapshot.size), snapshot.has(Flag.DEFINED)):
         nodes = _prefer(nodes, preferred)
-    if "::" in path and len({symbol.path for symbol in snapshot.symbols(nodes[:MAX_CANDIDATES])}) == 1:
+    if "::" in path and len(set(snapshot.column("path", nodes[:MAX_CANDIDATES]))) == 1:
         # As in Rust, `Door::open` is the inherent method when a trait's impl has one too.
         nodes = _prefer(nodes, snapshot.nodes["implements"] < 0)
     nodes = nodes[snapshot.in_reading_order(nodes)]
@@ -47,6 +48,16 @@ def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()
     if len({(symbol.name_span or symbol.path, symbol.label) for symbol in symbols}) > 1:
         raise AmbiguousSymbol(text, _spellings(snapshot, symbols), len(nodes))
     return snapshot.symbols(nodes)
+
+
+def parse_path(text: str) -> tuple[str, frozenset[NodeKind]]:
+    """The path, and what it can be. Where a field and a method share one, `Door.open` and `Door::open()` choose."""
+    path = text.replace("r#", "").removeprefix("::").removeprefix("crate::")
+    if path.endswith("()"):
+        return path.removesuffix("()"), FUNCTIONS
+    if field := _FIELD.fullmatch(path):
+        return f"{field[1]}::{field[2]}", frozenset({NodeKind.FIELD})
+    return path, frozenset(NodeKind) - {NodeKind.IMPL}
 
 
 def by_moniker(snapshot: Snapshot, text: str) -> Symbol | None:
@@ -70,10 +81,15 @@ def _matches(snapshot: Snapshot, text: str) -> tuple[Ints, Ints]:
 def _spellings(snapshot: Snapshot, symbols: tuple[Symbol, ...]) -> dict[str, Symbol]:
     """For each, its path, or else its label, or else its moniker: the first that means nothing else."""
     paths = Counter(symbol.path for symbol in symbols)
+    functions = Counter(symbol.path for symbol in symbols if symbol.kind in FUNCTIONS)
 
     def spelling(symbol: Symbol) -> str:
         if paths[symbol.path] == 1:
             return symbol.path
+        if symbol.kind == NodeKind.FIELD:
+            return ".".join(symbol.path.rsplit("::", 1))
+        if symbol.kind in FUNCTIONS and functions[symbol.path] == 1:
+            return f"{symbol.path}()"
         return symbol.label if len(distinct(np.concatenate(_matches(snapshot, symbol.label)))) == 1 else symbol.id
 
     return {spelling(symbol): symbol for symbol in symbols}

@@ -10,18 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.load.facts import CALLERS, EDGE, HOW, Flag
+from mimir_graph.load.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.questions.entries import entries, public_api
 from mimir_graph.questions.mentions import mentioned, source_text
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.index import Ints, Mask, marked
+from mimir_graph.room.index import Ints, Mask, distinct, marked
 from mimir_graph.room.kernels import reachable
 from mimir_graph.rooms import Step, room
 from mimir_graph.snapshot import Snapshot, features_of
 from mimir_wrapper.facts.kinds import Access, EdgeKind, NodeKind
 
 _ASSIGNMENT = re.compile(r"\s*(?:[-+*/%^&|]|<<|>>)?=[^=>]")
-_IDLE_DERIVES = ("::Clone::clone", "::Debug::fmt")  # rustc too does not count these as reading a field
 
 
 class Reason(StrEnum):
@@ -92,12 +91,7 @@ def _functions(snapshot: Snapshot) -> tuple[Mask, Mask, int]:
 
 def _fields(snapshot: Snapshot) -> tuple[Mask, int]:
     sites, size = snapshot.sites, snapshot.size
-    generated = snapshot.functions & snapshot.has(Flag.GENERATED) & (snapshot.nodes["implements"] >= 0)
-    declared = np.unique(snapshot.nodes["implements"][generated]).tolist()
-    idle = [
-        node for node in declared if snapshot.kinds[node] >= 0 and snapshot.symbol(node).path.endswith(_IDLE_DERIVES)
-    ]
-    counted = ~(generated & np.isin(snapshot.nodes["implements"], idle))[snapshot.owners][sites["source"]]
+    counted = ~_idle_derives(snapshot)[snapshot.owners][sites["source"]]
     reading = (sites["kind"] == EDGE[EdgeKind.READS_FIELD]) | (sites["how"] == HOW[Access.INTERIOR])
     read = _shared(snapshot, marked(sites["target"][reading & counted], size + 1)[:size])
     written = marked(sites["target"][(sites["kind"] == EDGE[EdgeKind.WRITES_FIELD]) & counted], size + 1)[:size]
@@ -108,6 +102,21 @@ def _fields(snapshot: Snapshot) -> tuple[Mask, int]:
     held = snapshot.has(Flag.ALLOW_DEAD | Flag.MARKER)[fields] | mentioned(snapshot, fields)
     held |= _underscored(snapshot, fields) | snapshot.of_kind(NodeKind.UNION)[snapshot.nodes["parent"][fields]]
     return marked(fields[~held], size), int(np.count_nonzero(held))
+
+
+def _idle_derives(snapshot: Snapshot) -> Mask:
+    """A derived `clone` only moves values on, and so does not read a field. Nor does a `Debug` that nothing prints."""
+    implements = snapshot.nodes["implements"]
+    derived = snapshot.functions & snapshot.has(Flag.GENERATED) & (implements >= 0)
+    methods = distinct(implements[derived])
+    methods = methods[snapshot.kinds[methods] != UNKNOWN]
+    paths = snapshot.column("path", methods)
+    clone, debug = (
+        derived & np.isin(implements, methods[[path.endswith(name) for path in paths]])
+        for name in ("::Clone::clone", "::Debug::fmt")
+    )
+    evidenced = room(snapshot).matrix(Step.CALL, Step.FREE)
+    return clone | (debug & ~reachable(evidenced, np.flatnonzero(snapshot.functions & ~debug))[: snapshot.size])
 
 
 def _only_assigned(snapshot: Snapshot, field: int) -> bool:

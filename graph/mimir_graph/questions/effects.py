@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mimir_graph.links import with_closures
-from mimir_graph.load.facts import CALLERS, EDGE, HOW, Flag
+from mimir_graph.load.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.questions.effect_table import Effect, Effects, effects_outside
 from mimir_graph.questions.entries import only_in_tests, product
 from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_edges
@@ -19,7 +19,6 @@ from mimir_graph.web import Web
 from mimir_wrapper.facts.kinds import FUNCTIONS, EdgeKind, NodeKind, Via
 
 _BIT = {effect: 1 << place for place, effect in enumerate(Effect)}
-_CHECKS: Effects = ((Effect.PANIC, ()),)
 
 
 class Cause(NamedTuple):
@@ -49,7 +48,7 @@ def effects(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_I
     ranks = Counter[Effect]()
     rows = []
     for node in found.tolist():
-        for effect, syscalls in causes.get(node, _CHECKS):
+        for effect, syscalls in causes[node]:
             ranks[effect] += 1
             rows.append((ranks[effect], _BIT[effect], effect, syscalls, node))
 
@@ -104,7 +103,7 @@ def _web(snapshot: Snapshot, with_tests: bool) -> Web:
 
 @per_snapshot
 def _causes(snapshot: Snapshot) -> dict[int, Effects]:
-    """Of every function whose body is not in the index."""
+    """Of each function whose body is not in the index, and of each that has checks or a call that did not resolve."""
     defined, foreign = snapshot.has(Flag.DEFINED), snapshot.has(Flag.FOREIGN)
     nodes = np.flatnonzero(snapshot.of_kind(*FUNCTIONS) & (~defined | foreign))
     columns = nodes.tolist(), snapshot.column("id", nodes), snapshot.column("path", nodes), foreign[nodes].tolist()
@@ -113,12 +112,18 @@ def _causes(snapshot: Snapshot) -> dict[int, Effects]:
     for node in np.flatnonzero(declared).tolist():
         if defined[node] or snapshot.symbol(node).name in ("call", "call_mut", "call_once", "poll"):
             causes[node] = ((Effect.UNKNOWN, ()),)
+    calls = snapshot.sites["kind"] == EDGE[EdgeKind.CALLS]
+    unresolved = calls & (snapshot.sites["target"] >= 0) & (snapshot.kinds[snapshot.sites["target"]] == UNKNOWN)
+    blind = marked(snapshot.owners[snapshot.sites["source"][unresolved]], snapshot.size)
+    for effect, own in ((Effect.PANIC, snapshot.has(Flag.ASSERTS)), (Effect.UNKNOWN, blind)):
+        for node in np.flatnonzero(own & defined).tolist():
+            causes[node] = (*causes.get(node, ()), (effect, ()))
     return causes
 
 
 @per_snapshot
 def _bits(snapshot: Snapshot) -> Bits:
-    bits = (snapshot.has(Flag.ASSERTS) * _BIT[Effect.PANIC]).astype(np.uint64)
+    bits = np.zeros(snapshot.size, np.uint64)
     causes = _causes(snapshot)
     bits[list(causes)] = [sum({_BIT[effect] for effect, _ in own}) for own in causes.values()]
     return bits

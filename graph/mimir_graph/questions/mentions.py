@@ -1,4 +1,4 @@
-"""Names in code that was not compiled, and that could therefore be using an item."""
+"""Names in code that was not compiled or not understood, and that could therefore be using an item."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,7 @@ _WORD = re.compile(r"\w+")
 
 
 def mentioned(snapshot: Snapshot, nodes: Ints) -> Mask:
-    """Which nodes have their name in disabled code or a doc example, in their crate or one that depends on it."""
+    """Which nodes have their name in such code or in a doc example, in their crate or one that depends on it."""
     readers = _uncompiled(snapshot)
     found = [
         any(name.removeprefix("r#") in names for names in readers[target_of(snapshot.units[unit])])
@@ -44,6 +44,8 @@ def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]
     for units in twins.values():
         # What only one twin leaves out, the other has compiled.
         names = frozenset.intersection(*(frozenset(stats.disabled_names) for stats in units))
+        lost = (line for stats in units for line in (*stats.unresolved_callees, *stats.unparsed_lines))
+        names = names.union(*map(_WORD.findall, lost))
         if units[0].kind in ("lib", "proc-macro"):
             names = names.union(*(_in_examples(snapshot.dump, revision) for revision in units[0].sources.values()))
         used, waiting = set(), [stats.stem for stats in units]

@@ -1,7 +1,7 @@
 """What the paths in a rule name.
 
 `*` stands for any part of one name and `**` for any number of names. A path also names all that lies inside it, and a
-trait's method names its impls.
+trait's method names its impls. A sink that is both a field and its getter is the field.
 """
 
 import re
@@ -9,11 +9,12 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.lenses.lookup import near_paths
+from mimir_graph.lenses.lookup import near_paths, parse_path
 from mimir_graph.questions.declared import exists_outside
 from mimir_graph.questions.rules import Mistake, Pattern
 from mimir_graph.room.index import Ints, Mask, distinct
 from mimir_graph.snapshot import Snapshot
+from mimir_wrapper.facts.kinds import NodeKind
 
 MAX_LENGTH = 1_000
 _WILD = {"**::": "(?:[^:]+::)*", "**": ".*", "*": "[^:]*"}
@@ -26,22 +27,25 @@ def matching(snapshot: Snapshot, pattern: Pattern, among: Mask, wanted: str, *, 
     """
     if len(pattern.text) > MAX_LENGTH:
         return Mistake(pattern.line, f"A path may have at most {MAX_LENGTH:,} characters.")
-    expression = _expression(pattern.text)
+    path, kinds = parse_path(pattern.text)
+    expression = _expression(path)
     paths = pc.match_substring_regex(snapshot.strings("path"), expression)
     nodes = snapshot.nodes_where(pc.or_kleene(paths, pc.equal(snapshot.strings("label"), pattern.text)))
     nodes = distinct(np.append(nodes, snapshot.implementers.gather(nodes)[1]))
-    if among[nodes].any():
-        return nodes[among[nodes]]
+    fitting = nodes[(among & snapshot.of_kind(*kinds))[nodes]]
+    if len(fitting):
+        fields = fitting[snapshot.of_kind(NodeKind.FIELD)[fitting]]
+        return fields if path in snapshot.column("path", fields) else fitting
     if outside and exists_outside(snapshot, expression):
         return nodes[:0]
-    near = [] if len(nodes) else near_paths(snapshot, pattern.text)
+    near = [] if len(nodes) else near_paths(snapshot, path)
     hint = f"Did you mean {' or '.join(near[:3])}?" if near else "Paths start with the crate's name."
     return Mistake(pattern.line, f"`{pattern.text}` matches no {wanted}. {hint}")
 
 
 def _expression(text: str) -> str:
-    root, separator, rest = text.replace("r#", "").removeprefix("::").partition("::")
-    parts = re.split(r"(\*\*::|\*\*|\*)", root + separator + rest)
+    root = text.partition("::")[0]
+    parts = re.split(r"(\*\*::|\*\*|\*)", text)
     body = "".join(_WILD.get(part) or re.escape(part) for part in parts)
     if root in ("std", "core", "alloc"):
         body = "(?:std|core|alloc)" + body.removeprefix(root)

@@ -1,9 +1,9 @@
 """The answer of `mimir/check` as SARIF 2.1.0, for code-scanning services."""
 
 from importlib.metadata import version
-from itertools import pairwise
 
 from mimir_server.text.documents import Json
+from mimir_server.text.steps import steps
 
 _ROOT = "WORKSPACE"
 
@@ -24,18 +24,13 @@ def sarif(answer: Json) -> Json:
 
 def _result(item: Json, root: str) -> Json:
     entry = _location(item["uri"], item["selectionRange"], root, item["name"])
-    steps = [
-        _location(
-            hop["site"]["uri"], hop["site"]["range"], root, f"{before['name']} → {hop['name']} ({hop['site']['via']})"
-        )
-        for before, hop in pairwise(item["witness"])
-    ]
+    path = [entry, *(_location(site["uri"], site["range"], root, said) for site, said in steps(item["witness"]))]
     return {
         "ruleId": item["rule"],
         "level": "error" if item["evidenced"] else "warning",
         "message": {"text": _text(item["message"])},
         "locations": [entry],
-        "codeFlows": [{"threadFlows": [{"locations": [{"location": step} for step in (entry, *steps)]}]}],
+        "codeFlows": [{"threadFlows": [{"locations": [{"location": step} for step in path]}]}],
         "partialFingerprints": {"entry/v1": f"{item['rule']} {item['path']}"},
     }
 

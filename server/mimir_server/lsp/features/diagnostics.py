@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from weakref import WeakKeyDictionary
+
+from lsprotocol import types
 
 from mimir_graph.errors import BadQuestion
 from mimir_graph.questions.rules import RULES_FILE, BadRules
@@ -11,54 +12,56 @@ from mimir_server.answers.gates import finding, verdicts
 from mimir_server.answers.view import View
 from mimir_server.lsp.session import Session
 from mimir_server.text.documents import Json
+from mimir_server.text.steps import steps
 
 MOST_OF_A_RULE = 200
-_ERROR, _WARNING = 1, 2
+_ERROR, _WARNING = types.DiagnosticSeverity.Error, types.DiagnosticSeverity.Warning
 _sent: WeakKeyDictionary[Session, set[str]] = WeakKeyDictionary()  # the documents that have some now
+Related = types.DiagnosticRelatedInformation
 
 
 def after_publish(session: Session) -> None:
     found = defaultdict(list)
     for view in session.views():
-        for uri, diagnostic in _diagnostics(view):
-            found[uri].append({"source": "mimir", **diagnostic})
+        for place, severity, message, related in _diagnostics(view):
+            found[place.uri].append(
+                types.Diagnostic(
+                    range=place.range, severity=severity, message=message, source="mimir", related_information=related
+                )
+            )
     for uri in sorted(_sent.get(session, set()) | found.keys()):
-        notice = {"uri": uri, "diagnostics": found.get(uri, [])}
-        session.client.server.protocol.notify("textDocument/publishDiagnostics", notice)
+        notice = types.PublishDiagnosticsParams(uri=uri, diagnostics=found.get(uri, []))
+        session.client.server.text_document_publish_diagnostics(notice)
     _sent[session] = set(found)
 
 
-def _diagnostics(view: View) -> Iterator[tuple[str, Json]]:
-    rules_uri = view.documents.uri(view.published.root, RULES_FILE)
+def _diagnostics(view: View) -> Iterator[tuple[types.Location, types.DiagnosticSeverity, str, list[Related]]]:
+    def in_rules(line: int) -> types.Location:
+        whole = {"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}}
+        return _location(view.documents.uri(view.published.root, RULES_FILE), whole)
+
     try:
         checked = verdicts(view, MOST_OF_A_RULE)
     except BadRules as error:
         # While some crate has no facts yet, a pattern that matches nothing may be right.
         for line, message in () if view.published.partial else error.mistakes:
-            yield rules_uri, {"range": _line(line), "severity": _ERROR, "message": message}
+            yield in_rules(line), _ERROR, message, []
         return
     except BadQuestion:  # there is no such file
         return
     for rule, _, findings in checked:
         for item in filter(None, (finding(view, rule, found) for found in findings.items)):
-            related = [*_path(item["witness"]), _related(rules_uri, _line(rule.line), "The rule")]
-            said = {"severity": _WARNING, "code": "gate", "message": item["message"], "relatedInformation": related}
-            yield item["uri"], {"range": item["selectionRange"], **said}
+            related = [*_path(item["witness"]), Related(location=in_rules(rule.line), message="The rule")]
+            yield _location(item["uri"], item["selectionRange"]), _WARNING, item["message"], related
         if (rest := findings.total - len(findings.items)) > 0:
-            message = f"{rest} more entries bypass this gate. `mimir check` lists them."
-            yield rules_uri, {"range": _line(rule.line), "severity": _WARNING, "message": message}
+            yield in_rules(rule.line), _WARNING, f"{rest} more entries bypass this gate. `mimir check` lists them.", []
 
 
-def _path(witness: list[Json]) -> Iterator[Json]:
-    for before, hop in pairwise(witness):
-        site = hop["site"]
-        how = site["via"] + ("" if site["evidenced"] else ", possible")
-        yield _related(site["uri"], site["range"], f"{before['name']} → {hop['name']} ({how})")
+def _path(witness: list[Json]) -> Iterator[Related]:
+    for site, said in steps(witness):
+        yield Related(location=_location(site["uri"], site["range"]), message=said)
 
 
-def _related(uri: str, place: Json, message: str) -> Json:
-    return {"location": {"uri": uri, "range": place}, "message": message}
-
-
-def _line(line: int) -> Json:
-    return {"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}}
+def _location(uri: str, place: Json) -> types.Location:
+    start, end = (types.Position(**place[key]) for key in ("start", "end"))
+    return types.Location(uri=uri, range=types.Range(start=start, end=end))

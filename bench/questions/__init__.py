@@ -1,0 +1,1 @@
+"""The questions about the whole graph, against the compiler, real runs and the clock."""
