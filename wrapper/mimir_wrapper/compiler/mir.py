@@ -27,6 +27,7 @@ _STATIC = re.compile(r"(alloc\d+) \((?:extern )?static: (.*?)(?:, size: \d+, ali
 _SPAN_COMMENT = re.compile(r"(?:; // [\w ]*scope \d+ at|^ // \+ span:) (.*)$", re.MULTILINE)
 _CLOSURE_COMMENT = re.compile(r"^ // \+ def_id: .*::(\{closure#\d+\})\)$", re.MULTILINE)
 _NAMES_SOMETHING = re.compile(r"^ // \+ |const (?!true\b|false\b)[^-\d'(]", re.MULTILINE)
+_ALLOCATION = re.compile(r"(?<=\{)alloc\d+")
 _TARGET = re.compile(r"(?:([-\w]+): )?bb(\d+)")
 _NOT_TAKEN = ("unwind", "imaginary", "drop")
 
@@ -59,7 +60,7 @@ class Body:
     locals: dict[int, Ty] = field(default_factory=dict)
     local_spans: dict[int, Span | None] = field(default_factory=dict)
     blocks: dict[int, Block] = field(default_factory=dict)
-    statics: dict[str, Ty] = field(default_factory=dict)  # an allocation's name -> the static's path
+    statics: dict[str, Ty] = field(default_factory=dict)  # an allocation's name, or a static's -> the static's path
     unparsed: list[str] = field(default_factory=list)
 
     @property
@@ -101,6 +102,18 @@ def spans_in(text: str) -> Iterator[Span]:
         if found[1] not in seen and (span := parse_span(found[1])):
             seen.add(found[1])
             yield span
+
+
+def without_position(text: str, file: str, first: int, last: int) -> list[str | int]:
+    """A slimmed body as pieces that stay the same when lines `first` to `last` of a file move as a whole."""
+    code, _, allocations = text.partition("\n}\n")
+    numbers: dict[str, str] = {}  # allocations are numbered across the crate
+    code = _ALLOCATION.sub(lambda found: numbers.setdefault(found[0], f"alloc{len(numbers)}"), code)
+    text = code + "".join(sorted(f"{numbers.get(found[1])}{found[2]}" for found in _STATIC.finditer(allocations)))
+    pieces: list[str | int] = list(re.split(rf"{re.escape(file)}:(\d+)(:\d+: )(\d+)", text))
+    lines: dict[str | int, int] = {str(line + 1): line - first for line in range(first, last + 1)}
+    pieces[1::2] = [lines.get(line, line) for line in pieces[1::2]]
+    return pieces
 
 
 def closures_in(text: str) -> list[str]:
@@ -147,7 +160,8 @@ def parse_body(text: str) -> Body:
     for line in lines:
         if static := _STATIC.fullmatch(line):
             try:
-                body.statics[static[1]] = parse_path(static[2])
+                path = body.statics[static[1]] = parse_path(static[2])
+                body.statics[path.args[-1].name] = path
             except Unparsable:
                 body.unparsed.append(line)
     return body

@@ -163,6 +163,13 @@ class _Parser(Cursor):
             kind = self.type()
             self.expect("}")
             return Operand(ALLOCATION, None, kind, name)
+        if word == "<" and self.peek(1) == "static":  # `<static(path)>`: a reference to an array of bytes
+            while self.take() != ")":
+                pass
+            name = self.words[self.at - 2]
+            self.expect(")")
+            self.expect(">")
+            return Operand(ALLOCATION, None, ty(t.REF, "", (ty(t.ARRAY, "", (ty(t.PRIM, "u8"), t.ANY_TY)),)), name)
         if word == "ZeroSized":
             self.at += 2
             return Operand(LITERAL, None, self.type(), word)

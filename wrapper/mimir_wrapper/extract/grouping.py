@@ -119,11 +119,17 @@ class Grouping:
         first, _, last, _ = anchor.file.range(anchor.first, anchor.last) if anchor else (0, 0, -1, 0)
         source = anchor.file.lines(first, last) if anchor else ""
         dumped = Dumped(texts, {tail: lines.get(tail, first) for tail in texts}, source)
+        # rustc dumps again most of what lies below an edit. Under this key, those bodies are not parsed again.
+        name, length = anchor.file.name if anchor else "", last - first
+        pieces = [(tail, mir.without_position(texts[tail], name, at, at + length)) for tail, at in dumped.lines.items()]
         group = Group(
-            f"mir {hashed(dumped.texts, dumped.lines)}", anchors.mark(anchor) if anchor else None, "" in texts
+            f"mir {hashed(sorted(pieces, key=lambda piece: piece[0]))}",
+            anchors.mark(anchor) if anchor else None,
+            "" in texts,
         )
         self.placed[number] = Placed(group, dumped)
-        self.store.put(group.dumped, dumped)
+        if self.store.raw(group.dumped) is None:
+            self.store.put(group.dumped, dumped)
         if anchor:
             self.locator.anchors[number] = anchor
         return group
