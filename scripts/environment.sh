@@ -26,4 +26,5 @@ if [ "$installed" != "$(cat .venv/installed 2>/dev/null)" ]; then
     .venv/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
     printf '%s\n' "$installed" >.venv/installed
 fi
+unset PYTHONDONTWRITEBYTECODE # or each of the many processes would compile the source again
 export PATH="$PWD/.venv/bin:$PATH"

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
+from mimir_wrapper.driver import complaints
 from mimir_wrapper.driver.processes import Child, describe_exit
 from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.spool import Job
@@ -44,7 +45,8 @@ class Worker:
         self.child = Child(command, Path("/"), os.environ | _LEAN, stdin=subprocess.PIPE)
 
         def on_exit(status: int, errors: str) -> None:
-            deliver(Answer(self, Reply(error=f"its worker {describe_exit(status)}", log=errors, died=True)))
+            last_words = f": {complaints.summary(errors)}" if status > 0 else ""
+            deliver(Answer(self, Reply(error=f"its worker {describe_exit(status)}{last_words}", log=errors, died=True)))
 
         self.child.follow(lambda line: deliver(Answer(self, msgspec.json.decode(line, type=Reply))), on_exit)
 
