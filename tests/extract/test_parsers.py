@@ -25,7 +25,8 @@ impl dyn D { fn own(&self) {} }
 static mut M: u8 = 0;
 extern "C" { fn printf(f: *const u8, ...) -> i32; static EX: u8; }
 fn h() {}
-pub unsafe fn odd(v: &mut [String; 3], s: &[u8], d: &(dyn D + 'static), it: &mut (dyn Iterator<Item = u8> + Send)) -> u8 {
+pub unsafe fn odd(v: &mut [String; 3], s: &[u8], d: &(dyn D + 'static),
+    it: &mut (dyn Iterator<Item = u8> + Send)) -> u8 {
     let [a, rest @ ..] = v;
     if let [x, .., y] = s { M = *x + s[2] + EX; }
     let _ = (U { b: 2 }, '"', "a\"; // scope 0 at x.rs:1:1: 1:2\n -> [return: bb1]", b"}\n", -1.5f32, h as usize);

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from mimir_graph.dispatch.flows import Flows
-from mimir_graph.dispatch.rules import CHOSEN, SEEN, Rules, seen_in
+from mimir_graph.dispatch.goals import CHOSEN, SEEN, seen_in, widest
+from mimir_graph.dispatch.rules import Rules
 from mimir_wrapper.facts import demand
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.matching import compatible
@@ -149,7 +150,7 @@ class Analysis:
         step = self.rules.step(watcher)
         goal = self.solver.normalize(t.replace(watcher, step.stands_for or ANY_TY, value))
         if self._splits[self.numbers[watcher]] >= MAX_SPLITS and goal.size > MAX_GROWTH:
-            goal = self.rules.widest(goal)
+            goal = widest(goal)
         if goal is not watcher:
             self._link(watcher, goal, 1)
 

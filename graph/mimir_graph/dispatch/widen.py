@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mimir_graph.dispatch.analysis import Analysis
+from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT
 from mimir_graph.dispatch.result import VIAS, Links, Widened
-from mimir_graph.dispatch.rules import CALLED, EVERY, OBJECT, Rules
+from mimir_graph.dispatch.rules import Rules
 from mimir_graph.room.blas import gb, pattern
 from mimir_wrapper.facts import demand, lang_items, moniker
 from mimir_wrapper.facts.catalog import LANG_PREFIXES, Catalog, Symbols, SymbolTable, lang_table
@@ -68,7 +69,8 @@ class _Closure:
         self.analysis, self.size = analysis, max(1, len(analysis.numbers))
         self.own_via = np.array([VIAS.index(Via(term.name)) for term in demands], dtype=np.int8)
         self.targets: dict[str, int] = {}
-        steps = map(analysis.rules.step, analysis.numbers)
+        steps = [analysis.rules.step(goal) for goal in analysis.numbers]
+        self.outside = {key: each for step in steps for key, each in step.outside.items()}
         pairs = [
             (goal, self.targets.setdefault(key, len(self.targets)))
             for goal, step in enumerate(steps)
@@ -91,8 +93,9 @@ class _Closure:
         pool, target, _ = _product(_reach(starts, everything), self.to_targets).to_coo(values=False)
         has_targets = np.isin(to, pool)
         possible = Links(possible.demand[has_targets], to[has_targets].astype(np.int32), possible.via[has_targets])
-        outside = {key: each for key, each in self.analysis.rules.outside.items() if key in self.targets}
-        return Widened(list(self.targets), outside, evidenced, possible, pool.astype(np.int32), target.astype(np.int32))
+        return Widened(
+            list(self.targets), self.outside, evidenced, possible, pool.astype(np.int32), target.astype(np.int32)
+        )
 
     def _by_manner(self, roots: gb.Matrix) -> list[gb.Matrix]:
         """The goals reached directly, through library code, and through a drop. The first on a path decides."""

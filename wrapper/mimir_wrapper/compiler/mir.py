@@ -130,6 +130,7 @@ def split_emitted(text: str) -> Iterator[tuple[list[str], str]]:
     """The bodies that `-Zunpretty=mir` prints one after another, each with its path. An impl is `{impl}` there."""
     for body in re.split(r"\n(?=(?:fn|const|static) )", re.sub(r"// MIR FOR CTFE\n", "\n ", text))[1:]:
         header = re.sub(r"<impl at .*?\d+:\d+: \d+:\d+>", "{impl}", body.partition("\n")[0])
+        header = re.sub(r"promoted\[(\d+)\]", r"{promoted#\1}", header)
         path = re.match(r"\w+ (?:mut )?(.*?)(?:\(|: )", header)
         if path:
             yield [plain(segment) for segment in path[1].split("::")], f"{body}\n"

@@ -177,6 +177,8 @@ class _Parser(Cursor):
             word[-1:] not in "\"'" and (word[0].isalpha() or word[0] == "_") and word not in ("true", "false")
         ):
             path = self.path()
+            if self.peek() == "[":  # `f::promoted[0]`, in MIR that is past promotion
+                return Operand(LITERAL, None, t.ANY_TY, "".join(self.skip_group()))
             if self.peek() not in ("(", "{"):
                 return Operand(NAMED, None, path)
         while self.peek() not in (",", ")", "]", "}", ";", "as", ""):

@@ -8,7 +8,7 @@ from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.extract.anchors import Anchor
 from mimir_wrapper.extract.blocks import Blocks, Renderer
-from mimir_wrapper.extract.calls import Calls, Resolved
+from mimir_wrapper.extract.calls import Calls
 from mimir_wrapper.extract.drops import record_drops
 from mimir_wrapper.extract.fields import Fields
 from mimir_wrapper.extract.handover import owned
@@ -20,6 +20,7 @@ from mimir_wrapper.extract.placing import Placer
 from mimir_wrapper.extract.printed import CONSTRUCTOR, Printed
 from mimir_wrapper.extract.product import Closure, Product, Site
 from mimir_wrapper.extract.recorder import Recorder
+from mimir_wrapper.extract.resolution import Resolved
 from mimir_wrapper.extract.sources import Sources
 from mimir_wrapper.extract.spelling import Speller
 from mimir_wrapper.extract.typed import BodyTypes, FunctionTypes, refine

@@ -1,7 +1,6 @@
 """The sites that lead to functions: calls, functions used as values, and coercions."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Line, Span
@@ -15,25 +14,16 @@ from mimir_wrapper.extract.placing import callee_name
 from mimir_wrapper.extract.printed import CONSTRUCTOR, describe_path
 from mimir_wrapper.extract.product import Stub, Where, origin_of
 from mimir_wrapper.extract.recorder import Recorder
+from mimir_wrapper.extract.resolution import Resolved, resolve
 from mimir_wrapper.extract.typed import UNCLEAR
 from mimir_wrapper.facts import demand, lang_items, moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.decls import TYPES, Function, Impl
+from mimir_wrapper.facts.decls import TYPES, Function, Trait
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Via
-from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
 
 # Given a span and several things that its path can mean, those that the source there does mean.
 Chooser = Callable[[Span | None, list[Ty]], list[Ty]]
-
-
-class Resolved(NamedTuple):
-    via: Via
-    target: str | None
-    function: Function
-    parts: list[Ty]
-    output: Ty
-    impl: Impl | None = None
 
 
 class Calls:
@@ -46,6 +36,8 @@ class Calls:
     ) -> None:
         self.out, self.types, self.solver, self.catalog = recorder, recorder.types, recorder.solver, recorder.catalog
         self._choose, self._anchor_of, self._resolved = choose, anchor_of, resolved
+        self._from_traits: set[int] = set()  # locals that hold what a workspace trait's method returned
+        self._awaited: int | None = None
         self._erased: list[tuple[Where, str, Ty, Ty]] = []  # coercions to objects of a library's traits
         self._taken: list[tuple[Where, str, Ty]] = []  # objects that library functions take as such
 
@@ -154,7 +146,7 @@ class Calls:
         if runs_value and where.named:
             where = Where(where.line, where.column, where.end_line, where.end_column, file=where.file)
         arguments = [self.types.types.settled(argument) for argument in arguments]
-        parts = list(resolved.parts)
+        parts = self._parts(line, callee, resolved)
         if resolved.via == Via.STATIC and not self.catalog.is_local(target or ""):
             moved = [operand.kind == mir.MOVE for operand in operands]
             parts += dropped_by_library(self.catalog, callee, function, arguments, moved, resolved.output)
@@ -169,6 +161,27 @@ class Calls:
         self._refer(resolved, callee)
         kind = EdgeKind.CALLS if target else EdgeKind.DISPATCH
         self.out.site(kind, resolved.via, target, where, parts, list(dict.fromkeys(handed)))
+
+    def _parts(self, line: Line, callee: Ty, resolved: Resolved) -> list[Ty]:
+        """A boxed future that is awaited straight from a trait's method, as under `async_trait`, is that method's.
+
+        The call leads to its body already, so the other async bodies that share its type are only possible.
+        """
+        statement, function = line.statement, self.catalog.get(callee.name, Function)
+        if (
+            function
+            and statement.dest
+            and self.catalog.is_local(callee.name)
+            and self.catalog.get(function.owner, Trait)
+        ):
+            self._from_traits.add(statement.dest.local)
+        elif resolved.function.owner == lang_items.INTO_FUTURE:
+            self._awaited = statement.operands[1].place.local if statement.operands[1].place else None
+        elif resolved.function.owner == lang_items.FUTURE:
+            awaited, self._awaited = self._awaited, None
+            if awaited in self._from_traits and resolved.via == Via.DYN:
+                return [ty(demand.RESUME, "", (resolved.parts[0],)), demand.maybe(resolved.parts[0])]
+        return list(resolved.parts)
 
     def _refer(self, resolved: Resolved, callee: Ty) -> None:
         self.out.keys.add(callee.name)
@@ -231,57 +244,6 @@ class Calls:
     def _spells(self, span: Span, name: str) -> bool:
         own = self.out.placer.tokens(span)
         return own is not None and name in map(plain, self.out.placer.file.words[own[0] : own[1] + 1])
-
-
-def resolve(solver: Solver, callee: Ty) -> Resolved:
-    """What a call of a FN term runs, as far as can be told without knowing the caller's own generic arguments."""
-    function = solver.catalog.get(callee.name, Function) or Function()
-    call = demand.trait_call(solver, callee.name, callee.args)
-    output = solver.output(function, callee.args)
-    if call is None:
-        return Resolved(
-            Via.STATIC, callee.name, function, demand.instance(solver, callee.name, function, callee.args).parts, output
-        )
-    inner: demand.TraitCall | None = call
-    direct: Resolved | None = None
-    while inner:
-        if open_call := _open(solver, inner, output):
-            return open_call
-        selection = solver.select(inner.bound)
-        if not selection.certain:
-            break
-        candidate = selection.candidates[0]
-        if direct is None:
-            found = demand.selected(solver, call, candidate)
-            impl = candidate.impl if found.target != callee.name else None
-            direct = Resolved(
-                Via.STATIC, found.target, found.function, found.parts, solver.output(found.function, found.args), impl
-            )
-        inner = demand.forwarded(solver, inner, candidate)
-    if direct:
-        return direct
-    if solver.select(call.bound).candidates or not call.bound.kinds.isdisjoint(t.UNKNOWN):
-        return Resolved(Via.GENERIC, callee.name, function, [call.term], output)
-    # An impl that the compiler provides, or one in a part of std that our table lacks.
-    parts = demand.library_parts(solver, [call.bound, *demand.own_bounds(solver, call)], output)
-    return Resolved(Via.STATIC, callee.name, function, parts, output)
-
-
-def _open(solver: Solver, call: demand.TraitCall, output: Ty) -> Resolved | None:
-    """For a receiver that no impl is written for: an object, a parameter, a closure or a function."""
-    subject, runs = call.bound.args[0], call.bound.name in lang_items.RUN_TRAITS
-    if runs and subject.kind == t.CLOSURE:
-        return Resolved(Via.STATIC, subject.name, call.function, [], output)
-    if runs and subject.kind == t.FN_PTR:
-        return Resolved(Via.FN_PTR, None, call.function, [call.term], output)
-    if subject.kind == t.DYN and solver.object_bound(subject, call.bound.name):
-        return Resolved(Via.DYN, call.item, call.function, [call.term], output)
-    if subject.kind == t.OUTSIDE:
-        parts = demand.library_parts(solver, demand.own_bounds(solver, call), output)
-        return Resolved(Via.STATIC, call.item, call.function, parts, output)
-    if subject.kind in t.UNKNOWN or (runs and subject.kind == t.FN):
-        return Resolved(Via.GENERIC, call.item, call.function, [call.term], output)
-    return None
 
 
 def _awaits_async_fn(callee: Ty, function: Function) -> bool:

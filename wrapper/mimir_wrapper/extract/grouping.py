@@ -51,7 +51,9 @@ class Grouping:
         """Take bodies that no file could hold from the output of `-Zunpretty=mir`. They are never kept."""
         printed: dict[tuple[str, ...], list[dict[str, str]]] = {}
         for segments, body in mir.split_emitted(text):
-            named = tuple(segment for segment in segments if not segment.startswith(("{closure", "{constant")))
+            named = tuple(
+                segment for segment in segments if not segment.startswith(("{closure", "{constant", "{promoted"))
+            )
             tail = "-".join(segments[max(segments.index(named[-1], len(named) - 1), 0) + 1 :]) if named else ""
             namesakes = printed.setdefault(named, [])
             if not tail or not namesakes:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Line
-from mimir_wrapper.extract.calls import Resolved
 from mimir_wrapper.extract.fields import Fields, Use
+from mimir_wrapper.extract.resolution import Resolved
 from mimir_wrapper.extract.typed import BodyTypes
 from mimir_wrapper.facts import lang_items
 from mimir_wrapper.facts import types as t

@@ -19,7 +19,7 @@ from mimir_wrapper.facts.catalog import Catalog, SymbolTable
 
 
 def basis_key(group: Group) -> str:
-    return f"basis {hashed(group.dumped, group.mark, group.moniker)}"
+    return f"basis {hashed(group.dumped, group.mark, group.moniker, group.is_entry)}"
 
 
 class Producer:
@@ -42,9 +42,14 @@ class Producer:
     def update(self, number: int, placed: Placed) -> None:
         """Make sure that the group names a Product that is true now."""
         group, definition = placed.group, self.locator.defs[number]
-        if group.moniker == definition.moniker and (placed.is_stale or group.epoch == self.epoch):
+        is_entry = definition.entry or definition.test_name is not None
+        if placed.is_stale or (group.moniker, group.is_entry, group.epoch) == (
+            definition.moniker,
+            is_entry,
+            self.epoch,
+        ):
             return
-        group.moniker, group.epoch = definition.moniker, self.epoch
+        group.moniker, group.is_entry, group.epoch = definition.moniker, is_entry, self.epoch
         for store in (self.store, *self.twins):
             basis = store.get(basis_key(group), Basis)
             if basis and basis.digest == self._digest(basis.keys) and (data := store.raw(basis.product)):
@@ -78,8 +83,7 @@ class Producer:
         dumped = placed.dumped or self.store.need(group.dumped, Dumped)
         bodies = {tail: mir.parse_body(text) for tail, text in dumped.texts.items()}
         shifts = {tail: anchor.file.line(anchor.first) - line for tail, line in dumped.lines.items()}
-        is_entry = definition.entry or definition.test_name is not None
-        product, keys = self._extractor.extract(definition.moniker, anchor, bodies, shifts, is_entry=is_entry)
+        product, keys = self._extractor.extract(definition.moniker, anchor, bodies, shifts, is_entry=group.is_entry)
         self.parsed += len(bodies)
         is_sure = not (product.tally.unresolved_callees or product.tally.unresolved_paths)
         digest = self._digest(sorted(keys))

@@ -31,6 +31,7 @@ class Group(msgspec.Struct, array_like=True):
     has_own_body: bool
     product: str = ""  # the key of its Product
     moniker: str = ""  # for which that was made
+    is_entry: bool = False  # the runtime takes what it returns
     epoch: str = ""  # the declarations against which that was last checked
 
 

@@ -14,6 +14,7 @@ from mimir_wrapper.facts.types import ANY_TY, Ty, ty
 ALL = "all"  # [via of its direct targets; parts]: the demand of one site
 METHOD = "method"  # [trait item; self type, trait arguments, own arguments]: run whichever impl this selects
 RUN = "run"  # [; a function, closure or pointer type]: call it
+RESUME = "resume"  # [; METHOD]: that poll, but not into async bodies
 USE = "use"  # [; BOUND]: library code may run any method of this bound
 DROP = "drop"  # [; type]
 EXPOSE = "expose"  # [; type]: code that we know nothing of has it, and may run any method of a library trait

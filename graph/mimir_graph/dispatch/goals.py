@@ -1,0 +1,64 @@
+"""A goal is a demand, or a step on the way from a demand to the functions that it runs."""
+
+from dataclasses import dataclass, field
+
+from mimir_graph.dispatch.result import Outside
+from mimir_wrapper.facts import demand, lang_items
+from mimir_wrapper.facts import types as t
+from mimir_wrapper.facts.demand import Instance
+from mimir_wrapper.facts.types import ANY_TY, Ty, ty
+
+EVERY = "every"  # [trait item, or nothing for all of them; BOUND, own arguments]: each workspace impl that fits
+CALLED = "called"  # [; RUN or METHOD]: run by library code
+CHOSEN = "chosen"  # [trait]: a variable, for the workspace types that libraries have been given under this bound
+SEEN = "seen"  # [; DYN or FN_PTR]: a variable, for the types behind each object or pointer that could be this one
+OBJECT = "object"  # [; DYN, METHOD, USE or DROP]: that goal, for the self type of each impl of the object's trait
+ALL_DROPS = ty(EVERY, "", (ty(t.BOUND, lang_items.DROP, (ANY_TY,)),))
+
+
+def seen_in(erased: Ty) -> Ty:
+    return ty(SEEN, "", demand.behind(erased).args)
+
+
+@dataclass(slots=True)
+class Step:
+    targets: list[str] = field(default_factory=list)
+    goals: list[Ty] = field(default_factory=list)
+    possible: list[Ty] = field(default_factory=list)
+    flows: list[Ty] = field(default_factory=list)
+    outside: dict[str, Outside] = field(default_factory=dict)  # its targets that are not in the workspace
+    variable: Ty | None = None  # whose types to try
+    stands_for: Ty | None = None  # the term in the goal that each of them replaces
+    fallback: list[Ty] = field(default_factory=list)  # evidenced if the variable has no type, or one that was lost
+
+    def take(self, parts: list[Ty]) -> None:
+        for part in parts:
+            if part.kind == demand.FLOW:
+                self.flows.append(part)
+            elif part.kind == demand.MAYBE:
+                self.possible.append(part.args[0])
+            else:
+                self.goals.append(part)
+
+    def add(self, found: Instance) -> None:
+        self.targets.append(found.target)
+        self.take(found.parts)
+
+    def split(self, term: Ty) -> None:
+        self.stands_for, self.variable = term, seen_in(term) if term.kind in (t.DYN, t.FN_PTR) else term
+
+
+def widest(goal: Ty) -> Ty:
+    """The goal with none of its variables followed."""
+    return t.rewrite(goal, t.VARIABLES, lambda _: ANY_TY)
+
+
+def unknown(subject: Ty, every: Ty, step: Step, *, widens: bool) -> None:
+    if subject.kind in t.VARIABLES:
+        step.split(subject)
+        step.fallback = [every] * widens
+    elif subject.kind == t.ANY and widens:
+        step.goals.append(every)
+    # What an `impl Trait` hides is known, but a parameter can be given any type.
+    if subject.kind != t.OPAQUE:
+        step.possible = [*step.possible, every]
