@@ -47,6 +47,7 @@ def _recall(observed: Observed, answers: Answers) -> Iterator[Measure]:
     yield Measure("Direct calls that ran", f"{calls:,}")
     vague = sum(len(call.caller.nodes) > 1 or len(call.callee.nodes) > 1 for call in observed.direct)
     yield Measure("… with an end that is one of several namesakes", f"{vague:,}")
+    yield Measure("… that await an async function", f"{judge.awaits(observed):,}")
     yield _share("… with an evidenced link", calls, judge.missed_calls(observed, answers, possible=False), 0.99)
     yield _share("… with an evidenced or possible link", calls, judge.missed_calls(observed, answers, possible=True), 1)
     yield Measure("Functions that ran, summed over programs", f"{functions:,}")

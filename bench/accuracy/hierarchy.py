@@ -44,7 +44,7 @@ def recall(server: Client, root: Path, questions: dict[Name, list[Direct]]) -> R
 
 def _is_caller(root: Path, item: Json, call: Direct) -> bool:
     """Servers differ on where they place a function that a macro defines, so for those the name is enough."""
-    if any(node.generated for node in call.caller.nodes) and call.caller.name in re.findall(r"\w+", item["name"]):
+    if call.caller.from_macro and call.caller.name in re.findall(r"\w+", item["name"]):
         return True
     lines = range(item["range"]["start"]["line"] + 1, item["range"]["end"]["line"] + 2)
     return any(item["uri"] == (root / file).as_uri() and line in lines for file, line in (call.site, call.caller.place))

@@ -15,7 +15,9 @@ from mimir_wrapper.facts.files import read_table
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 from mimir_wrapper.facts.stats import Stats
 
-_BODIES = [*FUNCTIONS, NodeKind.CONST, NodeKind.STATIC, NodeKind.CLOSURE]
+CONSTRUCTORS = (NodeKind.STRUCT, NodeKind.VARIANT)
+_BODIES = [*FUNCTIONS, *CONSTRUCTORS, NodeKind.CONST, NodeKind.STATIC, NodeKind.CLOSURE]
+_WORD = re.compile(r"[^\W\d]\w*")
 
 
 class Node(NamedTuple):
@@ -24,11 +26,14 @@ class Node(NamedTuple):
     name: str
     path: str
     label: str
+    parent: str
     file: str
     start_line: int
     end_line: int
     generated: bool
     template_file: str | None
+    template_line: int | None
+    implements: str | None
     entry: bool
     test_name: str | None
 
@@ -61,15 +66,16 @@ class Declarations:
     def owners(self, function: Function) -> list[Node]:
         """The named item that the function is, or is a closure of."""
         symbol = symbols.parse(function.symbol)
+        file = function.file.removeprefix(f"{self._root}/")
         ranked = defaultdict(list)
-        for node in self._named.get(symbol.name, ()):
-            holds = (
-                str(self._root / node.file) == function.file and node.start_line < function.line <= node.end_line + 1
-            )
+        for node in () if symbol.shim else self._named.get(symbol.name, ()):
+            # Debug info places a function that a macro defines inside the macro, which may be in another crate.
+            placed = node.file == file and node.start_line < function.line <= node.end_line + 1
+            placed |= node.template_file == file and node.template_line == function.line - 1
             agrees = _header_agrees(node, symbol)
-            # A function that a macro defines is placed in the macro by debug info, and at the invocation by Mímir.
-            if not symbol.shim and (holds or (agrees and (node.generated or symbol.closures))):
-                ranked[(holds, agrees, *_likeness(node, symbol), node.start_line - node.end_line)].append(node)
+            elsewhere = node.generated or node.template_file or symbol.closures
+            if placed or (agrees and elsewhere and _names_agree(node, symbol)):
+                ranked[(placed, agrees, *_likeness(node, symbol), node.start_line - node.end_line)].append(node)
         return ranked[max(ranked)] if ranked else []
 
 
@@ -84,17 +90,29 @@ def _header_agrees(node: Node, symbol: symbols.Symbol) -> bool:
     if not symbol.self_type:
         return path == symbol.path
     if len(symbol.path) > 1:
-        return path[-len(symbol.path) :] == symbol.path and symbols.shape(symbol.self_type).lstrip("&") in node.id
+        return path[-len(symbol.path) :] == symbol.path
     label = symbols.parse(node.label)
-    self_type = label.self_type or "::".join(label.path[:-1])
-    ours, theirs = symbols.shape(self_type), symbols.shape(symbol.self_type)
+    self_type = symbols.shape(label.self_type or "::".join(label.path[:-1]))
     if node.kind == NodeKind.TRAIT_METHOD:
-        return ours == symbols.shape(symbol.trait)
-    return ours == theirs and symbols.shape(label.trait) == symbols.shape(symbol.trait)
+        return self_type == symbols.shape(symbol.trait)
+    trait = _WORD.findall(node.implements)[-2] if node.implements else symbols.shape(label.trait)
+    return self_type == symbols.shape(symbol.self_type) and trait == symbols.shape(symbol.trait)
+
+
+def _names_agree(node: Node, symbol: symbols.Symbol) -> bool:
+    """Whether the symbol's type, or else its trait, is from the node's crate, and lies in the same types."""
+    own = symbols.flat_path(symbol.self_type) or symbol.path
+    crate = node.path.partition("::")[0]
+    # An impl can stand in another module than its type, unless the type is declared inside a method.
+    types = {name for name in own if symbol.self_type.startswith("<") or name.lstrip("_")[:1].isupper()}
+    return crate in (own[0], symbol.trait.partition("::")[0]) and types <= _words(node)
 
 
 def _likeness(node: Node, symbol: symbols.Symbol) -> tuple[int, int]:
-    """First the words of the node's path and moniker that the symbol has too, then few that it lacks."""
-    ours = set(re.findall(r"\w+", f"{node.path} {moniker.split(node.id)[2]}"))
-    theirs = set(re.findall(r"\w+", " ".join((symbol.self_type, symbol.trait, *symbol.path))))
+    """First the words of the node that the symbol has too, then few that it lacks."""
+    ours, theirs = _words(node), set(_WORD.findall(" ".join((symbol.self_type, symbol.trait, *symbol.path))))
     return len(ours & theirs), -len(ours - theirs)
+
+
+def _words(node: Node) -> set[str]:
+    return set(_WORD.findall(f"{node.path} {moniker.split(node.id)[2]}"))

@@ -7,15 +7,23 @@ from bench.accuracy.answers import Answers, Link
 from bench.accuracy.observed import Body, Direct, Observed, Place
 from mimir_wrapper.facts.kinds import Via
 
+_ASYNC_BODY = "{async body}"
+
 
 def missed_calls(observed: Observed, answers: Answers, *, possible: bool) -> list[str]:
     def linked(call: Direct) -> bool:
-        callees = {node.id for node in call.callee.nodes}
+        # Awaiting an async function calls its body, which to the user is the function.
+        callees = {node.parent if node.name == _ASYNC_BODY else node.id for node in call.callee.nodes}
+        callees |= {node.id for node in call.callee.nodes}
         return any(
             link.target.id in callees and (possible or link.evidenced) for link in answers.links(call.caller.nodes)
         )
 
     return sorted(f"{call.site}: {call.caller} calls {call.callee}" for call in observed.direct if not linked(call))
+
+
+def awaits(observed: Observed) -> int:
+    return sum(any(node.name == _ASYNC_BODY for node in call.callee.nodes) for call in observed.direct)
 
 
 def functions_that_ran(observed: Observed) -> int:

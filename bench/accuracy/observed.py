@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bench.accuracy import symbols
 from bench.accuracy.callgrind import Call, Function, read_calls
-from bench.accuracy.identify import Declarations, Node
+from bench.accuracy.identify import CONSTRUCTORS, Declarations, Node
 from bench.accuracy.record import Program, Recording
 from mimir_wrapper.facts.stats import Stats
 
@@ -26,8 +26,9 @@ class Body(NamedTuple):
 
     place: Place
     name: str
-    closures: tuple[int, ...]
+    closures: tuple[str, ...]
     nodes: tuple[Node, ...]  # none if the facts lack it
+    from_macro: bool
 
     def __str__(self) -> str:
         return f"{self.nodes[0].label if self.nodes else f'{self.name} (no node)'} at {self.place}"
@@ -67,9 +68,12 @@ def observe(root: Path, dump: Path, units: Sequence[Stats], recordings: Sequence
         observed.runs[program] = run = Run(declarations.entries)
         functions = {call.callee for call in made}
         bodies = {function: body for function in functions if (body := _body(root, function, program, declarations))}
-        callers = {function.symbol: body for function, body in sorted(bodies.items())}
+        namesakes = defaultdict(list)
+        for function, body in sorted(bodies.items()):
+            namesakes[function.symbol].append(body)
         for call in sorted(made):
-            caller, callee, site = callers.get(call.caller), bodies.get(call.callee), _place(root, call.file, call.line)
+            callee, site = bodies.get(call.callee), _place(root, call.file, call.line)
+            caller = _around(site, namesakes[call.caller])
             if callee:
                 run.called_from.setdefault(callee, call.caller)
             if caller and not callee:
@@ -88,15 +92,25 @@ def _unit_of(program: Program, units: Sequence[Stats]) -> Stats:
 
 
 def _body(root: Path, function: Function, program: Program, declarations: Declarations) -> Body | None:
-    """None for code from outside the workspace, and for what the compiler adds to run tests."""
+    """None for code from outside the workspace, and for what the compiler adds: the harness, shims, constructors."""
     symbol = symbols.parse(function.symbol)
     place, nodes = _place(root, function.file, function.line), declarations.identify(function)
+    owners = declarations.owners(function)
+    if any(node.kind in CONSTRUCTORS for node in nodes):
+        return None
     if not nodes:
         harness_main = program.harness and symbol.path[1:] == ("main",)
-        test_wrapper = symbol.closures == (0,) and any(node.test_name for node in declarations.owners(function))
+        test_wrapper = symbol.closures == ("0",) and any(node.test_name for node in owners)
         if harness_main or test_wrapper or symbol.shim or not Path(function.file).is_relative_to(root):
             return None
-    return Body(place, symbol.name, symbol.closures, nodes)
+    from_macro = any(owner.generated or owner.template_file for owner in owners)
+    return Body(place, symbol.name, symbol.closures, nodes, from_macro)
+
+
+def _around(site: Place, namesakes: list[Body]) -> Body | None:
+    """Items of one name in different blocks of a function have the same symbol."""
+    above = [body for body in namesakes if body.place.file == site.file and body.place.line <= site.line]
+    return (above or namesakes)[-1] if namesakes else None
 
 
 def _starts_test(call: Call, callee: Body) -> bool:

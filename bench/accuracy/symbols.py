@@ -11,7 +11,7 @@ _NUMBERED = re.compile(r"\{(closure|constant)#(\d+)\}")
 
 class Symbol(NamedTuple):
     name: str  # of the named function, const or static
-    closures: tuple[int, ...]  # the numbers of the closures inside it, outermost first
+    closures: tuple[str, ...]  # the closures inside it, outermost first; `c0.1` is closure 1 of unnamed constant 0
     self_type: str
     trait: str
     path: tuple[str, ...]  # the named segments after the impl, if there is one; `name` is the last
@@ -25,13 +25,18 @@ def parse(text: str) -> Symbol:
     if segments[0].startswith("<"):
         self_type, trait, *_ = *split(segments.pop(0)[1:-1], " as "), ""
     path: list[str] = []
-    closures: list[int] = []
+    closures: list[str] = []
+    constants = ""
     for segment in segments:
         if numbered := _NUMBERED.fullmatch(segment):
-            closures.append(int(numbered[2]))
+            if numbered[1] == "constant":
+                constants += f"c{numbered[2]}."
+            else:
+                closures.append(constants + numbered[2])
+                constants = ""
         elif not segment.startswith(("<", "{")):
             path.append(segment)
-            closures.clear()
+            closures, constants = [], ""
     return Symbol(path[-1] if path else "", tuple(closures), self_type, trait, tuple(path), "{shim" in segments[-1])
 
 
@@ -45,6 +50,14 @@ def shape(type_text: str) -> str:
     if text.startswith("["):
         return "[;]" if len(split(text[1:-1], ";")) > 1 else "[]"
     return split(text, "::")[-1].partition("<")[0]
+
+
+def flat_path(type_text: str) -> tuple[str, ...]:
+    """The names that lead to a type: `&<a::B<C> as T>::f::D` gives `a`, `B`, `f` and `D`."""
+    if not type_text:
+        return ()
+    symbol = parse(re.sub(r"^(&(mut )?)+", "", type_text))
+    return flat_path(symbol.self_type) + tuple(segment.partition("<")[0] for segment in symbol.path)
 
 
 def split(text: str, separator: str) -> list[str]:
