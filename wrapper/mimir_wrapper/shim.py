@@ -107,8 +107,7 @@ def _compile(command: list[str], argv: list[str], folder: str) -> int:
     # The incremental state decides what is dumped, so it lives and dies with the dumps. Lints are capped because a
     # denied one would keep this unit's dependents from being compiled.
     command += [f"-Zdump-mir-dir={dump}", f"-Cincremental={folder}/incremental", "--cap-lints=allow"]
-    child = os.posix_spawnp(command[0], command, {**os.environ, "RUSTC_BOOTSTRAP": "1"})
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    status = _dump(command, argv, folder, dump)
     try:
         _hide_bootstrap(f"{values(argv, '--out-dir')[0]}/{os.path.basename(folder)}.d")
         disk = os.statvfs(dump)
@@ -118,6 +117,37 @@ def _compile(command: list[str], argv: list[str], folder: str) -> int:
     except OSError as error:
         print(f"warning: Mímir could not record the end of this compile: {error}", file=sys.stderr)
     return status
+
+
+def _dump(command: list[str], argv: list[str], folder: str, dump: str) -> int:
+    """Compile, and do so again with some dumps blocked if it was dumping them that failed."""
+    log, marker = f"{dump}/stderr", f"{folder}/cyclic-statics"
+    is_marked = os.path.exists(marker)
+    status = 1 if is_marked else _run(command, {2: log})
+    if status > 0:
+        from pathlib import Path
+
+        from mimir_wrapper.compiler import cyclic
+
+        if is_marked or cyclic.is_cycle(Path(log).read_bytes()):
+            quiet = [word for word in argv if not word.startswith("--emit")]
+            _run([*quiet, "--cap-lints=allow", cyclic.HIR_FLAG], {1: log, 2: os.devnull})
+            for path in Path(dump).glob("*.mir"):
+                path.unlink()
+            cyclic.block_dumps(_read(log), Path(dump))
+            status = _run(command, {2: log})
+            if not cyclic.is_cycle(Path(log).read_bytes()):
+                _write(marker, "")
+    with open(log, "rb") as diagnostics, open(2, "wb", closefd=False) as stderr:
+        stderr.write(diagnostics.read())
+    return status
+
+
+def _run(command: list[str], outputs: dict[int, str]) -> int:
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    redirects = [(os.POSIX_SPAWN_OPEN, descriptor, path, flags, 0o644) for descriptor, path in outputs.items()]
+    child = os.posix_spawnp(command[0], command, {**os.environ, "RUSTC_BOOTSTRAP": "1"}, file_actions=redirects)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
 def _settle_earlier_compiles(folder: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from mimir_wrapper.compiler import cyclic
 from mimir_wrapper.spool import DUMP_FLAGS, Invocation
 
 _OUTPUT_OPTIONS = ("--emit", "--out-dir", "--error-format", "--json", "--diagnostic-width", "--cap-lints", "-o")
@@ -74,9 +75,14 @@ class Compile:
     def dump_all(self, folder: Path) -> int:
         """Dump every body, whatever the incremental cache holds, and return rustc's status."""
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            return self._run(
-                *DUMP_FLAGS, f"-Zdump-mir-dir={folder}", "--emit=metadata", "--out-dir", scratch
-            ).returncode
+            flags = (*DUMP_FLAGS, f"-Zdump-mir-dir={folder}", "--emit=metadata", "--out-dir", scratch)
+            result = self._run(*flags)
+            if cyclic.is_cycle(result.stderr):
+                for path in folder.glob("*.mir"):
+                    path.unlink()
+                cyclic.block_dumps(self._run(cyclic.HIR_FLAG).stdout.decode(errors="replace"), folder)
+                result = self._run(*flags)
+            return result.returncode
 
     def emitted_mir(self) -> str:
         """Every body on one stream, unoptimised but past drop elaboration: for those that no file name can hold."""

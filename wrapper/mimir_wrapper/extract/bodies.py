@@ -16,6 +16,7 @@ from mimir_wrapper.extract.hidden import implied_flows, revealed
 from mimir_wrapper.extract.interior import Interior, Trail
 from mimir_wrapper.extract.names import Names
 from mimir_wrapper.extract.namesakes import choose
+from mimir_wrapper.extract.owners import split_name
 from mimir_wrapper.extract.placing import Placer
 from mimir_wrapper.extract.printed import CONSTRUCTOR, Printed
 from mimir_wrapper.extract.product import Closure, Product, Site
@@ -67,9 +68,9 @@ class _Function:
         self.product, self.keys = Product(), {key, self.record.owner}
         self.render = unit.renderer(tuple(self.record.params))
         closures: dict[str, list[str]] = defaultdict(list)
-        for tail, body in bodies.items():
+        for body in bodies.values():
             for line in (line for block in body.blocks.values() for line in block.lines if line.closure):
-                made = _tail(tail, line.closure)
+                made = split_name(line.closure)[1]
                 closures[made.replace("-", "::")] = [self.moniker(made)]
                 if line.statement.term.name.startswith("@"):
                     closures[line.statement.term.name].append(self.moniker(made))
@@ -201,7 +202,7 @@ class _Reader:
             self.calls.value(line, path)
 
     def _closure(self, line: Line) -> Ty:
-        function, tail = self.function, _tail(self.tail, line.closure)
+        function, tail = self.function, split_name(line.closure)[1]
         key, where = function.moniker(tail), self.out.where(line)
         is_async = line.statement.term.name.startswith("@")
         is_own_body = is_async and not self.tail and function.record.awaited is not None
@@ -236,11 +237,6 @@ class _Reader:
     def _choose(self, span: Span | None, options: list[Ty]) -> list[Ty]:
         unit = self.function.unit
         return choose(unit.names, self.function.record.scope, self.out.placer, unit.anchor_of, span, options)
-
-
-def _tail(parent_tail: str, name: str) -> str:
-    """What follows the function in the dump name of a closure made in the body with `parent_tail`."""
-    return "-".join(filter(None, (parent_tail, name.rpartition("-")[2])))
 
 
 def _is_closure(tail: str) -> bool:

@@ -18,10 +18,12 @@ from mimir_wrapper.extract.resolution import Resolved, resolve
 from mimir_wrapper.extract.typed import UNCLEAR
 from mimir_wrapper.facts import demand, lang_items, moniker
 from mimir_wrapper.facts import types as t
+from mimir_wrapper.facts.catalog import LANG_CRATES, lang_prefix
 from mimir_wrapper.facts.decls import TYPES, Function, Trait
-from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Via
+from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Origin, Via
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
 
+_SYSROOT = (*LANG_CRATES, "std_detect")
 # Given a span and several things that its path can mean, those that the source there does mean.
 Chooser = Callable[[Span | None, list[Ty]], list[Ty]]
 
@@ -228,18 +230,25 @@ class Calls:
         ]
         self.out.dispatch(Via.STATIC if options else Via.LIBRARY, self.out.where(line, span), parts)
         tally = self.out.product.tally
-        if not any(self.catalog.is_local(option.name) for option in options) and not self._starts_inside(path):
-            self.types.types.unresolved[describe_path(path)] = None
-        else:
+        if any(self.catalog.is_local(option.name) for option in options) or self._starts_inside(path):
             tally.workspace_callees += 1
             tally.unresolved_callees.append(f"{describe_path(path)} in {moniker.split(self.out.source)[2]}")
+            return
+        if not options and path.args[0].name in _SYSROOT:  # std's private functions differ between releases
+            names = [segment.name for segment in path.args if segment.name]
+            key = f"{lang_prefix(names[0])}{'/'.join(map(moniker.escape, names[1:]))}()."
+            self.out.refer(key, Stub(NodeKind.FN, names[-1], "::".join(names), "::".join(names[-2:]), Origin.LANG))
+            self.out.site(EdgeKind.CALLS, Via.STATIC, key, self.out.where(line, span))
+        if parts or path.args[0].name not in _SYSROOT:
+            self.types.types.unresolved[describe_path(path)] = None
 
     def _starts_inside(self, path: Ty) -> bool:
         printed, first = self.types.types.printed, path.args[0]
         if first.kind == QUALIFIED:
             return any(self._starts_inside(part) for part in first.args[-1:] if part.kind == PATH)
-        is_own = printed.names.member(printed.crate.root, first.name, TYPES) or len(path.args) == 1
-        return bool(is_own) or any(map(self.catalog.is_local, printed.names.roots_named(first.name)))
+        own = printed.names.member(printed.crate.root, first.name, TYPES) or ""
+        roots = printed.names.roots_named(first.name)
+        return any(map(self.catalog.is_local, [own, *roots])) or not (own or roots or first.name in _SYSROOT)
 
     def _spells(self, span: Span, name: str) -> bool:
         own = self.out.placer.tokens(span)

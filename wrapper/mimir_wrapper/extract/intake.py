@@ -75,7 +75,7 @@ def _read(folder: Path, intake: Intake) -> None:
     found: dict[str, Fresh] = {}
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         name = mir.dump_name(entry.name)
-        if name is None:
+        if name is None or entry.is_dir():
             continue
         if entry.stat().st_size > mir.MAX_BODY_BYTES:
             intake.oversized.append(name)
