@@ -88,6 +88,15 @@ def test_a_dependency_that_fails_is_named(index):
     assert report.units == ()
 
 
+def test_after_clean_one_run_parses_every_body_again(index):
+    indexer = index(ONE)
+    indexer.run()
+    indexer.clean()
+    report = indexer.run()
+    assert (len(report.compiled), [stats.parsed_bodies for stats in report.units]) == (1, [1])
+    assert indexer.run().compiled == ()
+
+
 def test_an_older_file_moved_into_place_is_noticed(index, root):
     indexer = index(ONE | {"backup": "pub fn restored() {}\n"})
     indexer.run()

@@ -55,7 +55,7 @@ class Indexer:
         self._catalog: Catalog | None = None
         self._told: dict[str, Stats] = {}
         self._running = threading.RLock()
-        self._closed = False
+        self._closed = self._clean = False
 
     def __enter__(self) -> Self:
         return self
@@ -103,6 +103,10 @@ class Indexer:
                 emit(Progress(f"Starting again, because {reason}", 0, 0))
         raise SetupError(f"Indexing was interrupted {_ATTEMPTS} times in a row: {reason}.")
 
+    def clean(self) -> None:
+        """Make the next run compile and extract every workspace unit anew. Compiled dependencies stay."""
+        self._clean = True
+
     def watched(self) -> Watched:
         home = self._home
         return watched(self.root, home.target, disk.load(home.project, Project), self._ledger(home))
@@ -133,6 +137,9 @@ class Indexer:
         with home.locked(while_waiting):
             project = current_project(config, disk.load(home.project, Project), cancelled)
             home.restamp(toolchain.description)
+            if self._clean:
+                home.forget_facts()
+                self._clean = False
             disk.store(home.toolchain, msgspec.json.encode(toolchain))
             disk.store(home.project, msgspec.json.encode(project))
             home.write_shim([package.folder for package in project.packages])

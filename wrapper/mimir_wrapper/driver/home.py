@@ -85,15 +85,19 @@ class Home:
             for name in set(disk.names_in(self.path)) - {"lock", "workspaces", "toolchain.json", "project.json"}:
                 disk.remove(self.path / name)
         elif old != new:
-            # Compiled dependencies stay. Without its invocation, a workspace unit is compiled again.
-            for path in (self.last_run, self.dump, *(self.spool / unit for unit in self.dumped_units())):
-                disk.remove(path)
-            for path in list(self.spool.glob("*/*")):
-                if path.name != "invocation.json":
-                    disk.remove(path)
+            self.forget_facts()
         self.spool.mkdir(exist_ok=True)
         self.dump.mkdir(exist_ok=True)
         disk.store(self.stamp, msgspec.json.encode(new))
+
+    def forget_facts(self) -> None:
+        """Compiled dependencies stay. Without its invocation, a workspace unit is compiled again."""
+        for path in (self.last_run, self.dump, *(self.spool / unit for unit in self.dumped_units())):
+            disk.remove(path)
+        for path in list(self.spool.glob("*/*")):
+            if path.name != "invocation.json":
+                disk.remove(path)
+        self.dump.mkdir()
 
     def dumped_units(self) -> list[str]:
         return [name for name in disk.names_in(self.spool) if disk.stat(f"{self.spool}/{name}/incremental")]

@@ -64,5 +64,5 @@ def current_toolchain(config: Config, known: Toolchain | None, cancelled: Callab
 def _signature(config: Config, rustc: str, sysroot: str) -> str:
     overrides = [f"{parent}/{name}" for parent in (config.root, *config.root.parents) for name in TOOLCHAIN_FILES]
     rustup = Path(config.env.get("RUSTUP_HOME", Path.home() / ".rustup"))
-    files = [rustc, f"{sysroot}/bin/rustc", rustup / "settings.toml", *overrides]
+    files: list[str | Path] = [rustc, f"{sysroot}/bin/rustc", rustup / "settings.toml", *overrides]
     return disk.digest(config.env.get("RUSTUP_TOOLCHAIN"), disk.signature(files))
