@@ -16,7 +16,7 @@ MAX_BODY_BYTES = 256 << 20  # a body of 12,000 blocks prints about 10 MB
 NEWEST_KNOWN = (1, 97)
 
 _NOISE = re.compile(
-    rf"^(?: {{8}}(?:{MARKERS})\b|\|| +(?:debug |scope \d)| +// (?!\+ span|\+ def_id)|//| +\}}$).*\n|^\n", re.MULTILINE
+    rf"^(?: {{8}}(?:{MARKERS})\b|\|| +scope \d| +// (?!\+ span|\+ def_id)|//| +\}}$).*\n|^\n", re.MULTILINE
 )
 _CLEANUP = re.compile(r"^    bb\d+ \(cleanup\): \{\n(?:     .*\n)*", re.MULTILINE)
 _PADDING = re.compile(r"  +")
@@ -28,6 +28,7 @@ _SPAN_COMMENT = re.compile(r"(?:; // [\w ]*scope \d+ at|^ // \+ span:) (.*)$", r
 _CLOSURE_COMMENT = re.compile(r"^ // \+ def_id: .*::(\{closure#\d+\})\)$", re.MULTILINE)
 _NAMES_SOMETHING = re.compile(r"^ // \+ |const (?!true\b|false\b)[^-\d'(]", re.MULTILINE)
 _ALLOCATION = re.compile(r"(?<=\{)alloc\d+")
+_VARIABLE = re.compile(r" debug (\S+) => _(\d+);")
 _TARGET = re.compile(r"(?:([-\w]+): )?bb(\d+)")
 _NOT_TAKEN = ("unwind", "imaginary", "drop")
 
@@ -59,6 +60,7 @@ class Body:
     arguments: int = 0
     locals: dict[int, Ty] = field(default_factory=dict)
     local_spans: dict[int, Span | None] = field(default_factory=dict)
+    names: dict[int, str] = field(default_factory=dict)  # of the locals that are variables
     blocks: dict[int, Block] = field(default_factory=dict)
     statics: dict[str, Ty] = field(default_factory=dict)  # an allocation's name, or a static's -> the static's path
     unparsed: list[str] = field(default_factory=list)
@@ -98,7 +100,7 @@ def slim(text: str) -> str:
 def spans_in(text: str) -> Iterator[Span]:
     """Each distinct span of a slimmed body. That of its return type comes first."""
     seen = set()
-    for found in _SPAN_COMMENT.finditer(text):
+    for found in _SPAN_COMMENT.finditer(text, max(0, text.find("\n let mut _0"))):
         if found[1] not in seen and (span := parse_span(found[1])):
             seen.add(found[1])
             yield span
@@ -151,6 +153,9 @@ def parse_body(text: str) -> Body:
             block = blocks[int(line[3:-3])] = []
         elif line.startswith(" let ") and not blocks:
             _local(line, body)
+        elif line.startswith(" debug ") and not blocks:
+            if variable := _VARIABLE.match(line):
+                body.names[int(variable[2])] = variable[1]
         elif line == "}":
             break
         elif blocks:

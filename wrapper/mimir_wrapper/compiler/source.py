@@ -30,6 +30,14 @@ class MacroCall(NamedTuple):
     end: int
 
 
+def std_macros_in(file: str) -> frozenset[str]:
+    """Those of std's macros whose expansion can have a span in a file, which we cannot read."""
+    printing = {"print", "println", "eprint", "eprintln", "dbg"}
+    if file.endswith("/alloc/src/macros.rs"):
+        return frozenset({"vec", "format"})
+    return frozenset(printing) if file.endswith("/std/src/macros.rs") else STD_MACROS - {"vec", "format"} - printing
+
+
 def decode(data: bytes) -> str:
     """The text as rustc counts it."""
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")

@@ -1,17 +1,13 @@
-"""From the spans of MIR to the places that a reader should be shown.
+"""From the spans of MIR to the places that a reader should be shown."""
 
-A span in a macro's body points at the macro's definition, and rustc does not print the invocation. It is found
-among the invocations in the function, by the macro's name and by the temporaries made just before and after.
-"""
-
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from mimir_wrapper.compiler.mir import Body, Line, Span
-from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
+from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import is_identifier, plain
 from mimir_wrapper.extract.anchors import Anchor
+from mimir_wrapper.extract.invocations import Invocations, macro_around
 from mimir_wrapper.extract.product import Where
 from mimir_wrapper.extract.sources import Sources
 
@@ -24,12 +20,8 @@ class Placer:
         self.sources, self.anchor, self.file, self.body = sources, anchor, anchor.file, body
         self.origin = self.file.line(anchor.first)
         self.span_origin = self.origin - shift  # the anchor's first line when the body was dumped
-        self._calls = [
-            call for call in self.file.calls_between(anchor.first, anchor.last) if call.name_at != anchor.first
-        ]
         self._own_macros = [item for item in anchor.items() if item.kind == "macro"]
         self._tokens: dict[Span, tuple[int, int] | None] = {}
-        self._invocations: dict[int, MacroCall | None] | None = None
 
     def tokens(self, span: Span | None) -> tuple[int, int] | None:
         """The first and last token of a span that is written in the function itself."""
@@ -47,7 +39,7 @@ class Placer:
             return self._at(*own) if name is None else self._at(name, name, named=True)
         if span and self.anchor.in_definition and (argument := self._argument(span, pick)):
             return argument
-        call = self._invocation(line)
+        call = None if self.anchor.floating else self._invocations.of(line)
         if call is None and (around := self.tokens(line.span)):
             return self._at(*around)
         return self._at(call.name_at, call.name_at + 1, in_macro=True) if call else self.at_name()
@@ -82,57 +74,9 @@ class Placer:
         first, last = (first, max(first, last)) if name is None else (name, name)
         return Where(*file.range(first, last), False, name is not None, file.name)
 
-    def _invocation(self, line: Line) -> MacroCall | None:
-        if not self._calls or self.anchor.floating:
-            return None
-        if self._invocations is None:
-            self._invocations = self._assign_invocations()
-        return self._invocations.get(id(line))
-
-    def _assign_invocations(self) -> dict[int, MacroCall | None]:
-        """Temporaries are numbered in source order, so those with a span of their own bracket each expansion."""
-        marks = sorted((n, own) for n, span in self.body.local_spans.items() if n and (own := self.tokens(span)))
-        numbers = [number for number, _ in marks]
-        repeats: dict[tuple[Span | None, tuple[MacroCall, ...]], list[tuple[int, Line, int]]] = defaultdict(list)
-        for block in self.body.blocks.values():
-            number = 0
-            for line in block.lines:
-                number = _newest_local(line) or number
-                span = next((span for span in (line.span, *line.named[:1]) if span and not self.tokens(span)), None)
-                if span:
-                    index = bisect_left(numbers, number)
-                    before = marks[index - 1][1][0] if index else self.anchor.first
-                    after = marks[index][1][1] if index < len(marks) else self.anchor.last
-                    around = self.tokens(line.span)
-                    before, after = around or (min(before, after), max(before, after))
-                    repeats[span, self._window(span, before, after)].append((number, line, before))
-        found: dict[int, MacroCall | None] = {}
-        for (_, window), lines in repeats.items():
-            ordered = sorted(lines, key=lambda entry: entry[0])
-            for rank, (_, line, before) in enumerate(ordered):
-                holding = [call for call in window if call.name_at <= before <= call.end]
-                spread = window[rank * len(window) // len(ordered)] if window else None
-                found[id(line)] = holding[0] if holding and len(ordered) < len(window) else spread
-        return found
-
-    def _window(self, span: Span, before: int, after: int) -> tuple[MacroCall, ...]:
-        file = self.sources.named_by(span)
-        name = macro_around(file, span) if file else None
-        if name and name == self.anchor.macro:
-            return ()
-        named = self._calls
-        if name:
-            leading = self.sources.macros_leading_to(name, file)
-            named = [call for call in named if call.name in leading] or [c for c in named if c.name not in STD_MACROS]
-        near = [call for call in named if call.end >= before and call.name_at <= after]
-        if not near and named:
-            near = [min(named, key=lambda call: abs(call.name_at - before))]
-        return tuple(near)
-
-
-def macro_around(file: SourceFile, span: Span) -> str | None:
-    items = file.items_at(file.token_at(span.line, span.column))
-    return next((item.name for item in items if item.kind == "macro"), None)
+    @cached_property
+    def _invocations(self) -> Invocations:
+        return Invocations(self.sources, self.anchor, self.body, self.tokens)
 
 
 def callee_name(name: str, *, renamable: bool) -> Picker:
@@ -165,9 +109,3 @@ def field_name(name: str, *, leftmost: bool) -> Picker:
 
 def _token_range(file: SourceFile, span: Span) -> tuple[int, int]:
     return file.token_at(span.line, span.column), file.token_at(span.end_line, span.end_column) - 1
-
-
-def _newest_local(line: Line) -> int:
-    statement = line.statement
-    places = (statement.dest, statement.place, *(operand.place for operand in statement.operands))
-    return max((place.local for place in places if place), default=0)
