@@ -12,10 +12,11 @@ from bench.accuracy.check import Measure
 from bench.catalog import Workspace
 from bench.questions.probes import Test, probe
 from bench.questions.removal import remove
+from mimir_graph.lenses.places import defined_at
 from mimir_graph.load.facts import Flag
 from mimir_graph.questions.dead import Reason, dead
 from mimir_graph.questions.tests import tests
-from mimir_graph.results import Symbol
+from mimir_graph.results import Position, Symbol
 from mimir_graph.snapshot import Snapshot
 
 SAMPLE = 20
@@ -31,7 +32,8 @@ def judge(root: Path, workspace: Workspace, snapshot: Snapshot) -> Iterator[Meas
     yield _none(f"Tests that then fail ({outcome.passed:,} pass)", outcome.newly_failed)
 
     written = snapshot.functions & ~snapshot.has(Flag.GENERATED | Flag.TEST) & (snapshot.nodes["blocks"] > 0)
-    functions = sorted(snapshot.symbols(np.flatnonzero(written)))
+    # A probe is in the source, so a function that two crates compile is one function here.
+    functions = sorted({symbol.name_span: symbol for symbol in snapshot.symbols(np.flatnonzero(written))}.values())
     ran = probe(root, functions, () if workspace.service else workspace.commands)
     runners: dict[Symbol, set[Test]] = defaultdict(set)
     for test, numbers in ran.by_test.items():
@@ -62,7 +64,8 @@ def _tests(snapshot: Snapshot, title: str, runners: dict[Symbol, set[Test]]) -> 
 
 
 def _listed(snapshot: Snapshot, symbol: Symbol, possible: bool) -> set[Test]:
-    runs = tests(snapshot, [symbol], possible=possible, limit=0).runs
+    assert symbol.name_span
+    runs = tests(snapshot, defined_at(snapshot, Position(*symbol.name_span[:4])), possible=possible, limit=0).runs
     return {Test(run.unit.package, run.unit.target, name) for run in runs for name in run.names}
 
 

@@ -21,7 +21,7 @@ _PROBE = (
     " let mut file = ::std::fs::OpenOptions::new().append(true).open(path).unwrap();"
     ' ::std::io::Write::write_all(&mut file, b"{} ").unwrap(); }} }}); }}'
 )
-_TOKEN = re.compile(r"//.*|[{(\[\])]")
+_TOKEN = re.compile(r"//.*|[(\[\])]|\{(?:(?:\s*//.*)*\s*#!\[.*\])*")  # a brace takes its inner attributes along
 
 
 class Test(NamedTuple):
@@ -71,7 +71,7 @@ def _probe(scratch: Scratch, symbol: Symbol, number: int) -> Edit | None:
         return None
     depth = 0
     for token in _TOKEN.finditer(text, name):
-        if token[0] == "{" and not depth:
+        if token[0].startswith("{") and not depth:
             return Edit(file, token.end(), token.end(), _PROBE.format(number))
         depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(token[0], 0)
     return None

@@ -113,9 +113,11 @@ def test_diagnostics_follow_the_rules_file(client, root, mimir):
         rules.write_text(original.replace("::audited", "::renamed_away"))
         (mistake,) = wait_until({"mimir.toml"})
         assert mistake["range"]["start"]["line"] == 3
+        client.settle()
         assert mimir("check")[0] == 2
         rules.write_text(f'{original}allow = ["engine::gates::after_the_gate"]\n')
         assert wait_until(set()) == []
+        client.settle()
         assert mimir("check")[0] == 0
     finally:
         rules.write_text(original)

@@ -120,7 +120,7 @@ def _flags(nodes: pa.Table) -> Ints:
     columns = {Flag[name.upper()]: nodes[name] for name in _FLAG_COLUMNS}
     columns[Flag.TEST_CASE] = pc.not_equal(nodes["test_name"], "")
     columns[Flag.ASYNC_BODY] = pc.equal(nodes["name"], "{async body}")
-    columns[Flag.MARKER] = pc.match_substring(nodes["ty"], "Phantom")
+    columns[Flag.MARKER] = pc.match_substring_regex(nodes["ty"], r"Phantom|^\(\)$")
     flags: Ints = np.sum([_values(column, False) * flag.value for flag, column in columns.items()], axis=0)
     return flags
 

@@ -57,6 +57,7 @@ class Routes:
 
     def __init__(self, snapshot: Snapshot, web: Web, links: Links, *, backward: bool) -> None:
         self._snapshot, self._web, self._links, self._backward = snapshot, web, links, backward
+        self._made: dict[tuple[int, int, int, int], Hop] = {}
         starts = links.body if backward else links.target
         offers = self._weights(links.body, links.target, links.site, links.via, links.possible)
         costs = np.full(web.size, UNREACHED)
@@ -104,8 +105,8 @@ class Routes:
             if target < snapshot.size:
                 owner = snapshot.owners.item(target)
                 if via >= 0 and (owner == target or owner != inside):
-                    shown = owner if snapshot.flags.item(target) & Flag.ASYNC_BODY.value else target
-                    hops.append(Hop(snapshot.symbol(shown), WAYS[via], site_span(snapshot, site), not doubt))
+                    key = target, site, via, doubt
+                    hops.append(self._made.get(key) or self._made.setdefault(key, _hop(snapshot, *key)))
                 inside, site, via, doubt = owner, -1, -1, 0
         return tuple(hops)
 
@@ -120,12 +121,6 @@ class Routes:
         return np.asarray(weights)
 
 
-def site_span(snapshot: Snapshot, site: int) -> Span | None:
-    if site < 0 or (text := snapshot.sites["text"].item(site)) < 0:
-        return None
-    return snapshot.span(text, snapshot.sites["range"][site].tolist())
-
-
 def links_of_sites(snapshot: Snapshot, sites: Ints) -> Links:
     """From each site to what it names."""
     rows = snapshot.sites.take(sites)
@@ -134,3 +129,10 @@ def links_of_sites(snapshot: Snapshot, sites: Ints) -> Links:
 
 def links_of_edges(web: Web, edges: Ints) -> Links:
     return Links(edges * 0, web.source[edges], web.target[edges], web.site[edges], web.via[edges], web.possible[edges])
+
+
+def _hop(snapshot: Snapshot, target: int, site: int, via: int, doubt: int) -> Hop:
+    shown = snapshot.owners.item(target) if snapshot.flags.item(target) & Flag.ASYNC_BODY.value else target
+    placed = site >= 0 and (text := snapshot.sites["text"].item(site)) >= 0
+    span = snapshot.span(text, snapshot.sites["range"][site].tolist()) if placed else None
+    return Hop(snapshot.symbol(shown), WAYS[via], span, not doubt)
