@@ -57,8 +57,8 @@ def _workspace(workspace: Examined, most: int) -> Iterator[str]:
     failures = [f"{failure.unit}: {failure.reason}" for failure in report.failures]
     yield from _section("Units that failed", failures, most)
     for field, title in _LOSSES.items():
-        losses = [f"{unit_name(unit)}: {line}" for unit in units for line in getattr(unit, field)]
-        yield from _section(title, losses, most)
+        losses = (f"{unit_name(unit)}: {line}" for unit in units for line in getattr(unit, field))
+        yield from _section(title, list(dict.fromkeys(losses)), most)
     if report.log:
         yield from ("", report.log.rstrip())
 

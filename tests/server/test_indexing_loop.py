@@ -93,6 +93,7 @@ def test_a_type_error_keeps_the_bodies_that_compile_fresh(client, lib):
     assert answer["incomplete"] == status["message"]
     assert callers(client, "keep") == {"main"}
     assert not client.request("mimir/doctor")["ok"]
+    assert [lens for lens in client.lenses(lib) if "incomplete" in lens["command"]["title"]] == []
 
 
 def test_a_syntax_error_keeps_the_last_facts_on_the_right_lines(client, lib):

@@ -91,9 +91,10 @@ def test_workspaces_below_a_folder_and_folders_that_come_and_go(tmp_path, shop):
     with Client(tmp_path) as client:
         assert client.settle()["state"] == "ready"
         assert (callers(client, "left::left"), callers(client, "right::right")) == ({"calls_left"}, {"calls_right"})
+        where = at(right / "src/lib.rs", "fn right", "right")
+        before = client.request("mimir/callers", where)
         assert client.save(left / "src/lib.rs", "fn (")["message"].startswith("left: ")
-        answer = client.request("mimir/callers", at(right / "src/lib.rs", "fn right", "right"))
-        assert (answer["total"], answer["incomplete"]) == (1, None)
+        assert client.request("mimir/callers", where) == before
 
         event = {"added": [folder(shop / "till/src")], "removed": [folder(tmp_path)]}
         client.notify("workspace/didChangeWorkspaceFolders", {"event": event})

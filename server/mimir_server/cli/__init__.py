@@ -4,6 +4,7 @@ Those modules import nothing heavy: the graph's libraries load while cargo runs.
 """
 
 import argparse
+import gc
 import importlib
 import os
 import pkgutil
@@ -16,10 +17,15 @@ from mimir_server.cli import commands
 from mimir_server.errors import Refusal
 
 ERROR = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # imports and loading make many objects and little garbage
 COMMANDS = tuple(module.name for module in pkgutil.iter_modules(commands.__path__))
 
 
 def main() -> NoReturn:
+    # `putenv` reaches this process's C libraries, and not `os.environ`, from which cargo's environment is made.
+    os.putenv("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, for routines that we never call
+    os.putenv("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own allocator keeps what it frees
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
     with suppress(OSError, ValueError):
         sys.stdout.flush()

@@ -56,13 +56,13 @@ def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
 
 
 def is_partial(report: Report) -> bool:
-    """Whether a unit failed that has no earlier facts to stand in for it."""
-    return len(report.failures) > sum(unit.failed for unit in report.units)
+    """Whether a target failed or was skipped that has no earlier facts to stand in for it."""
+    failed = {failure.unit for failure in report.failures if not failure.unit.endswith(("cargo", "(dependency)"))}
+    return not failed <= set(map(unit_name, report.units))
 
 
 def unit_name(unit: Stats) -> str:
-    kind = (
-        unit.kind if unit.target.replace("-", "_") == unit.package.replace("-", "_") else f"{unit.kind} {unit.target}"
-    )
-    harness = ", tests" if unit.harness and unit.kind not in ("test", "bench") else ""
-    return f"{unit.package} ({kind}{harness})"
+    """As a Failure names it."""
+    if unit.kind in ("lib", "proc-macro", "build-script"):
+        return f"{unit.package} ({unit.kind.replace('build-', 'build ')})"
+    return f'{unit.package} ({unit.kind} "{unit.target}")'

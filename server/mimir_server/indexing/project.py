@@ -69,8 +69,11 @@ class Project:
             self._state.notify()
 
     def saved(self, path: Path) -> None:
+        """Any file that the editor saves, of whichever workspace."""
+        inputs = self._watched.inputs if self._watched else ()
+        ours = (path.is_relative_to(self.root) or path in inputs) and self._matters(path, False)
         with self._state:
-            if self._matters(path, False) and self._changes.saved(path):
+            if ours and self._changes.saved(path):
                 self.request()
 
     def configure(self, options: Options) -> None:
@@ -192,7 +195,7 @@ class Project:
             self._set_health(Health(State.INDEXING, event.message + count, percentage=percentage))
 
     def _publish_early(self, snapshot: "Snapshot", partial: bool) -> None:
-        self._publish(snapshot, partial, None)
+        self._publish(snapshot, partial or bool(self.published and self.published.partial), None)
 
     def _publish(self, snapshot: "Snapshot", partial: bool, outcome: Health | None) -> None:
         with self._state:

@@ -67,8 +67,11 @@ class Publisher:
         return self._thread.submit(self._load, dump, dict(self._units)).result()
 
     def warm(self, snapshot: "Snapshot") -> None:
-        """Build its lazy indexes in the background, so that no question pays for them."""
+        """In the background, build its lazy indexes so that no question pays for them, and give back spare memory."""
+        import pyarrow
+
         self._thread.submit(snapshot.warm)
+        self._thread.submit(pyarrow.default_memory_pool().release_unused)
 
     def close(self) -> None:
         self._ended.set()

@@ -38,7 +38,8 @@ class Protocol(LanguageServerProtocol):
             return
         number, method = message.get("id"), message.get("method")
         if method is None and ("result" in message or "error" in message):
-            self._hand_to_pygls(message)
+            if self._phase != types.SHUTDOWN:
+                self._hand_to_pygls(message)
         elif problem := self._problem(method, message):
             if number is not None:
                 self.refuse(number, *problem)

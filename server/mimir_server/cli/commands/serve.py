@@ -1,4 +1,3 @@
-import gc
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 HELP = "speak the Language Server Protocol on standard input and output"
@@ -9,8 +8,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(_: Namespace) -> int:
-    gc.disable()  # importing lsprotocol makes many objects and no garbage
     from mimir_server.lsp.server import serve
 
-    gc.enable()
     return serve()
