@@ -52,6 +52,12 @@ def test_an_ambiguous_name_lists_spellings_that_work(snapshot, name, meanings):
     assert all(find(snapshot, text) == (symbol,) for text, symbol in error.value.candidates.items())
 
 
+def test_a_reexported_item_is_found_by_its_public_path(snapshot):
+    assert [symbol.path for symbol in find(snapshot, "sdk::lifted")] == ["sdk::private::lifted"]
+    with pytest.raises(UnknownSymbol):
+        find(snapshot, "sdk::not_exported")
+
+
 def test_an_unknown_name_gets_near_ones(snapshot):
     with pytest.raises(UnknownSymbol) as error:
         find(snapshot, "subscribs")

@@ -35,6 +35,7 @@ def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()
     path, meant = parse_path(text)
     whole, ending = _matches(snapshot, path)
     nodes = distinct(np.concatenate([whole, ending]))
+    nodes = nodes if len(nodes) else _reexported(snapshot, path)
     nodes = nodes[snapshot.of_kind(*meant)[nodes]]
     if not len(nodes):
         raise UnknownSymbol(text, near_paths(snapshot, path))
@@ -78,6 +79,14 @@ def _matches(snapshot: Snapshot, text: str) -> tuple[Ints, Ints]:
     return whole, snapshot.nodes_where(ending)
 
 
+def _reexported(snapshot: Snapshot, text: str) -> Ints:
+    """Users write `globset::Glob` for `globset::glob::Glob`, and nodes have only the path of their definition."""
+    crate, _, rest = text.partition("::")
+    paths = snapshot.strings("path")
+    nodes = snapshot.nodes_where(pc.and_(pc.starts_with(paths, f"{crate}::"), pc.ends_with(paths, f"::{rest}")))
+    return nodes[snapshot.has(Flag.DEFINED)[nodes] & snapshot.has(Flag.EXPORTED)[nodes]]
+
+
 def _spellings(snapshot: Snapshot, symbols: tuple[Symbol, ...]) -> dict[str, Symbol]:
     """For each, its path, or else its label, or else its moniker: the first that means nothing else."""
     paths = Counter(symbol.path for symbol in symbols)
@@ -106,5 +115,5 @@ def near_paths(snapshot: Snapshot, text: str) -> tuple[str, ...]:
     for other in close:
         nodes = snapshot.nodes_where(pc.equal(names, other))
         paths = sorted({symbol.path for symbol in snapshot.symbols(nodes[wanted[nodes]][: MAX_CANDIDATES * 10])})
-        near += sorted(paths, key=lambda path: -difflib.SequenceMatcher(None, path, text).find_longest_match().size)
+        near += sorted(paths, key=lambda path: -len(set(path.split("::")) & set(text.split("::"))))
     return tuple(near[:_NEAR])

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mimir_graph.links import all_links_into
+from mimir_graph.load.facts import Flag
 from mimir_graph.questions.routes import Path, Routes
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.index import Index, among, distinct, run_starts
+from mimir_graph.room.index import Index, among, distinct, marked, run_starts
 from mimir_graph.room.kernels import components
 from mimir_graph.snapshot import Snapshot
 
@@ -20,7 +21,7 @@ class Cycle(NamedTuple):
 
 
 def cycles(snapshot: Snapshot, *, possible: bool = False, limit: int = MAX_ITEMS) -> Answer[Cycle]:
-    """Groups of functions that can all lead to each other, the largest first."""
+    """Groups of functions that can all lead to each other, the largest first and those of derived code last."""
     limit = min(limit, MAX_ITEMS)
     web = snapshot.web if possible else snapshot.web.only(~snapshot.web.possible)
     component = components(web.source, web.target, web.size)
@@ -29,7 +30,9 @@ def cycles(snapshot: Snapshot, *, possible: bool = False, limit: int = MAX_ITEMS
     nodes = nodes[snapshot.in_reading_order(nodes)]
     members = Index(component[nodes], web.size)
     heads = nodes[members.order[run_starts(component[nodes[members.order]])]]
-    total, heads = len(heads), heads[snapshot.in_reading_order(heads, -sizes[component[heads]])][:limit]
+    written = marked(component[nodes[~snapshot.has(Flag.GENERATED)[nodes]]], web.size)
+    order = snapshot.in_reading_order(heads, ~written[component[heads]], -sizes[component[heads]])
+    total, heads = len(heads), heads[order][:limit]
 
     inner = web.only((component[web.source] == component[web.target]) & (component[web.source] >= 0))
     last = all_links_into(snapshot, heads, possible=possible)
