@@ -9,8 +9,10 @@ from mimir_graph.load.facts import CALLERS, key_of
 from mimir_graph.results import MAX_ITEMS, Mir, MirBlock, Span, Symbol
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker, payload
-from mimir_wrapper.facts.files import BadFactFile, read_batches
+from mimir_wrapper.facts.files import BadFactFile, read_table
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
+
+_RANGE = ("start_line", "start_col", "end_line", "end_col")
 
 
 def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | None:
@@ -21,11 +23,11 @@ def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | 
     symbol, record = snapshot.symbol(int(nodes[0])), snapshot.nodes[nodes[0]]
     stem = snapshot.units[record["unit"]].stem
     try:
-        rows = _children(read_batches(snapshot.dump, stem, "nodes"), symbol.id)
-        sites = _rows(read_batches(snapshot.dump, stem, "spans"), symbol.id)
+        rows, sites = (read_table(snapshot.dump, stem, table) for table in ("nodes", "spans"))
     except BadFactFile:
         return None
-    bodies = rows.filter(pc.equal(rows["kind"], NodeKind.MIR_BODY.value)).to_pylist()
+    rows = _where(rows.select(["id", "kind", "parent", "ty", "fingerprint", "exact"]), "parent", symbol.id)
+    bodies = _where(rows, "kind", NodeKind.MIR_BODY).to_pylist()
     if not bodies or key_of(bodies[0]["fingerprint"]) != record["shape"] or symbol.span is None:
         return None
 
@@ -33,6 +35,9 @@ def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | 
     shown = entries[: min(limit, MAX_ITEMS)]
     ids = pa.array([moniker.mir_block(symbol.id, entry.name) for entry in shown], pa.string())
     texts = rows["ty"].take(pc.index_in(ids, value_set=rows["id"])).to_pylist()
+    sites = sites.select(["source", "target", "kind", "block", "file", *_RANGE])
+    sites = sites.filter(pc.starts_with(sites["source"], symbol.id))
+    sites = sites.filter(pc.is_in(sites["block"], pa.array([entry.name for entry in shown], pa.string())))
     calls = _calls(snapshot, sites, int(nodes[0]))
     blocks = (_block(entry, text, symbol.span, calls[entry.name]) for entry, text in zip(shown, texts, strict=True))
     return Mir(symbol, bodies[0]["fingerprint"], bodies[0]["exact"], tuple(blocks), len(entries))
@@ -57,21 +62,14 @@ def _block(entry: payload.BlockEntry, text: str | None, whole: Span, calls: list
 def _calls(snapshot: Snapshot, sites: pa.Table, function: int) -> dict[str, list[tuple[Symbol, Span]]]:
     """For each block, its callee and the site. The files give the block, and the snapshot the place."""
     calls = defaultdict(list)
-    whole = snapshot.symbol(function).span
-    for site in sites.filter(pc.equal(sites["kind"], EdgeKind.CALLS.value)).to_pylist():
+    for site in _where(sites, "kind", EdgeKind.CALLS).to_pylist():
         source, target = snapshot.node(site["source"]), snapshot.node(site["target"] or "")
-        if whole and source is not None and target is not None and snapshot.owners[source] == function:
-            bounds = site["start_line"], site["start_col"], site["end_line"], site["end_col"]
+        if source is not None and target is not None and snapshot.owners[source] == function:
+            bounds = (site[name] for name in _RANGE)
             revision = snapshot.units[snapshot.nodes["unit"][function]].sources.get(site["file"], "")
             calls[site["block"]].append((snapshot.symbol(target), Span(site["file"], revision, *bounds)))
     return calls
 
 
-def _children(batches: list[pa.RecordBatch], parent: str) -> pa.Table:
-    columns = ["id", "kind", "ty", "fingerprint", "exact"]
-    return pa.Table.from_batches([batch.select(columns).filter(pc.equal(batch["parent"], parent)) for batch in batches])
-
-
-def _rows(batches: list[pa.RecordBatch], function: str) -> pa.Table:
-    found = [batch.filter(pc.starts_with(batch["source"], function)) for batch in batches]
-    return pa.Table.from_batches(found) if found else pa.table({"kind": pa.array([], pa.string())})
+def _where(rows: pa.Table, column: str, value: str) -> pa.Table:
+    return rows.filter(pc.equal(rows[column], pa.scalar(str(value), pa.string())))  # inferring the type is slow

@@ -6,7 +6,7 @@ import numpy as np
 
 from mimir_graph.lenses.calls import call_sites
 from mimir_graph.links import Links, joined, links_into, links_out_of
-from mimir_graph.load.facts import CALLERS, KIND, Flag
+from mimir_graph.load.facts import CALLERS, KIND, VIAS, Flag
 from mimir_graph.results import Picture, PictureEdge, PictureNode, Symbol
 from mimir_graph.room.index import Ints, among, distinct, least_by_key, pairs
 from mimir_graph.snapshot import Snapshot
@@ -67,9 +67,14 @@ def neighbourhood(
 
 
 def _new(snapshot: Snapshot, ends: Ints, links: Links, depths: dict[int, int]) -> Ints:
-    nodes = distinct(ends)
-    nodes = nodes[~np.isin(nodes, list(depths))]
-    return nodes[snapshot.in_reading_order(nodes, ~among(nodes, distinct(ends[~links.possible])))]
+    """The ends that are not in the picture yet. Under a limit, the surest and most direct are kept."""
+    best, _ = least_by_key(ends, _indirection(links))
+    best = best[~np.isin(ends[best], list(depths))]
+    return ends[best][snapshot.in_reading_order(ends[best], _indirection(links)[best])]
+
+
+def _indirection(links: Links) -> Ints:
+    return links.possible * len(VIAS) + links.via
 
 
 def _count(which: Ints, others: Ints, size: int) -> list[int]:
@@ -78,7 +83,7 @@ def _count(which: Ints, others: Ints, size: int) -> list[int]:
 
 def _edges(snapshot: Snapshot, links: Links) -> tuple[PictureEdge, ...]:
     links = links.only(snapshot.sites["text"][links.site] >= 0)
-    best, numbers = least_by_key(pairs(links.body, links.target), links.possible * 64 + links.via)
+    best, numbers = least_by_key(pairs(links.body, links.target), _indirection(links))
     first = links.only(best)
     columns = snapshot.symbols(first.body), snapshot.symbols(first.target), call_sites(snapshot, first)
     return tuple(

@@ -43,7 +43,7 @@ def read_rows(dump: Path, stem: str, table: str) -> pa.Table:
     schema = TABLES[table]
     try:
         batches = [
-            batch.select(schema.names).cast(schema)
+            batch if batch.schema.equals(schema) else batch.select(schema.names).cast(schema)
             for batch in read_batches(dump, stem, table)
             if len(batch) and batch["kind"][0].as_py() not in (NodeKind.MIR_BLOCK, EdgeKind.CFG_SUCC)
         ]
@@ -57,8 +57,8 @@ def read_rows(dump: Path, stem: str, table: str) -> pa.Table:
 def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Table) -> Facts:
     kinds = pc.value_counts(edges["kind"]).to_pylist()
     unknown = {str(row["values"]): row["counts"] for row in kinds if row["values"] not in facts.EDGE}
-    bodies = nodes.filter(pc.equal(nodes["kind"], NodeKind.MIR_BODY.value))
-    nodes = nodes.filter(pc.and_(_codes(nodes["kind"], _PARTS) < 0, nodes["id"].is_valid()))
+    bodies = nodes.select(["parent", "fingerprint", "ty"]).filter(_codes(nodes["kind"], [NodeKind.MIR_BODY]) == 0)
+    nodes = nodes.filter(pc.and_(_codes(nodes["kind"], _PARTS) < 0, nodes["id"].is_valid())).combine_chunks()
     edges = edges.filter(_codes(edges["kind"], _RELATIONS) >= 0)
     arguments = spans["handed"].combine_chunks()
 
@@ -118,8 +118,8 @@ def _add_bodies(nodes: Rows, owners: Ints, bodies: pa.Table) -> None:
 
 def _flags(nodes: pa.Table) -> Ints:
     columns = {Flag[name.upper()]: nodes[name] for name in _FLAG_COLUMNS}
-    columns[Flag.TEST_CASE] = pc.not_equal(nodes["test_name"], "")
-    columns[Flag.ASYNC_BODY] = pc.equal(nodes["name"], "{async body}")
+    columns[Flag.TEST_CASE] = nodes["test_name"].is_valid()
+    columns[Flag.ASYNC_BODY] = pc.is_in(nodes["name"], pa.array(["{async body}"], pa.string()))
     columns[Flag.MARKER] = pc.match_substring_regex(nodes["ty"], r"Phantom|^\(\)$")
     flags: Ints = np.sum([_values(column, False) * flag.value for flag, column in columns.items()], axis=0)
     return flags
@@ -143,7 +143,7 @@ def _ranges(table: pa.Table, names: Sequence[str]) -> Ints:
 
 
 def _values(column: pa.ChunkedArray, missing: int) -> Rows:
-    return np.asarray(column.fill_null(missing).to_numpy(zero_copy_only=False))
+    return np.asarray((column.fill_null(missing) if column.null_count else column).to_numpy(zero_copy_only=False))
 
 
 def _rows(dtype: np.dtype[np.void], **columns: Rows) -> Rows:
