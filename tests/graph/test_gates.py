@@ -33,11 +33,11 @@ def test_from_chooses_the_entries_and_allow_excuses_a_function(snapshot):
 
 
 def test_what_is_handed_to_a_gate_has_passed_it(snapshot):
-    through = ["outside::spawn_blocking", f"{GATES}::guarded"]
+    through = ["outside::spawn*", f"{GATES}::guarded"]
     found = findings(
         snapshot, sink=[f"{GATES}::blocks"], through=through, from_=[f"{GATES}::hands_*", f"{GATES}::keeps_*"]
     )
-    assert set(found) == {"hands_and_calls", "keeps_closure"}
+    assert set(found) == {"hands_and_calls", "keeps_closure", "keeps_future"}
 
 
 def test_a_sink_can_be_a_field_s_writes(snapshot):

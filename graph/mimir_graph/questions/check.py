@@ -17,7 +17,7 @@ from mimir_graph.questions.patterns import matching
 from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_sites
 from mimir_graph.questions.rules import BadRules, Mistake, Pattern, Rule
 from mimir_graph.results import MAX_ITEMS, Answer
-from mimir_graph.room.index import Ints, Mask, marked, pairs
+from mimir_graph.room.index import Ints, Mask, distinct, marked, pairs
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts.kinds import NodeKind, Via
 
@@ -89,8 +89,7 @@ def _handed(snapshot: Snapshot, gates: Mask) -> tuple[Mask, Mask]:
     """The closures that only gates get to run, and the sites that name a function or make a future only for a gate."""
     rows = snapshot.facts.handed
     rows = rows[(rows["handed"] >= 0) & (rows["target"] >= 0)]
-    awaited = snapshot.has(Flag.ASYNC_BODY)[rows["handed"]]
-    inline = (snapshot.kinds[rows["handed"]] == KIND[NodeKind.CLOSURE]) & ~awaited
+    inline = snapshot.kinds[rows["handed"]] == KIND[NodeKind.CLOSURE]
     to_gate = gates[rows["target"]]
 
     closures = marked(rows["handed"][to_gate & inline], snapshot.size)
@@ -100,15 +99,15 @@ def _handed(snapshot: Snapshot, gates: Mask) -> tuple[Mask, Mask]:
     called = snapshot.sites_by_target.gather(np.flatnonzero(closures))[1]
     closures[sites["target"][called[sites["how"][called] == HOW[Via.STATIC]]]] = False
 
-    handing = np.zeros(len(sites), np.bool_)
-    for chosen, via in ((to_gate & awaited, Via.STATIC), (to_gate & ~awaited & ~inline, Via.FN_REF)):
-        functions = snapshot.owners[rows["handed"][chosen]]
-        naming = snapshot.sites_by_target.gather(np.unique(functions))[1]
-        naming = naming[sites["how"][naming] == HOW[via]]
-        keys = pairs(sites["source"][naming], sites["target"][naming])
-        # Facts do not say which mention became the argument, so all of them must have.
-        handing[naming] = _times(keys, keys) <= _times(keys, pairs(rows["source"][chosen], functions))
-    return closures, handing
+    # A function is handed over by naming it, and an async function's future by calling it.
+    named = rows[to_gate & ~inline]
+    naming = snapshot.sites_by_target.gather(distinct(named["handed"]))[1]
+    is_async = marked(snapshot.owners[snapshot.has(Flag.ASYNC_BODY)], snapshot.size)
+    naming = naming[(sites["how"][naming] == HOW[Via.FN_REF]) | is_async[sites["target"][naming]]]
+    keys = pairs(sites["source"][naming], sites["target"][naming])
+    # Facts do not say which mention became the argument, so all of them must have.
+    only_handed = _times(keys, keys) <= _times(keys, pairs(named["source"], named["handed"]))
+    return closures, marked(naming[only_handed], len(sites))
 
 
 def _times(values: Ints, population: Ints) -> Ints:
