@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -60,7 +61,8 @@ class Loader:
             try:
                 stats = read_stats(dump, stem)
                 if unit is None or unit[0] != stats:
-                    unit = stats, read_unit(dump, stats)
+                    same = unit and stats.content and _made_from(unit[0]) == _made_from(stats)
+                    unit = stats, _restated(unit[1], stats) if unit and same else read_unit(dump, stats)
             except BadFactFile as error:
                 bad[stem] = BadFactFile(error.path, error.reason)  # without the traceback, which holds the files
             if unit is not None:
@@ -75,3 +77,12 @@ class Loader:
         groups = {tuple(facts for _, facts in units): units for units in twins.values()}
         self._targets = {key: self._targets.get(key) or fold(units) for key, units in groups.items()}
         return list(self._targets.values())
+
+
+def _made_from(stats: Stats) -> tuple[object, ...]:
+    return stats.content, stats.sources, stats.failed
+
+
+def _restated(facts: Facts, stats: Stats) -> Facts:
+    """The same tables from a later compile, which may have become the fresher of its twins."""
+    return replace(facts, units=(replace(facts.units[0], stats=stats),))

@@ -26,6 +26,7 @@ class MadeUnit:
     harness: bool = False
     revision: str = "r1"
     compiled_ns: int = 1
+    content: str = ""
     disabled_names: list = field(default_factory=list)
     nodes: list = field(default_factory=list)
     spans: list = field(default_factory=list)
@@ -57,6 +58,7 @@ class MadeUnit:
             sources={f"{self.crate}.rs": self.revision},
             compiled_ns=self.compiled_ns,
             declarations="",
+            content=self.content,
             disabled_names=self.disabled_names,
         )
         write_stats(dump, stats)

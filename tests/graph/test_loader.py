@@ -87,6 +87,14 @@ def test_only_changed_units_are_read_again_and_old_snapshots_stand(tmp_path):
     assert callers_of(loader.load(tmp_path, stems[:1]), "kept") == {"run": ["r22"]}
 
 
+def test_an_undone_edit_makes_unchanged_facts_the_freshest_again(tmp_path):
+    loader = Loader(MadeDispatch())
+    harness = library("newer", harness=True, revision="r22", compiled_ns=2).write(tmp_path)
+    loader.load(tmp_path, [library(content="same").write(tmp_path), harness])
+    snapshot = loader.load(tmp_path, [library(content="same", compiled_ns=3).write(tmp_path), harness])
+    assert callers_of(snapshot, "kept") == {"run": ["r1"], "checks": ["r22"]}
+
+
 @pytest.mark.parametrize("table", ["nodes", "spans", "edges", "symbols"])
 def test_a_bad_file_costs_only_its_unit(tmp_path, table):
     stems = [library().write(tmp_path), library(harness=True).write(tmp_path)]

@@ -130,8 +130,8 @@ def _only_assigned(snapshot: Snapshot, field: int) -> bool:
 
 
 def _underscored(snapshot: Snapshot, nodes: Ints) -> Mask:
-    """A leading underscore tells rustc, too, that a name is unused on purpose."""
-    return np.array([name.startswith("_") for name in snapshot.column("name", nodes)], np.bool_)
+    """A leading underscore tells rustc, too, that an item and what it holds are unused on purpose."""
+    return np.array(["::_" in path for path in snapshot.column("path", nodes)], np.bool_)
 
 
 def _shared(snapshot: Snapshot, used: Mask) -> Mask:
