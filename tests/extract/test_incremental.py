@@ -18,7 +18,7 @@ from mimir_wrapper.indexer import Cancelled, Indexer, Options
 # `MIMIR_TEST_SEEDS=50 pytest tests/extract/test_incremental.py` searches harder.
 SEEDS = range(int(os.environ.get("MIMIR_TEST_SEEDS", "2")))
 ROUNDS, EDITS_PER_ROUND = 3, 4
-OF_THE_RUN = {"compiled_ns": 0, "parsed_bodies": 0, "declarations_pass": False, "seconds": 0.0}
+OF_THE_RUN = {"compiled_ns": 0, "content": "", "parsed_bodies": 0, "declarations_pass": False, "seconds": 0.0}
 
 
 def save(root, texts):

@@ -17,7 +17,7 @@ def drop(solver: Solver, goal: Ty, step: Step) -> None:
         step.goals.append(demand.drop(demand.captured_by(value.name)))
     elif value.kind == t.DYN:
         step.split(value)
-        step.possible.append(ty(OBJECT, "", (value, goal)) if solver.catalog.is_local(value.name) else ALL_DROPS)
+        step.possible.append(ty(OBJECT, "", (value, goal)))
     elif value.kind in t.UNKNOWN:
         unknown(value, ALL_DROPS, step, widens=False)
     elif value.kind == t.ADT and value.name not in lang_items.NOT_OWNING and value.size < MAX_SIZE // 4:

@@ -15,17 +15,17 @@ SUFFIX = ".built.after.mir"
 MAX_BODY_BYTES = 256 << 20  # a body of 12,000 blocks prints about 10 MB
 NEWEST_KNOWN = (1, 97)
 
-_NOISE = re.compile(
-    rf"^(?: {{8}}(?:{MARKERS})\b|\|| +scope \d| +// (?!\+ span|\+ def_id)|//| +\}}$).*\n|^\n", re.MULTILINE
-)
-_CLEANUP = re.compile(r"^    bb\d+ \(cleanup\): \{\n(?:     .*\n)*", re.MULTILINE)
-_PADDING = re.compile(r"  +")
+# Each starts with a literal, which `re` finds much faster than the start of a line.
+_NOISE = re.compile(rf"\n(?: {{8}}(?:{MARKERS})\b|\|| ++(?:// (?!\+ span|\+ def_id)|scope \d|\}}(?=\n))|//|(?=\n)).*")
+_CLEANUP = re.compile(r"\n    bb\d+ \(cleanup\): \{(?:\n     .*)*")
+_IMPL_SPAN = re.compile(r"<impl at .*?\d+:\d+: \d+:\d+>")
+_PADDING = re.compile(r"  ++")
 _DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
 _SPAN = re.compile(r"(.*):(\d+):(\d+): (\d+):(\d+)")
 _LOCAL = re.compile(r" let (?:mut )?_(\d+): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*scope \d+ at (.*)")
 _STATIC = re.compile(r"(alloc\d+) \((?:extern )?static: (.*?)(?:, size: \d+, align: \d+|, [a-z ]+)?\)(?: \{\}?)?")
 _SPAN_COMMENT = re.compile(r"(?:; // [\w ]*scope \d+ at|^ // \+ span:) (.*)$", re.MULTILINE)
-_CLOSURE_COMMENT = re.compile(r"^ // \+ def_id: .*::(\{closure#\d+\})\)$", re.MULTILINE)
+_CLOSURE_COMMENT = re.compile(r"\n // \+ def_id: .*::(\{closure#\d+\})\)(?=\n)")
 _NAMES_SOMETHING = re.compile(r"^ // \+ |const (?!true\b|false\b)[^-\d'(]", re.MULTILINE)
 _ALLOCATION = re.compile(r"(?<=\{)alloc\d+")
 _VARIABLE = re.compile(r" debug (\S+) => _(\d+);")
@@ -94,7 +94,8 @@ def dump_name(file_name: str) -> str | None:
 
 def slim(text: str) -> str:
     """Without what we never read, which is most of it. The result is the same in a library and in its harness."""
-    return _DEF_ID.sub("", _PADDING.sub(" ", _CLEANUP.sub("", _NOISE.sub("", text))))
+    text = _NOISE.sub("", _CLEANUP.sub("", f"\n{text}"))[1:]
+    return _IMPL_SPAN.sub("{impl}", _DEF_ID.sub("", _PADDING.sub(" ", text))) + "\n"
 
 
 def spans_in(text: str) -> Iterator[Span]:
@@ -131,7 +132,7 @@ def names_nothing(text: str) -> bool:
 def split_emitted(text: str) -> Iterator[tuple[list[str], str]]:
     """The bodies that `-Zunpretty=mir` prints one after another, each with its path. An impl is `{impl}` there."""
     for body in re.split(r"\n(?=(?:fn|const|static) )", re.sub(r"// MIR FOR CTFE\n", "\n ", text))[1:]:
-        header = re.sub(r"<impl at .*?\d+:\d+: \d+:\d+>", "{impl}", body.partition("\n")[0])
+        header = _IMPL_SPAN.sub("{impl}", body.partition("\n")[0])
         header = re.sub(r"promoted\[(\d+)\]", r"{promoted#\1}", header)
         path = re.match(r"\w+ (?:mut )?(.*?)(?:\(|: )", header)
         if path:

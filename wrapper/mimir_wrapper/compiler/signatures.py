@@ -28,6 +28,7 @@ class Signature:
     params: list[str] = field(default_factory=list)
     defaults: dict[str, Ty] = field(default_factory=dict)
     clauses: list[tuple[Ty, Ty]] = field(default_factory=list)  # a type, and the path of a trait that it must have
+    unsized: list[str] = field(default_factory=list)
     borrows: bool = False
     inputs: list[Input] = field(default_factory=list)
     ty: Ty = UNIT  # a function's output, an impl's self type, an alias's value, the type of a const or field
@@ -109,10 +110,17 @@ def _generics(cursor: Cursor, signature: Signature) -> None:
             if is_const:
                 cursor.type()
             else:
-                signature.clauses += [(simple_path(name), bound) for bound in cursor.bounds()]
+                _bounds(cursor, signature, simple_path(name))
         if cursor.accept("="):
             signature.defaults[name] = cursor.type()
         cursor.accept(",")
+
+
+def _bounds(cursor: Cursor, signature: Signature, subject: Ty) -> None:
+    cursor.relaxed = False
+    signature.clauses += [(subject, bound) for bound in cursor.bounds()]
+    if cursor.relaxed and subject.kind == PATH:
+        signature.unsized.append(subject.args[0].name)
 
 
 def _where(cursor: Cursor, signature: Signature) -> None:
@@ -125,7 +133,7 @@ def _where(cursor: Cursor, signature: Signature) -> None:
         else:
             subject = cursor.type()
         cursor.expect(":")
-        signature.clauses += [(subject, bound) for bound in cursor.bounds()]
+        _bounds(cursor, signature, subject)
         if not cursor.accept(","):
             return
 

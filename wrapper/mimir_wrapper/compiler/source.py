@@ -75,7 +75,7 @@ class SourceFile:
         state = xxhash.xxh3_64(" ".join(self.words[first : last + 1]).encode())
         line, _, end_line, _ = self.range(first, last)
         origin = self._line_starts[line]
-        offsets = self.tokens.starts[first : last + 1] + self._line_starts[line : end_line + 1]
+        offsets = [*self.tokens.starts[first : last + 1], *self._line_starts[line : end_line + 1]]
         state.update(array("q", [offset - origin for offset in offsets]).tobytes())
         return state.intdigest()
 

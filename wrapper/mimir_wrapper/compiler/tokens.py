@@ -1,6 +1,8 @@
 """Rust text as a flat list of tokens. The same lexer serves source files, expanded crates and MIR."""
 
 import re
+import sys
+from array import array
 from itertools import accumulate, chain
 
 ITEM_KEYWORDS = frozenset(
@@ -47,7 +49,7 @@ def plain(identifier: str) -> str:
 class Tokens:
     """The tokens of a file or crate, with brackets paired and item keywords found."""
 
-    def __init__(self, words: list[str], starts: list[int], node_ids: dict[int, int]) -> None:
+    def __init__(self, words: list[str], starts: "array[int]", node_ids: dict[int, int]) -> None:
         self.words = [*words, "", "", ""]  # so that looking ahead needs no bounds check
         self.starts = starts  # offsets in the text
         self.node_ids = node_ids  # by the index of the item's last token
@@ -72,7 +74,7 @@ class Tokens:
     def of_source(cls, text: str) -> "Tokens":
         pairs = _SPACED.findall(text)
         ends = list(accumulate(map(len, chain.from_iterable(pairs))))
-        return cls([word for _, word in pairs], ends[::2], {})
+        return cls([sys.intern(word) for _, word in pairs], array("i", ends[::2]), {})
 
     @classmethod
     def of_expansion(cls, text: str) -> "Tokens":
@@ -84,7 +86,7 @@ class Tokens:
             words += found[start:index]
             node_ids[len(words) - 1] = int(found[index].rpartition("/*")[2][:-2])
             start = index + 1
-        return cls(words + found[start:], [], node_ids)
+        return cls(words + found[start:], array("i"), node_ids)
 
     def text(self, start: int, end: int) -> str:
         return spell(self.words[start:end])

@@ -26,6 +26,7 @@ _FN_STARTS = frozenset({"fn", "unsafe", "extern", "safe"})
 _BOUND_MODIFIERS = frozenset({"~", "const", "async", "!"})
 _SUGARED = frozenset({"Fn", "FnMut", "FnOnce", "AsyncFn", "AsyncFnMut", "AsyncFnOnce"})
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0o[0-7]+|0b[01]+|\d+)(?:[iu](?:\d+|size))?")
+_UNSIZED = ("PointeeSized", "MetaSized")
 _NOT_PATHS = frozenset({"where", "as", "for"})
 
 
@@ -51,6 +52,7 @@ class Cursor:
     def __init__(self, words: list[str], at: int = 0, *, printed: bool = True) -> None:
         self.words, self.at = words, at
         self.printed = printed  # MIR, where braces after a signature name a function and do not open its body
+        self.relaxed = False  # set by a bound such as `?Sized`
         self._depth = 0
 
     def peek(self, ahead: int = 0) -> str:
@@ -125,6 +127,7 @@ class Cursor:
                 if self.peek() != "::" and (not is_identifier(self.peek()) or self.peek() in _NOT_PATHS):
                     return found
                 path = self._sugared(self.path())
+                self.relaxed |= relaxed or path.args[-1].name in _UNSIZED
                 found += [] if relaxed else [path]
             if not (sums and self.accept("+")):
                 return found

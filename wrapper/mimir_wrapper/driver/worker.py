@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import sys
 import traceback
 
 import msgspec
@@ -17,6 +18,7 @@ def main() -> None:
     jobs = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
+    sys.modules["numpy"] = None  # type: ignore[assignment]  # pyarrow does without it, and saves time and memory
     from mimir_wrapper.extract.unit import extract
 
     # Extraction makes millions of small objects and few cycles, so we collect between runs.

@@ -18,10 +18,10 @@ from mimir_wrapper.spool import Job
 
 REST = b"\n"  # in place of a job: the run is over, so give memory back
 MOST_WORKERS = min(os.cpu_count() or 1, 6)
-MOST_IDLE_BYTES = 125 << 20  # body edits keep a worker below this; a first index leaves it at three times as much
+MOST_IDLE_BYTES = 160 << 20  # body edits keep a worker below this; a first index leaves it at twice as much
 
-# Arrow's own allocator keeps what is freed, and numpy's BLAS starts a thread for each core.
-_LEAN = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "2", "OPENBLAS_NUM_THREADS": "1"}
+# Arrow's own allocator keeps what is freed.
+_LEAN = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "2"}
 
 
 class Reply(msgspec.Struct, frozen=True):

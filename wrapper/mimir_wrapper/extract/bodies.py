@@ -44,7 +44,7 @@ class Extractor:
         self.resolved: dict[Ty, Resolved] = {}
         self.encoded: dict[Ty, str] = {}
         speller = Speller(names.catalog)
-        self.renderer = cache(lambda params: Renderer(Printed(names, crate, params), speller))
+        self.renderer = cache(lambda params: Renderer(Printed(names, self.solver, crate, params), speller))
         self.monikers = cache(t.monikers)
 
     def extract(

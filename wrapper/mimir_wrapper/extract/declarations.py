@@ -94,6 +94,7 @@ class Declarations:
             written.opaque_owner = ""
             record.target = written.type(signature.ty)
         elif isinstance(record, Impl):
+            record.unsized = signature.unsized
             record.self_ty = context.self_ty = written.type(signature.ty)
             traits = written.bounds(record.self_ty, signature.trait) if signature.trait else []
             record.trait = context.self_bound = next(iter(traits), None)

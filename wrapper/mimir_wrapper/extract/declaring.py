@@ -17,7 +17,7 @@ from mimir_wrapper.extract.world import World
 from mimir_wrapper.facts import decls, files
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.catalog import SymbolTable, symbols_batch
-from mimir_wrapper.facts.decls import Digest, Impl
+from mimir_wrapper.facts.decls import VALUES, Adt, Alias, Crate, Digest, Function, Impl, Scope, Trait
 
 _INTERFACE = "interface"  # a file in a unit's cache, for its dependents to read
 
@@ -26,13 +26,17 @@ def hashed(*parts: object) -> str:
     return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(parts))
 
 
+def surroundings(world: World) -> str:
+    invocation = world.compile.invocation
+    interfaces = [_read_interface(world.spool / member.unit) for member in world.upstream]
+    return hashed(invocation.argv, sorted(invocation.env.items()), interfaces, library_stamp(world))
+
+
 def own_inputs(world: World, sources: Sources) -> str:
     """A hash of all that the unit's expansion depends on, but for the bodies of its functions."""
-    invocation = world.compile.invocation
     skeletons = [(name, file.skeleton) for name, file in sorted(sources.files.items())]
     others = [item for item in sorted(sources.modified.items()) if item[0] not in sources.files]
-    interfaces = [_read_interface(world.spool / member.unit) for member in world.upstream]
-    return hashed(invocation.argv, sorted(invocation.env.items()), skeletons, others, interfaces, library_stamp(world))
+    return hashed(surroundings(world), skeletons, others)
 
 
 def library_stamp(world: World) -> str:
@@ -57,7 +61,8 @@ def declare(world: World, state: State, store: Store, inputs: str) -> tuple[list
     defs = describe(declared, has_main=has_main)
     _add_digests(declared)
     table = SymbolTable.of(symbols_batch(declared.records))
-    state.declared_from, state.declarations = inputs, table.digest()
+    state.declared_from, state.declarations = inputs, table.digest
+    state.interface = _interface(declared)
     state.defs = f"defs {hashed(defs)}"
     state.losses = Tally(
         unparsed_lines=declared.definitions.unparsed, unresolved_paths=sorted(set(declared.unresolved))
@@ -69,7 +74,33 @@ def declare(world: World, state: State, store: Store, inputs: str) -> tuple[list
 
 def publish_interface(unit_folder: Path, state: State) -> None:
     with files.replacing(unit_folder / "cache" / _INTERFACE) as path:
-        path.write_text(hashed(state.declared_from, state.declarations))
+        path.write_text(state.interface)
+
+
+def _interface(declared: Declarations) -> str:
+    """Macros, and all that a header in another crate can name. Functions, fields and impls are not among that."""
+    words = declared.tokens.words
+    parts: list[object] = [words[e.item.start : e.item.end] for e in declared.entries if e.item.kind == "macro"]
+    for key, record in declared.records.items():
+        if isinstance(record, Scope) and record.module == key:
+            names = {
+                name: [each for each in meanings if each.namespace != VALUES] for name, meanings in record.names.items()
+            }
+            parts.append((key, {name: meanings for name, meanings in names.items() if meanings}, record.globs))
+        elif isinstance(record, Adt):
+            parts.append(
+                (
+                    key,
+                    decls.encode(Adt(params=record.params, defaults=record.defaults)),
+                    [v.name for v in record.variants],
+                )
+            )
+        elif isinstance(record, Function):
+            is_of_trait = isinstance(declared.records.get(record.owner), Trait)
+            parts += [(key, record.literal, record.has_body)] * bool(record.literal or is_of_trait)
+        elif isinstance(record, Alias | Trait | Crate):
+            parts.append((key, decls.encode(record)))
+    return hashed(parts)
 
 
 def _read_interface(unit_folder: Path) -> str:

@@ -13,8 +13,9 @@ from mimir_wrapper.extract.spelling import last_name
 from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.catalog import LANG_PREFIXES
-from mimir_wrapper.facts.decls import TYPES, VALUES, Adt, Crate, Function, Impl, Scope, Trait
+from mimir_wrapper.facts.decls import TYPES, VALUES, Adt, Alias, Crate, Function, Impl, Scope, Trait
 from mimir_wrapper.facts.matching import Match, compatible
+from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, Ty, substitute, ty
 
 CONSTRUCTOR = "constructor"  # [variant; ADT]
@@ -25,9 +26,10 @@ _MODULE, _TRAIT = "module", "trait"  # stops on the way along a path
 class Printed(Lowering):
     """For bodies with these generic parameters, which stay PARAMs. Closures and `impl Trait` stay as printed."""
 
-    def __init__(self, names: Names, crate: Crate, params: Sequence[str]) -> None:
+    def __init__(self, names: Names, solver: Solver, crate: Crate, params: Sequence[str]) -> None:
         super().__init__(names.catalog)
         self.names, self.crate, self.params = names, crate, frozenset(params)
+        self.solver = solver
         self._types: dict[Ty, Ty] = {}
         self._paths: dict[tuple[Ty, str], list[Ty]] = {}
 
@@ -147,6 +149,9 @@ class Printed(Lowering):
             return [ty(t.FN, key, self.arguments(record, segment.args))] if VALUES in wanted else []
         if isinstance(record, Trait):
             return [ty(_TRAIT, key)] if TYPES in wanted else []
+        if isinstance(record, Alias) and TYPES in wanted:  # an alias in our table of std, and a type in this release
+            values = dict(zip(record.params, self.arguments(record, segment.args), strict=True))
+            return self.solver.instantiate([record.target], values) if moniker.prefix(key) in LANG_PREFIXES else []
         if isinstance(record, Adt):
             adt = ty(t.ADT, key, self.arguments(record, segment.args))
             if TYPES in wanted:

@@ -22,6 +22,21 @@ def basis_key(group: Group) -> str:
     return f"basis {hashed(group.dumped, group.mark, group.moniker, group.is_entry)}"
 
 
+def visible_tables(world: World, own: SymbolTable) -> list[SymbolTable]:
+    """The declarations of the unit, and of the workspace crates that it depends on."""
+    tables = [own]
+    for member in world.upstream:
+        try:
+            tables.append(stored_symbols(world.out, member.stem))
+        except files.BadFactFile:
+            world.failures.append(f"the declarations of {member.package} could not be read")
+    return tables
+
+
+def epoch(world: World, tables: list[SymbolTable]) -> str:
+    return hashed(library_stamp(world), [table.digest for table in tables])
+
+
 class Producer:
     """`twins` are the stores of other units of the same target, which have mostly the same bodies."""
 
@@ -30,13 +45,8 @@ class Producer:
         self.parsed = 0
         self.borrowed = False
         self._made: dict[str, Product] = {}
-        self._tables = [symbols]
-        for member in world.upstream:
-            try:
-                self._tables.append(stored_symbols(world.out, member.stem))
-            except files.BadFactFile:
-                world.failures.append(f"the declarations of {member.package} could not be read")
-        self.epoch = hashed(library_stamp(world), [table.digest() for table in self._tables])
+        self._tables = visible_tables(world, symbols)
+        self.epoch = epoch(world, self._tables)
         self._digest_of = cache(self._record_digest)
 
     def update(self, number: int, placed: Placed) -> None:

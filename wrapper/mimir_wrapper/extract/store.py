@@ -56,6 +56,10 @@ class State(msgspec.Struct):
     declared_from: str = ""  # a hash of all that the declarations pass read
     defs: str = ""  # the key of the list of definitions
     declarations: str = ""
+    interface: str = ""  # a hash of all that can change the declarations of its dependents
+    modified: dict[str, int] = {}  # of its inputs
+    surroundings: str = ""  # a hash of its command line and of what it sees of other crates
+    epoch: str = ""  # the declarations against which every Product was last checked
     holders: list[Mark] = []  # the functions that have items in their bodies
     losses: Tally = msgspec.field(default_factory=Tally)  # of the declarations pass
     libraries: list[str] = []

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+import msgspec
 import pyarrow as pa
 
 from mimir_wrapper.compiler.source import SourceFile
@@ -34,21 +35,30 @@ def write_tables(state: State, producer: Producer, placed: dict[int, Placed], *,
     facts, batches = {}, []
     for name, numbers in by_file.items():
         products = [(placed[number].group.product, placed[number].is_stale) for number in numbers if number in placed]
-        templates = [(number, locator.anchors[number].name_at, locator.anchors[number].template) for number in numbers]
-        key = hashed(locator.sources.revisions[name], state.defs, producer.epoch, templates, products)
+        places = [_summary(locator, number) for number in numbers]
+        key = hashed(locator.sources.revisions[name], state.surroundings, places, products)
         if name in old and state.files[name].key == key:
             facts[name] = state.files[name]
             batches.append(old[name])
         else:
             facts[name] = FileFacts(key, {}, Tally(), _disabled_names(locator, locator.sources.files[name], numbers))
             batches.append(_rows(producer, placed, numbers, facts[name], is_test).batches())
-    stubs: dict[str, Stub] = {key: stub for each in facts.values() for key, stub in each.stubs.items()}
-    files.write_batches(out, stem, "nodes", [*(part for each in batches for part in each[:2]), stub_batch(stubs)])
-    files.write_batches(out, stem, "edges", [part for each in batches for part in each[2:4]])
-    files.write_batches(out, stem, "spans", [each.spans for each in batches])
+    if not is_intact or list(facts.items()) != list(state.files.items()):
+        stubs: dict[str, Stub] = {key: stub for each in facts.values() for key, stub in each.stubs.items()}
+        files.write_batches(out, stem, "nodes", [*(part for each in batches for part in each[:2]), stub_batch(stubs)])
+        files.write_batches(out, stem, "edges", [part for each in batches for part in each[2:4]])
+        files.write_batches(out, stem, "spans", [each.spans for each in batches])
     if declared or not is_intact:
         files.write_batches(out, stem, "symbols", producer.symbols.table.to_batches())
     state.files, state.written = facts, as_written(out, stem)
+
+
+def _summary(locator: Locator, number: int) -> tuple[object, ...]:
+    """All that a definition's rows show. Its place among the unit's definitions is not among that."""
+    definition, anchor = locator.defs[number], locator.anchors[number]
+    shown = msgspec.structs.replace(definition, parent=0, order=0, container=0)
+    place = (anchor.first, anchor.last, anchor.name_at, anchor.generated, anchor.floating, anchor.template)
+    return shown, locator.defs[definition.parent].moniker, place
 
 
 def _old_batches(out: Path, stem: str, state: State) -> dict[str, Batches]:

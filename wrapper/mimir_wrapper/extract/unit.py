@@ -9,18 +9,17 @@ from pathlib import Path
 
 import msgspec
 
-from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract import anchors, declaring, store
 from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
 from mimir_wrapper.extract.grouping import Grouping
 from mimir_wrapper.extract.intake import Intake, dump_again, pending_folders, take_in
 from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.producing import Producer, basis_key
-from mimir_wrapper.extract.product import Tally
+from mimir_wrapper.extract.producing import Producer, basis_key, epoch, visible_tables
 from mimir_wrapper.extract.sources import Sources
 from mimir_wrapper.extract.store import State, Store
+from mimir_wrapper.extract.summary import unit_stats
 from mimir_wrapper.extract.tables import as_written, write_tables
-from mimir_wrapper.extract.world import World
+from mimir_wrapper.extract.world import World, stored_symbols
 from mimir_wrapper.facts import files
 from mimir_wrapper.facts.catalog import SymbolTable
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
@@ -79,12 +78,34 @@ class _Update:
         intake = take_in(self.folders) if self.folders else Intake(state.compiled_ns, state.failed)
         if intake.killed or not (intake.complete or state.defs):
             intake = dump_again(self.world.compile, self.folder)
+        if self.last and self._is_untouched(intake):
+            return self._restamp(self.last, intake)
         grouping = None if intake.failed and not intake.fresh and self.last else self._group(intake)
         if grouping is None:
             return self._keep_all()
         if self._needs_all(grouping):
             grouping = self._group(dump_again(self.world.compile, self.folder))
         return self._write(grouping) if grouping else self._keep_all()
+
+    def _is_untouched(self, intake: Intake) -> bool:
+        """Whether cargo compiled it only because a body changed in a crate that it depends on."""
+        world, state = self.world, self.state
+        if intake.fresh or intake.failed or intake.complete or state.failed:
+            return False
+        root = Path(world.job.root)
+        if any(
+            not (root / name).exists() or (root / name).stat().st_mtime_ns != at for name, at in state.modified.items()
+        ):
+            return False
+        tables = visible_tables(world, stored_symbols(world.out, world.member.stem))
+        return (state.surroundings, state.epoch) == (declaring.surroundings(world), epoch(world, tables))
+
+    def _restamp(self, last: Stats, intake: Intake) -> Stats:
+        self.state.compiled_ns = intake.started_ns
+        self.store.put("state", self.state)
+        return msgspec.structs.replace(
+            last, compiled_ns=intake.started_ns, parsed_bodies=0, declarations_pass=False, seconds=self._seconds()
+        )
 
     def _group(self, intake: Intake) -> Grouping | None:
         world, state = self.world, self.state
@@ -151,6 +172,8 @@ class _Update:
             else:
                 producer.update(number, placed)
         self.sources.store(world.out)
+        state.modified, state.epoch = self.sources.modified, producer.epoch
+        state.surroundings = declaring.surroundings(world)
         is_test = world.compile.is_harness or world.job.kind in ("test", "bench")
         write_tables(state, producer, grouping.placed, is_test=is_test, declared=self.declared)
         holders = {
@@ -172,7 +195,7 @@ class _Update:
         self.store.keep_only(
             {"state", "symbols", state.defs, *(key for g in groups for key in (g.dumped, g.product, basis_key(g)))}
         )
-        return self._stats(grouping, producer)
+        return unit_stats(state, grouping, producer, declared=self.declared, seconds=self._seconds())
 
     def _absent(self, intake: Intake) -> set[int]:
         absent = set() if intake.complete else set(self.state.absent)
@@ -197,48 +220,5 @@ class _Update:
                 return stats
         return None
 
-    def _stats(self, grouping: Grouping, producer: Producer) -> Stats:
-        world, state, member, tally = self.world, self.state, self.world.member, Tally()
-        for part in (state.losses, *(facts.tally for facts in state.files.values())):
-            tally.add(part)
-        missing = [self.defs[number].path for number in grouping.missing()]
-        stale = [self.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
-        version, warnings = world.compile.version(), list(dict.fromkeys(world.failures))
-        warnings += [
-            f"the MIR of {name} is larger than {mir.MAX_BODY_BYTES >> 20} MB" for name in grouping.intake.oversized
-        ]
-        if tuple(map(int, version.split(".")[:2])) > mir.NEWEST_KNOWN and (tally.unparsed_lines or missing):
-            warnings.append(
-                f"rustc {version} is newer than any that this Mímir knows, so answers are incomplete: update Mímir"
-            )
-        return Stats(
-            stem=member.stem,
-            unit=member.unit,
-            crate=member.crate,
-            package=member.package,
-            version=member.version,
-            kind=world.job.kind,
-            target=world.job.target,
-            harness=world.compile.is_harness,
-            compiler=version,
-            cfg=world.compile.values("--cfg") + ["test"] * ("--test" in world.compile.invocation.argv),
-            dependencies=[other.stem for other in world.upstream if other.unit in member.externs.values()],
-            libraries=state.libraries,
-            sources=self.sources.revisions,
-            compiled_ns=state.compiled_ns,
-            declarations=state.declarations,
-            failed=state.failed,
-            bodies=tally.bodies,
-            callees=tally.callees,
-            workspace_callees=tally.workspace_callees,
-            missing_bodies=tally.missing_bodies + ([] if state.failed else missing),
-            stale_bodies=stale + (missing if state.failed else []),
-            unparsed_lines=tally.unparsed_lines,
-            unresolved_callees=tally.unresolved_callees,
-            unresolved_paths=sorted(set(tally.unresolved_paths)),
-            warnings=warnings,
-            disabled_names=sorted({name for facts in state.files.values() for name in facts.disabled_names}),
-            parsed_bodies=producer.parsed,
-            declarations_pass=self.declared,
-            seconds=round(time.perf_counter() - self.started, 3),
-        )
+    def _seconds(self) -> float:
+        return round(time.perf_counter() - self.started, 3)

@@ -3,6 +3,7 @@
 A library's declarations are made when a path first leads into it, and kept in the dump for every later unit.
 """
 
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -127,16 +128,11 @@ class World:
 
     def _library(self, member: Member) -> SymbolTable:
         folder = self.out / LIBRARY_DIR
+        if table := _if_current(folder, member):
+            return table
         with FileLock(self.spool / member.unit / "declarations.lock"):
-            path, compiled = (
-                files.table_path(folder, member.stem, "symbols"),
-                self.spool / member.unit / "invocation.json",
-            )
-            if path.exists() and path.stat().st_mtime_ns >= compiled.stat().st_mtime_ns:
-                try:
-                    return stored_symbols(folder, member.stem)
-                except files.BadFactFile:
-                    path.unlink()
+            if table := _if_current(folder, member):  # another worker has just made it
+                return table
             world = World(self.job, member.unit)
             if expansion := world.compile.expanded(identified=False):
                 declared = world.declare(expansion)
@@ -144,6 +140,13 @@ class World:
                 declared.crate.libraries = list(world.libraries)
                 files.write_batches(folder, member.stem, "symbols", [symbols_batch(declared.records)])
         return stored_symbols(folder, member.stem)
+
+
+def _if_current(folder: Path, member: Member) -> SymbolTable | None:
+    with suppress(FileNotFoundError, files.BadFactFile):
+        if files.table_path(folder, member.stem, "symbols").stat().st_mtime_ns >= member.compiled_ns:
+            return stored_symbols(folder, member.stem)
+    return None
 
 
 def stored_symbols(folder: Path, stem: str) -> SymbolTable:

@@ -1,7 +1,7 @@
 """The declarations of many crates, looked up by moniker and decoded on first use."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -27,15 +27,18 @@ class Symbols(Protocol):
 
 
 class SymbolTable:
-    """The stored declarations of one unit or library crate."""
+    """The stored declarations of one unit or library crate. The first is that of the crate itself."""
 
     def __init__(self, table: pa.Table) -> None:
         self.table, self._texts = table, table["record"]
-        self._rows: dict[str, int] = {key: row for row, key in enumerate(table["key"].to_pylist())}
         self._records: dict[str, Record] = {}
-        crate = self.get(decls.CRATE_KEY)
+        crate = decls.decode(self._texts[0].as_py())
         assert isinstance(crate, Crate)
         self.crate = crate
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.table["key"].to_pylist())}
 
     @classmethod
     def read(cls, folder: Path, stem: str) -> "SymbolTable":
@@ -52,6 +55,7 @@ class SymbolTable:
     def to_bytes(self) -> bytes:
         return bytes(self.table.to_batches()[0].serialize())
 
+    @cached_property
     def digest(self) -> str:
         return xxhash.xxh3_64_hexdigest(self.to_bytes())
 

@@ -88,6 +88,7 @@ class Impl(_Generic):
     items: dict[str, str] = {}  # name -> what follows `base` in its moniker
     types: dict[str, Ty] = {}
     base: str = ""
+    unsized: list[str] = []  # its `?Sized` parameters
 
 
 class Function(_Generic):

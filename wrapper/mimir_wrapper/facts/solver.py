@@ -17,6 +17,7 @@ from mimir_wrapper.facts.types import ANY_TY, Ty, substitute, ty
 MAX_DEPTH = 24  # of nested bounds and associated types; past it a type is not followed
 MAX_SIZE = 400  # terms in one type; past it likewise
 _PROJECTIONS = frozenset({t.PROJ})
+_STR = ty(t.PRIM, "str")
 _SHIPPED = [prefix for prefix, crate in LANG_PREFIXES.items() if crate in ("core", "alloc", "std")]
 
 
@@ -123,7 +124,7 @@ class Solver:
         matches: list[tuple[Candidate, Match]] = []
         for key, impl in self.catalog.indexed(decls.impls_key(bound.name), crates, (subject, "")).items():
             match = Match()
-            if impl.trait and match.unify(impl.trait, bound):
+            if impl.trait and match.unify(impl.trait, bound) and _fits_sized(impl, match.values):
                 self._bind_by_clauses(impl, match.values)
                 matches.append((Candidate(key, impl, match.values), match))
         if len(matches) > 1:
@@ -213,6 +214,11 @@ class Solver:
         if function:
             return self.output(function, callee.args)
         return ty(t.ADT, callee.name, callee.args) if self.catalog.get(callee.name, decls.Adt) else ANY_TY
+
+
+def _fits_sized(impl: Impl, values: dict[str, Ty]) -> bool:
+    unsized = (name for name, value in values.items() if value.kind in (t.DYN, t.SLICE) or value is _STR)
+    return all(name in impl.unsized for name in unsized)
 
 
 def _specificity(impl: Impl) -> int:

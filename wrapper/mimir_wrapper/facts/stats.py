@@ -24,6 +24,7 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     sources: dict[str, str]  # file -> revision, a hash of the text
     compiled_ns: int  # when the compile of those revisions began; of two units, the later has the newer text
     declarations: str  # a hash of the symbols table
+    content: str = ""  # a hash of what its tables were made from
     failed: bool = False  # its last compile failed, so some or all of its facts are older
     bodies: int = 0
     callees: int = 0

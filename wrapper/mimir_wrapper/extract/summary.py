@@ -1,0 +1,57 @@
+"""What a unit is, and what was lost on the way to its facts."""
+
+from mimir_wrapper.compiler import mir
+from mimir_wrapper.extract import declaring
+from mimir_wrapper.extract.grouping import Grouping
+from mimir_wrapper.extract.producing import Producer
+from mimir_wrapper.extract.product import Tally
+from mimir_wrapper.extract.store import State
+from mimir_wrapper.facts.stats import Stats
+
+
+def unit_stats(state: State, grouping: Grouping, producer: Producer, *, declared: bool, seconds: float) -> Stats:
+    world, member, tally = producer.world, producer.world.member, Tally()
+    for part in (state.losses, *(facts.tally for facts in state.files.values())):
+        tally.add(part)
+    missing = [grouping.defs[number].path for number in grouping.missing()]
+    stale = [grouping.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
+    version, warnings = world.compile.version(), list(dict.fromkeys(world.failures))
+    warnings += [
+        f"the MIR of {name} is larger than {mir.MAX_BODY_BYTES >> 20} MB" for name in grouping.intake.oversized
+    ]
+    if tuple(map(int, version.split(".")[:2])) > mir.NEWEST_KNOWN and (tally.unparsed_lines or missing):
+        warnings.append(
+            f"rustc {version} is newer than any that this Mímir knows, so answers are incomplete: update Mímir"
+        )
+    return Stats(
+        stem=member.stem,
+        unit=member.unit,
+        crate=member.crate,
+        package=member.package,
+        version=member.version,
+        kind=world.job.kind,
+        target=world.job.target,
+        harness=world.compile.is_harness,
+        compiler=version,
+        cfg=world.compile.values("--cfg") + ["test"] * ("--test" in world.compile.invocation.argv),
+        dependencies=[other.stem for other in world.upstream if other.unit in member.externs.values()],
+        libraries=state.libraries,
+        sources=grouping.sources.revisions,
+        compiled_ns=state.compiled_ns,
+        declarations=state.declarations,
+        content=declaring.hashed(state.declarations, [facts.key for facts in state.files.values()]),
+        failed=state.failed,
+        bodies=tally.bodies,
+        callees=tally.callees,
+        workspace_callees=tally.workspace_callees,
+        missing_bodies=tally.missing_bodies + ([] if state.failed else missing),
+        stale_bodies=stale + (missing if state.failed else []),
+        unparsed_lines=tally.unparsed_lines,
+        unresolved_callees=tally.unresolved_callees,
+        unresolved_paths=sorted(set(tally.unresolved_paths)),
+        warnings=warnings,
+        disabled_names=sorted({name for facts in state.files.values() for name in facts.disabled_names}),
+        parsed_bodies=producer.parsed,
+        declarations_pass=declared,
+        seconds=seconds,
+    )
