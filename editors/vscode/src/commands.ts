@@ -1,5 +1,6 @@
 /** Every command of package.json, by the part of its name after `mimir.`. */
 import * as vscode from "vscode";
+import type { Doctor } from "./doctor";
 import { declaration, peek, reveal, subjectAt } from "./navigation";
 import { CallGraph } from "./pictures/callGraph";
 import { ControlFlow } from "./pictures/controlFlow";
@@ -18,8 +19,7 @@ import { type Node, type View, viewOptions } from "./tree/view";
 
 export type Commands = Record<string, (argument: never) => unknown>;
 
-export function serverCommands(sessions: Sessions, log: vscode.LogOutputChannel): Commands {
-  let doctor: vscode.OutputChannel | undefined;
+export function serverCommands(sessions: Sessions, log: vscode.LogOutputChannel, doctor: Doctor): Commands {
   return {
     showMenu: () => showMenu(sessions),
     install: () => sessions.install(),
@@ -27,13 +27,7 @@ export function serverCommands(sessions: Sessions, log: vscode.LogOutputChannel)
     reindex: () => sessions.require().ask("mimir/reindex", { clean: false }),
     reindexClean: () => sessions.require().ask("mimir/reindex", { clean: true }),
     showLog: () => log.show(),
-    async doctor() {
-      const session = sessions.require();
-      doctor ??= vscode.window.createOutputChannel("Mímir Doctor");
-      doctor.replace("Checking…\n");
-      doctor.show(true);
-      doctor.replace((await session.ask("mimir/doctor", {})).text);
-    },
+    doctor: () => doctor.show(sessions.require()),
   };
 }
 

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { lensCommands, pictureCommands, serverCommands, viewCommands } from "./commands";
+import { Doctor } from "./doctor";
 import { Locator } from "./server/locate";
 import { Sessions } from "./server/sessions";
 import { showStatus } from "./status";
@@ -12,10 +13,11 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Mímir", { log: true });
   const sessions = (running = new Sessions(new Locator(context, log), log));
   const view = new View();
-  context.subscriptions.push(log, view, sessions.listen(), showStatus(sessions));
+  const doctor = new Doctor();
+  context.subscriptions.push(log, view, doctor, sessions.listen(), showStatus(sessions));
 
   const commands = {
-    ...serverCommands(sessions, log),
+    ...serverCommands(sessions, log, doctor),
     ...lensCommands(sessions),
     ...viewCommands(sessions, view),
     ...pictureCommands(sessions, context.extensionUri),

@@ -13,7 +13,7 @@ export function showStatus(sessions: Sessions): vscode.Disposable {
       ? { state: "error", generation: 0, message: sessions.problem, failed: [] }
       : sessions.find()?.status;
     if (!status) return item.hide();
-    item.text = summary(status);
+    item.text = sessions.problem ? "$(error) Mímir: no server" : summary(status);
     item.tooltip = status.message;
     item.backgroundColor =
       status.state === "error" ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;

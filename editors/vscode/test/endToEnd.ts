@@ -78,7 +78,6 @@ step("stays off until the workspace is trusted", async () => {
   assert.equal(await code.status.count(), 0);
   await trust.click();
   await code.status.waitFor();
-  await code.page.keyboard.press("Escape");
 });
 
 step("says what Python it needs, then installs the carried wheel", async () => {
@@ -110,7 +109,8 @@ step("a hover has the fingerprint that the MIR picture has, and a block highligh
   await code.goTo(LIB, "post(&mut");
   await code.command("Show or Focus Hover");
   const hover = await code.page.locator(".monaco-hover:visible", { hasText: /[0-9a-f]{16}/ }).innerText();
-  await ask(LIB, "post(&mut", "Show MIR");
+  await code.page.keyboard.press("Escape");
+  await code.command("Mímir: Show MIR");
   await code.picture.locator("#note", { hasText: FINGERPRINT.exec(hover)?.[0] ?? "no fingerprint" }).waitFor();
   assert.match((await code.box(/^bb0$/).locator(".aside").textContent()) ?? "", FINGERPRINT);
   await code.box("Account::credit").click();
@@ -126,7 +126,12 @@ step("the call graph expands, jumps and exports", async () => {
   await ask(LIB, "post(&mut", "Show Call Graph");
   await code.box("<Console as Journal>::record").waitFor();
   assert.equal(await code.picture.locator("#scene .arrow.dispatched").count(), 2);
-  assert.deepEqual(await code.picture.locator(".frame text").allTextContents(), ["ledger", "account", "journal"]);
+  assert.deepEqual(await code.picture.locator(".frame text").allTextContents(), [
+    "ledger",
+    "account",
+    "journal",
+    "money",
+  ]);
   await code.picture.getByRole("button", { name: "Fit" }).click();
   await code.box("Ledger::deposit").locator(".handle.left").click();
   await code.box(/^run$/).waitFor();
@@ -165,6 +170,57 @@ step("a field shows its writers", async () => {
   await treeIs(/balance/, writer, writer, /^ Initialised by/, /^ Read by/);
 });
 
+step("a gate's finding is a problem, and opens into its path", async () => {
+  await code.page.locator('[id="status.problems"]', { hasText: "1" }).waitFor();
+  await code.command("Mímir: Check Gates");
+  await code.row("balances change only by a posting").waitFor();
+  await code.row("pay_bonus").first().waitFor();
+  await code.row(/balance.*write/).click();
+  await code.page.locator(`.monaco-editor[data-uri$="${ACCOUNT}"]`).waitFor();
+});
+
+step("each question about a function has its tree", async () => {
+  await ask(MAIN, "fn main", "Show Path To…");
+  await code.page.locator(".quick-input-title", { hasText: "Path from" }).waitFor();
+  await code.page.locator(".quick-input-box input").fill("Ledger::post");
+  await code.page.keyboard.press("Enter");
+  await treeIs(/^main/, /^run \| static/, /^Ledger::(deposit|transfer) \| static/, /^Ledger::post \| static/);
+
+  await ask(ACCOUNT, "freeze(", "Show Tests That Reach This");
+  await code.expand("a_frozen_account_pays_nothing");
+  await treeIs(/^a_frozen_account/, /^ Account::freeze \| static/);
+  await ask(LIB, "deposit(", "Show Impact");
+  await code.row(/^teller/).waitFor();
+  await ask("ledger/src/journal.rs", "flush(&self", "Show Effects");
+  await code.row(/^files/).waitFor();
+  await ask(LIB, "deposit(", "Show Reach");
+  await code.row(/^Ledger::post/).waitFor();
+});
+
+step("each question about the workspace has its tree", async () => {
+  await code.command("Mímir: Find Dead Code");
+  await code.row("Account::thaw").waitFor();
+  assert.equal(await code.row("Ledger::post").count(), 0);
+  await code.command("Mímir: Find Cycles");
+  await code.page.locator(".sidebar .message", { hasText: "No function is recursive" }).waitFor();
+  await code.command("Mímir: Find Clones");
+  await code.page.locator(".sidebar .message", { hasText: "No two functions" }).waitFor();
+  const body = "if n < 2 { n } else { twin_a(n - 1) * 3 + n.pow(2) / n.count_ones() - n.leading_zeros() % n.ilog2() }";
+  const twins = ["twin_a", "twin_b"].map((name) => `pub fn ${name}(n: u32) -> u32 { ${body} }\n`);
+  appendFileSync(join(folder, "ledger/src/money.rs"), twins.join(""));
+  await code.row(/^twin_b.*%/).waitFor();
+  await code.command("Mímir: Find Cycles");
+  await treeIs(/^twin_a/);
+});
+
+step("the tests lens runs those tests and no others", async () => {
+  await code.goTo(ACCOUNT, "freeze(");
+  await code.clickLens("fn freeze(", /^1\stest/);
+  const terminal = code.page.locator(".xterm-rows", { hasText: /test\sresult/ });
+  assert.match(await terminal.innerText(), /a_frozen_account_pays_nothing\s\.\.\.\sok.*1\spassed.*3\sfiltered/s);
+  await code.command("View: Toggle Panel Visibility");
+});
+
 step("hundreds of callers fold, and one can be picked", async () => {
   const callers = Array.from({ length: 300 }, (_, n) => `pub fn caller_${n}() { hub() }\n`);
   writeFileSync(join(folder, "ledger/src/crowd.rs"), `fn hub() {}\n${callers.join("")}`);
@@ -195,7 +251,7 @@ step("the status bar names a failing unit, and leads to the doctor and a restart
   writeFileSync(join(folder, MAIN), `${source}fn (`);
   await code.status.filter({ hasText: /teller.* failed/ }).click();
   await code.pick("Doctor", "Run Doctor");
-  await code.page.locator(".panel .view-line", { hasText: "rustc" }).first().waitFor();
+  await code.page.locator(".editor-instance .view-line", { hasText: "rustc" }).first().waitFor();
   writeFileSync(join(folder, MAIN), source);
   await code.ready();
   await code.command("Mímir: Restart Server");

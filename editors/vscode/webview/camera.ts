@@ -4,7 +4,7 @@ import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import type { Rect, Scene } from "../src/pictures/scene";
 
 const MARGIN = 20;
-const READABLE = 0.7;
+const READABLE = 0.85;
 
 export class Camera {
   private readonly canvas;

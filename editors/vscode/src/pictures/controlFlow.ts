@@ -107,7 +107,7 @@ export class ControlFlow implements Picture {
     const kept = !this.statements
       ? []
       : statements.slice(0, statements.length > STATEMENTS ? STATEMENTS - 1 : STATEMENTS);
-    const lines: Line[] = kept.map((text) => ({ text: shorten(text, COLUMNS), style: "faint" }));
+    const lines: Line[] = kept.map((text) => ({ text: shorten(text.replace("=", " = "), COLUMNS), style: "faint" }));
     if (this.statements && kept.length < statements.length) {
       lines.push({ text: `… ${count(statements.length - kept.length, "more statement")}`, style: "faint" });
     }

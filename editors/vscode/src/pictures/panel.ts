@@ -14,7 +14,7 @@ const LAYOUT_SECONDS = 30;
 export function showPicture(home: vscode.Uri, session: Session, picture: Picture): void {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   const other = tabs.find(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith("mimir"));
-  const column = other?.group.viewColumn ?? vscode.ViewColumn.Beside;
+  const column = { viewColumn: other?.group.viewColumn ?? vscode.ViewColumn.Beside, preserveFocus: true };
   const panel = vscode.window.createWebviewPanel("mimir", shorten(picture.title, 48), column, {
     enableScripts: true,
     retainContextWhenHidden: true,

@@ -75,6 +75,7 @@ export function hopRows(hops: Hop[]): Row[] {
 }
 
 export function witnessedRow(item: Witnessed, notes: string[] = []): Row {
-  const children = item.witness.length ? () => hopRows(item.witness) : undefined;
+  const hops = item.witness.slice(item.witness[0]?.symbol === item.symbol ? 1 : 0);
+  const children = hops.length ? () => hopRows(hops) : undefined;
   return { ...itemRow(item, notes, item.evidenced), children };
 }

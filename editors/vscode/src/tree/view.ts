@@ -1,6 +1,7 @@
 /** The side bar: shows one topic at a time, and loads it again for each snapshot. */
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import { SymbolKind } from "vscode-languageclient";
 import { declaration, Highlight, reveal } from "../navigation";
 import type { Session } from "../server/session";
 import { reason } from "../wording";
@@ -106,7 +107,7 @@ export class View implements vscode.TreeDataProvider<Node>, vscode.Disposable {
       const caveat = possible ? "\nPossible: this type-checks, but nothing shows that the type gets there." : "";
       shown.tooltip = `${item.path}\n${vscode.workspace.asRelativePath(uri)}${line}${caveat}`;
       if (sites || !item.outside) notes.push(posix.basename(uri.path) + line);
-      shown.contextValue = item.outside ? "outside" : icon === "symbol-field" ? "field" : "item";
+      shown.contextValue = item.outside ? "outside" : item.kind === SymbolKind.Field ? "field" : "item";
       shown.command = { command: "mimir.openRow", title: "Open", arguments: [node] };
     }
     shown.description = notes.join(" · ");

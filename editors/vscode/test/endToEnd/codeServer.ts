@@ -12,6 +12,7 @@ export const PATIENCE = Number(process.env.MIMIR_PATIENCE ?? 180) * 1000;
 const QUIET = {
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,
+  "workbench.editor.useModal": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
@@ -35,8 +36,11 @@ export interface CodeServer {
 export async function launch(home: string, folder: string, settings: object): Promise<CodeServer> {
   const program = process.env.CODE_SERVER ?? which.sync("code-server");
   const configure = (chosen: object) => {
-    mkdirSync(join(home, "data/User"), { recursive: true });
-    writeFileSync(join(home, "data/User/settings.json"), JSON.stringify({ ...QUIET, ...chosen }));
+    // code-server takes some settings only from the one file, and some only from the other.
+    for (const scope of ["User", "Machine"]) {
+      mkdirSync(join(home, "data", scope), { recursive: true });
+      writeFileSync(join(home, "data", scope, "settings.json"), JSON.stringify({ ...QUIET, ...chosen }));
+    }
   };
   configure(settings);
   const env = {
