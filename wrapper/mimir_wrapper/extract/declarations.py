@@ -15,6 +15,7 @@ from mimir_wrapper.extract.written import Context, Written
 from mimir_wrapper.facts import decls
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Adt, Alias, Crate, Field, Function, Generic, Impl, Index, Record, Trait, Variant
+from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, ty
 
 ASYNC = "#async"  # ends the name of the opaque type that an async function returns
@@ -54,6 +55,12 @@ class Declarations:
             self.get(entry.definition.moniker)
             while self._unfinished:
                 self._complete(*self._unfinished.pop())
+        # `impl Tr for <A as B>::C` is an impl for whatever that type is.
+        solver = Solver(self.names.catalog)
+        for impl in self.records.values():
+            if isinstance(impl, Impl) and impl.trait and t.PROJ in impl.trait.kinds and not impl.params:
+                impl.trait = solver.normalize(impl.trait)
+                impl.self_ty = impl.trait.args[0]
 
     def _is_recorded(self, entry: Entry) -> bool:
         kind, owner = entry.item.kind, self.entries[entry.definition.parent]

@@ -78,7 +78,7 @@ def publish_interface(unit_folder: Path, state: State) -> None:
 
 
 def _interface(declared: Declarations) -> str:
-    """Macros, and all that a header in another crate can name. Functions, fields and impls are not among that."""
+    """Macros, and all that a header in another crate can name. Functions and fields are not among that."""
     words = declared.tokens.words
     parts: list[object] = [words[e.item.start : e.item.end] for e in declared.entries if e.item.kind == "macro"]
     for key, record in declared.records.items():
@@ -98,7 +98,7 @@ def _interface(declared: Declarations) -> str:
         elif isinstance(record, Function):
             is_of_trait = isinstance(declared.records.get(record.owner), Trait)
             parts += [(key, record.literal, record.has_body)] * bool(record.literal or is_of_trait)
-        elif isinstance(record, Alias | Trait | Crate):
+        elif isinstance(record, Alias | Trait | Crate) or (isinstance(record, Impl) and record.types):
             parts.append((key, decls.encode(record)))
     return hashed(parts)
 

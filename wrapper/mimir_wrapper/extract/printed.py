@@ -60,9 +60,9 @@ class Printed(Lowering):
             return t.either([ty(t.FN, v.args[0].name, v.args[0].args) if v.kind == CONSTRUCTOR else v for v in found])
         first = term.args[0]
         is_bare = len(term.args) == 1 and not first.args
-        if is_bare and first.name in self.params:
-            return ty(t.PARAM, first.name)
         found = [meaning for meaning in self._meanings(term, TYPES) if meaning.kind not in (_MODULE, _TRAIT)]
+        if is_bare and first.name in self.params:  # or a type of that name at the crate's root
+            return t.either([ty(t.PARAM, first.name), *(meaning for meaning in found if meaning.kind == t.ADT)])
         if is_bare and first.name in PRIMITIVES:
             return ty(t.PRIM, first.name)
         if found:

@@ -21,6 +21,7 @@ from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, substitute, ty
 UNCLEAR = frozenset({syntax.IMPL_TRAIT, t.EITHER})
 _CONTEXTUAL = frozenset({t.PARAM, syntax.BODY, UNRESOLVED})
 _IMPL_TRAIT = frozenset({syntax.IMPL_TRAIT})
+_EITHER = frozenset({t.EITHER})
 _STANDS_FOR_OTHERS = t.VARIABLES | {t.OUTSIDE}
 
 
@@ -57,6 +58,8 @@ class FunctionTypes:
         """With each `impl Trait` that is still unclear replaced by all that it could be."""
         if syntax.IMPL_TRAIT in term.kinds:
             term = t.rewrite(term, _IMPL_TRAIT, self._guess)
+        if t.EITHER in term.kinds:
+            term = t.rewrite(term, _EITHER, _parameter_first)
         return self.solver.normalize(term) if t.PROJ in term.kinds else term
 
     def _guess(self, term: Ty) -> Ty:
@@ -72,6 +75,11 @@ class FunctionTypes:
             self.unresolved[term.name] = None
             return ANY_TY
         return t.either([ty(t.CLOSURE, key) for key in self._closures.get(term.name, ())])
+
+
+def _parameter_first(term: Ty) -> Ty:
+    """Unless a declared type has said otherwise, a parameter hides a type of the same name."""
+    return term.args[0] if [option.kind for option in term.args] == [t.VAR, t.ADT] else term
 
 
 def refine(printed: Ty, declared: Ty) -> Ty:
