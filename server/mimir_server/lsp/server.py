@@ -83,6 +83,9 @@ class _Server(LanguageServer):
         for method in METHODS:
             self.feature(method)(self._handler("custom.question_asked", method))
 
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """pygls has logged it. Telling the client as well would recur without end once the client has gone."""
+
     def unreadable(self, error: Exception, _: object) -> None:
         if isinstance(error, ValueError | RecursionError):
             self.protocol.refuse(None, types.ErrorCodes.ParseError, f"The message is not JSON: {error}.")

@@ -141,9 +141,8 @@ class Blocks:
             successors = tuple(dict.fromkeys(f"{prefix}{after}" for _, after in block.successors))
             self.entries.append(BlockEntry(f"{prefix}{number}", fingerprint, lines[-1].statement.kind, successors))
             named = [statics.get(op.text) for line in lines for op in line.statement.operands] if statics else ""
-            self._exact.update(
-                f"{fingerprint}{[(r.text, r.constants) for r in rendered]}{block.successors}{named}".encode()
-            )
+            code = UNIT.join([r.text + r.constants for r in rendered])
+            self._exact.update(f"{fingerprint}{code}{block.successors}{named}".encode())
 
 
 def _place(place: Place, used: list[int]) -> str:

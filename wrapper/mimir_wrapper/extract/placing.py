@@ -27,9 +27,10 @@ class Placer:
         """The first and last token of a span that is written in the function itself."""
         if span is None or self.anchor.floating:
             return None
-        if span not in self._tokens:
-            self._tokens[span] = self._own_tokens(span)
-        return self._tokens[span]
+        try:
+            return self._tokens[span]
+        except KeyError:
+            return self._tokens.setdefault(span, self._own_tokens(span))
 
     def where(self, line: Line, span: Span | None, pick: Picker | None = None) -> Where:
         """`span` is the line's own, or that of a name in it."""
@@ -57,10 +58,10 @@ class Placer:
         shift = self.origin - self.span_origin
         if span.line + shift < 0:
             return None
-        first, last = _token_range(self.file, span._replace(line=span.line + shift, end_line=span.end_line + shift))
+        first, last = _token_range(self.file, span, shift)
         first = min(first, last) if first > self.anchor.last else first
         is_own = self.anchor.first <= first <= self.anchor.last and last <= self.anchor.last
-        if not is_own or any(item.start <= first <= item.end for item in self._own_macros):
+        if not is_own or (self._own_macros and any(item.start <= first <= item.end for item in self._own_macros)):
             return None
         return first, max(first, last)
 
@@ -107,5 +108,5 @@ def field_name(name: str, *, leftmost: bool) -> Picker:
     return pick
 
 
-def _token_range(file: SourceFile, span: Span) -> tuple[int, int]:
-    return file.token_at(span.line, span.column), file.token_at(span.end_line, span.end_column) - 1
+def _token_range(file: SourceFile, span: Span, shift: int = 0) -> tuple[int, int]:
+    return file.token_at(span.line + shift, span.column), file.token_at(span.end_line + shift, span.end_column) - 1

@@ -1,6 +1,7 @@
 """SCIP-style ids: `rust-analyzer cargo <package> <version> <descriptors>`."""
 
 import re
+from functools import lru_cache
 
 SCHEME = "rust-analyzer cargo "
 LANG_VERSION = "lang"  # the version of std, core and alloc
@@ -9,6 +10,7 @@ _LAST_NAME = re.compile(r"([^ /#.:\]`$()]+)(?:\$\d+)?`?(?:\(\))?\.$")
 _SIMPLE = re.compile(r"[A-Za-z0-9_+$-]+")
 
 
+@lru_cache(maxsize=1 << 12)
 def escape(name: str) -> str:
     return name if _SIMPLE.fullmatch(name) else f"`{name.replace('`', '``')}`"
 
@@ -25,6 +27,7 @@ def split(moniker: str) -> tuple[str, str, str]:
     return package, version, descriptors
 
 
+@lru_cache(maxsize=1 << 12)
 def stable(moniker: str) -> str:
     package, _, descriptors = split(moniker)
     return f"{SCHEME}{package} * {descriptors}"
@@ -57,6 +60,7 @@ def last_name(moniker: str) -> str:
     return found[1] if found else ""
 
 
+@lru_cache(maxsize=1 << 14)
 def prefix(moniker: str) -> str:
     """The `root` that this moniker starts with."""
     found = _PREFIX.match(moniker)
