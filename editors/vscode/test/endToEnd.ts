@@ -78,6 +78,7 @@ step("stays off until the workspace is trusted", async () => {
   assert.equal(await code.status.count(), 0);
   await trust.click();
   await code.status.waitFor();
+  await code.page.locator(".monaco-modal-editor-block .codicon-close:visible").first().click();
 });
 
 step("says what Python it needs, then installs the carried wheel", async () => {

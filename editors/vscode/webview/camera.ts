@@ -4,7 +4,8 @@ import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import type { Rect, Scene } from "../src/pictures/scene";
 
 const MARGIN = 20;
-const READABLE = 0.85;
+const READABLE = 0.55;
+const COMFORTABLE = 0.85;
 
 export class Camera {
   private readonly canvas;
@@ -41,9 +42,10 @@ export class Camera {
     this.look(scene, { x: 0, y: 0, width: scene.width, height: scene.height }, this.fitting(scene));
   }
 
-  /** Shows as much around a box as can still be read. */
+  /** Shows the whole scene if it can still be read, or else the part around a box. */
   open(scene: Scene, box: Rect): void {
-    this.look(scene, box, Math.max(READABLE, this.fitting(scene)));
+    const whole = this.fitting(scene);
+    this.look(scene, box, whole >= READABLE ? whole : COMFORTABLE);
   }
 
   /** Moves only if the box is out of sight. */

@@ -57,7 +57,7 @@ function drawBox(root: Group, box: Scene["boxes"][number], send: (gesture: Gestu
   for (const { side, open, tooltip } of box.handles) {
     const handle = button(outer, ["handle", side], tooltip, () => send({ type: "handle", id, side }));
     handle.attr("transform", `translate(${side === "left" ? 0 : width},${height / 2})`).attr("aria-expanded", open);
-    handle.append("circle").attr("r", 6.5);
+    handle.append("circle").attr("r", METRICS.handle);
     handle.append("path").attr("d", open ? "M-3,0H3" : "M-3,0H3M0,-3V3");
   }
   return outer;

@@ -30,7 +30,9 @@ export function layOut(viz: Viz, drawing: Drawing): Scene {
       parent = cluster;
     }
     const { width, height } = measure(box);
-    const attributes = { width: width / POINTS_PER_INCH, height: height / POINTS_PER_INCH };
+    // An arrow's tip must not end up under a handle.
+    const handles = box.handles.length ? 2 * METRICS.handle : 0;
+    const attributes = { width: (width + handles) / POINTS_PER_INCH, height: height / POINTS_PER_INCH };
     parent.nodes.push({ name: `n${index}`, attributes });
   }
 
@@ -39,7 +41,14 @@ export function layOut(viz: Viz, drawing: Drawing): Scene {
   const placed = viz.renderJSON(
     {
       ...root,
-      graphAttributes: { ...font, rankdir: drawing.direction, nodesep: sideways ? 0.12 : 0.35, ranksep: 0.4 },
+      // Without `newrank`, a frame is ranked as a whole, which can put a caller among the callees.
+      graphAttributes: {
+        ...font,
+        rankdir: drawing.direction,
+        newrank: true,
+        nodesep: sideways ? 0.12 : 0.35,
+        ranksep: 0.4,
+      },
       nodeAttributes: { shape: "box", fixedsize: true, label: "" },
       edgeAttributes: { ...font, arrowsize: 0.7 },
       edges: drawing.arrows.map(({ from, to, label }, id) => ({

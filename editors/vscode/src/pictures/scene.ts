@@ -1,7 +1,7 @@
 /** What the extension and a picture's page say to each other. The page only draws, and reports clicks. */
 
 /** Text is monospaced, so sizes can be worked out without a browser. */
-export const METRICS = { character: 7.25, line: 16, padX: 12, padY: 6 };
+export const METRICS = { character: 7.25, line: 16, padX: 12, padY: 6, handle: 6.5 };
 
 export interface Drawing {
   direction: "LR" | "TB";

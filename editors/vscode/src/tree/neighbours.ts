@@ -1,7 +1,17 @@
 /** The lazy trees: callers, callees, the uses of a field, and reach. */
-import type { Asker, Direction, Item, Linked } from "../protocol";
+import type { Asker, Direction, Item, Linked, Via } from "../protocol";
 import { count } from "../wording";
 import { arrange, cutOff, folder, groupBy, hopRows, itemRow, type Options, remark, type Row, type Topic } from "./rows";
+
+/** In a narrow side bar a long name hides the notes, so the icon also says how a call is made. */
+const ICONS: Partial<Record<Via, string>> = {
+  dyn: "symbol-interface",
+  generic: "symbol-type-parameter",
+  fn_ref: "references",
+  fn_ptr: "references",
+  drop: "trash",
+  library: "library",
+};
 
 type Branch = (subject: Item, options: Options) => Promise<{ rows: Row[]; incomplete: string | null }>;
 
@@ -83,6 +93,7 @@ async function linked(server: Asker, direction: Direction, trail: [Item, ...Item
     return {
       ...itemRow(item, recursive ? [...notes, "recursive"] : notes, item.evidenced),
       sites,
+      icon: sites[0] && ICONS[sites[0].via],
       children: recursive || item.outside ? undefined : children,
     };
   };

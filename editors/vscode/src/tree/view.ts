@@ -105,7 +105,7 @@ export class View implements vscode.TreeDataProvider<Node>, vscode.Disposable {
       // Only a site's line is known to be current: a root is kept from the snapshot that it was asked of.
       const line = sites ? `:${place.range.start.line + 1}` : "";
       const caveat = possible ? "\nPossible: this type-checks, but nothing shows that the type gets there." : "";
-      shown.tooltip = `${item.path}\n${vscode.workspace.asRelativePath(uri)}${line}${caveat}`;
+      shown.tooltip = `${item.path}\n${[...notes, vscode.workspace.asRelativePath(uri) + line].join(" · ")}${caveat}`;
       if (sites || !item.outside) notes.push(posix.basename(uri.path) + line);
       shown.contextValue = item.outside ? "outside" : item.kind === SymbolKind.Field ? "field" : "item";
       shown.command = { command: "mimir.openRow", title: "Open", arguments: [node] };

@@ -12,7 +12,6 @@ export const PATIENCE = Number(process.env.MIMIR_PATIENCE ?? 180) * 1000;
 const QUIET = {
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,
-  "workbench.editor.useModal": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,

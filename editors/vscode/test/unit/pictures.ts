@@ -84,6 +84,27 @@ test("names that look like DOT or markup stay text, inside their own frames", as
   assert.equal(arrows.length, 1);
 });
 
+test("a caller stays left of the function though its crate also holds a callee", async () => {
+  const box = (id: string, crate: string) => ({
+    id,
+    groups: [crate],
+    lines: [{ text: id }],
+    tooltip: "",
+    styles: [],
+    handles: [],
+  });
+  const boxes = [box("caller", "other"), box("root", "app"), box("callee", "other")];
+  const arrows = [
+    { from: "caller", to: "root", styles: [] },
+    { from: "root", to: "callee", styles: [] },
+  ];
+  const scene = layOut(await instance(), { direction: "LR", boxes, arrows, focus: "root", note: "" });
+  assert.deepEqual(
+    scene.boxes.toSorted((a, b) => a.x - b.x).map(({ id }) => id),
+    ["caller", "root", "callee"],
+  );
+});
+
 test("a long body is a window that follows the cursor", async () => {
   const flow = body(5000, (n) => (n < 4999 ? [n + 1] : []));
   assert.deepEqual(texts(await flow.draw()).slice(WINDOW - 1), ["bb59", "bb60…"]);
