@@ -206,7 +206,11 @@ step("each question about the workspace has its tree", async () => {
   await code.page.locator(".sidebar .message", { hasText: "No function is recursive" }).waitFor();
   await code.command("Mímir: Find Clones");
   await code.page.locator(".sidebar .message", { hasText: "No two functions" }).waitFor();
-  const body = "if n < 2 { n } else { twin_a(n - 1) * 3 + n.pow(2) / n.count_ones() - n.leading_zeros() % n.ilog2() }";
+  const body = `if n < 2 {
+    n
+  } else {
+    twin_a(n - 1) * 3 + n.pow(2) / n.count_ones() - n.leading_zeros() % n.ilog2()
+  }`;
   const twins = ["twin_a", "twin_b"].map((name) => `pub fn ${name}(n: u32) -> u32 { ${body} }\n`);
   appendFileSync(join(folder, "ledger/src/money.rs"), twins.join(""));
   await code.row(/^twin_b.*%/).waitFor();
