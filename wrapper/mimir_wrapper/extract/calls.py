@@ -61,10 +61,17 @@ class Calls:
         if not options or (len(options) > 1 and (len(places) > 1 or None in places)):
             self._unclear(line, span, callee.term, options, arguments)
             return None, None
+        awaited = self._follow_await(line, options[0])
         for option in options:
             resolved = self._resolve(option)
-            if not _awaits_async_fn(option, resolved.function):
-                self._record(line, span, option, resolved, operands, arguments)
+            if awaited is not None and _leads_to_own_body(option, resolved.function):
+                continue
+            if awaited in self._from_traits and resolved.via == Via.DYN:
+                # A boxed future straight from a trait's method, as under `async_trait`, is that method's. The call
+                # leads to its body already, so the other async bodies of its type are only possible.
+                poll = resolved.parts[0]
+                resolved = resolved._replace(parts=[ty(demand.RESUME, "", (poll,)), demand.maybe(poll)])
+            self._record(line, span, option, resolved, operands, arguments)
         tally.workspace_callees += self.catalog.is_local(resolved.target or option.name)
         return option, resolved
 
@@ -148,7 +155,7 @@ class Calls:
         if runs_value and where.named:
             where = Where(where.line, where.column, where.end_line, where.end_column, file=where.file)
         arguments = [self.types.types.settled(argument) for argument in arguments]
-        parts = self._parts(line, callee, resolved)
+        parts = list(resolved.parts)
         if resolved.via == Via.STATIC and not self.catalog.is_local(target or ""):
             moved = [operand.kind == mir.MOVE for operand in operands]
             parts += dropped_by_library(self.catalog, callee, function, arguments, moved, resolved.output)
@@ -164,26 +171,19 @@ class Calls:
         kind = EdgeKind.CALLS if target else EdgeKind.DISPATCH
         self.out.site(kind, resolved.via, target, where, parts, list(dict.fromkeys(handed)))
 
-    def _parts(self, line: Line, callee: Ty, resolved: Resolved) -> list[Ty]:
-        """A boxed future that is awaited straight from a trait's method, as under `async_trait`, is that method's.
-
-        The call leads to its body already, so the other async bodies that share its type are only possible.
-        """
-        statement, function = line.statement, self.catalog.get(callee.name, Function)
-        if (
-            function
-            and statement.dest
-            and self.catalog.is_local(callee.name)
-            and self.catalog.get(function.owner, Trait)
-        ):
-            self._from_traits.add(statement.dest.local)
-        elif resolved.function.owner == lang_items.INTO_FUTURE:
-            self._awaited = statement.operands[1].place.local if statement.operands[1].place else None
-        elif resolved.function.owner == lang_items.FUTURE:
+    def _follow_await(self, line: Line, callee: Ty) -> int | None:
+        """For either call of an `.await`, `into_future` and then `poll`: the local that is awaited."""
+        statement, function = line.statement, self.catalog.get(callee.name, Function) or Function()
+        if function.owner == lang_items.INTO_FUTURE:
+            place = statement.operands[1].place
+            self._awaited = place.local if place else None
+            return self._awaited
+        if function.owner == lang_items.FUTURE:
             awaited, self._awaited = self._awaited, None
-            if awaited in self._from_traits and resolved.via == Via.DYN:
-                return [ty(demand.RESUME, "", (resolved.parts[0],)), demand.maybe(resolved.parts[0])]
-        return list(resolved.parts)
+            return awaited
+        if statement.dest and self.catalog.is_local(callee.name) and self.catalog.get(function.owner, Trait):
+            self._from_traits.add(statement.dest.local)
+        return None
 
     def _refer(self, resolved: Resolved, callee: Ty) -> None:
         self.out.keys.add(callee.name)
@@ -255,8 +255,6 @@ class Calls:
         return own is not None and name in map(plain, self.out.placer.file.words[own[0] : own[1] + 1])
 
 
-def _awaits_async_fn(callee: Ty, function: Function) -> bool:
-    """The call that made the future leads to its body already."""
-    if function.owner not in (lang_items.FUTURE, lang_items.INTO_FUTURE):
-        return False
+def _leads_to_own_body(callee: Ty, function: Function) -> bool:
+    """Whether an `.await` adds nothing: the call that made its future leads to the body already."""
     return callee.args[0].name.endswith(ASYNC) or (callee.args[0].kind == t.OPAQUE and function.name == "into_future")
