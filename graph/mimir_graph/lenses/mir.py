@@ -39,11 +39,16 @@ def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | 
     sites = sites.filter(pc.starts_with(sites["source"], symbol.id))
     sites = sites.filter(pc.is_in(sites["block"], pa.array([entry.name for entry in shown], pa.string())))
     calls = _calls(snapshot, sites, int(nodes[0]))
-    blocks = (_block(entry, text, symbol.span, calls[entry.name]) for entry, text in zip(shown, texts, strict=True))
+    # Two calls of one function at one place, as in a macro, are one site.
+    labels = {moniker.stable(callee.id): callee.label for each in calls.values() for callee, _ in each}
+    pairs = zip(shown, texts, strict=True)
+    blocks = (_block(entry, text, symbol.span, calls[entry.name], labels) for entry, text in pairs)
     return Mir(symbol, bodies[0]["fingerprint"], bodies[0]["exact"], tuple(blocks), len(entries))
 
 
-def _block(entry: payload.BlockEntry, text: str | None, whole: Span, calls: list[tuple[Symbol, Span]]) -> MirBlock:
+def _block(
+    entry: payload.BlockEntry, text: str | None, whole: Span, calls: list[tuple[Symbol, Span]], labels: dict[str, str]
+) -> MirBlock:
     if text is None:
         return MirBlock(*entry, None, (), ())
     block = payload.decode_block(text)
@@ -54,7 +59,7 @@ def _block(entry: payload.BlockEntry, text: str | None, whole: Span, calls: list
     spans = [Span(whole.file, whole.revision, *start, *start) for start in starts]
     texts, callee = [line.text for line in lines], block.callee
     if callee:
-        label = calls[0][0].label if calls else callee.rpartition(" * ")[2]
+        label = labels.get(callee) or callee.rpartition(" * ")[2]
         texts[-1], callee = texts[-1].replace(callee, label, 1), label
     return MirBlock(*entry, callee, tuple(texts), tuple(dict.fromkeys([*spans, *(span for _, span in calls)])))
 

@@ -64,7 +64,7 @@ class Calls:
         awaited = self._follow_await(line, options[0])
         for option in options:
             resolved = self._resolve(option)
-            if awaited is not None and _leads_to_own_body(option, resolved.function):
+            if awaited is not None and _adds_nothing(option, resolved):
                 continue
             if awaited in self._from_traits and resolved.via == Via.DYN:
                 # A boxed future straight from a trait's method, as under `async_trait`, is that method's. The call
@@ -255,6 +255,9 @@ class Calls:
         return own is not None and name in map(plain, self.out.placer.file.words[own[0] : own[1] + 1])
 
 
-def _leads_to_own_body(callee: Ty, function: Function) -> bool:
-    """Whether an `.await` adds nothing: the call that made its future leads to the body already."""
-    return callee.args[0].name.endswith(ASYNC) or (callee.args[0].kind == t.OPAQUE and function.name == "into_future")
+def _adds_nothing(callee: Ty, resolved: Resolved) -> bool:
+    """For a call of `.await`. A future is its own `into_future`, and an async function's call leads to its body."""
+    subject, is_blanket = callee.args[0], resolved.impl is not None and resolved.impl.self_ty.kind == t.PARAM
+    if resolved.function.name == "into_future":
+        return is_blanket or subject.kind == t.OPAQUE
+    return subject.name.endswith(ASYNC)

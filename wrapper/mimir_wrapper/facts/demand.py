@@ -144,5 +144,5 @@ def library_parts(solver: Solver, bounds: Sequence[Ty], made: Ty) -> list[Ty]:
     if t.DYN in made.kinds:
         for dyn in (part for part in t.walk(made) if part.kind == t.DYN):
             inside = [bound.args[0] for bound in bounds if bound.name == dyn.name]
-            parts += [flow(behind(dyn), value) for value in inside if value is not dyn]
+            parts += [flow(behind(dyn), value) for value in inside if dyn not in t.walk(value)]
     return parts
