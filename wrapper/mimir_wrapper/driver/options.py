@@ -13,6 +13,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     extra_args: tuple[str, ...] = ()  # for `cargo check`
     env: dict[str, str] = {}  # added to cargo's environment
     target_dir: str | None = None  # in place of cargo's; relative to the workspace root. We work in its `mimir/`
+    deps: bool = False  # dump the dependencies too, so that paths and effects go through them
+    mir_blocks: int = 0  # the most blocks of one body that get a row; 0 is all
+    repo: str = ""  # a name for the workspace, which the stats carry
     build_script_timeout: float = 120.0  # seconds that a build script may run without using the processor
 
     def environment(self) -> dict[str, str]:
