@@ -25,6 +25,14 @@ class NodeKind(StrEnum):
     RET = "ret"
     MIR_BODY = "mir_body"
     MIR_BLOCK = "mir_block"
+    FEATURE = "feature"
+    CFG = "cfg"  # any other configuration option: `unix`, `target_os = "linux"`
+    CFG_GATED_OUT = "cfg_gated_out"  # a stub for an item that cfg removed from this unit
+    TABLE = "table"
+    BAD_ATTRIBUTE = "bad_attribute"  # a `mimir::` attribute that says nothing usable
+    MONO_INSTANCE = "mono_instance"  # a symbol of a linked artifact, compiled from a known function
+    FFI_IMPORT = "ffi_import"  # a symbol that the artifact leaves to the loader
+    UNMATCHED = "unmatched"  # a symbol of the artifact that no known function accounts for
 
 
 FUNCTIONS = frozenset({NodeKind.FN, NodeKind.METHOD, NodeKind.TRAIT_METHOD})
@@ -41,6 +49,11 @@ class EdgeKind(StrEnum):
     WRITES_FIELD = "WRITES_FIELD"  # body -> field
     CFG_SUCC = "CFG_SUCC"  # block -> block
     DISPATCH = "DISPATCH"  # sites only, with a demand and no target: drops, coercions and calls through pointers
+    GATED_BY = "GATED_BY"  # item -> a feature or other option in its gate
+    EXPANDS = "EXPANDS"  # macro -> an item that it made
+    DEPENDS_ON = "DEPENDS_ON"  # crate -> a crate that it is compiled against
+    TOUCHES_TABLE = "TOUCHES_TABLE"  # function -> table
+    INSTANCE_OF = "INSTANCE_OF"  # mono_instance -> function
 
 
 class Via(StrEnum):

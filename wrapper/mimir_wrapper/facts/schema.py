@@ -46,11 +46,26 @@ NODES = pa.schema(
         ("ty", _TEXT),  # the type of a field, param, ret, const or static; the payload of a mir_body or mir_block
         ("fingerprint", _TEXT),  # of a mir_body or mir_block
         ("exact", _TEXT),  # of a mir_body: a hash that also covers constant values
+        ("gate", _TEXT),  # the cfg predicate under which it exists, with those of everything around it
+        ("unmet", _TEXT),  # of a cfg_gated_out: the part of its gate that is false in this unit
+        ("stands_for", _TEXT),  # of a cfg_gated_out: the kind that it would have
+        ("made_by", _TEXT),  # the macro that made it, as invoked: `getters!`, `#[derive(Debug)]`, `#[tokio::main]`
+        ("enabled", _FLAG),  # of a feature or cfg: it is on in this unit
     ],
     metadata=_METADATA,
 )
 
-EDGES = pa.schema([("source", _TEXT), ("target", _TEXT), ("kind", _TEXT), ("count", _INT)], metadata=_METADATA)
+EDGES = pa.schema(
+    [
+        ("source", _TEXT),
+        ("target", _TEXT),
+        ("kind", _TEXT),
+        ("count", _INT),
+        ("negated", _FLAG),  # of a GATED_BY: the gate only ever asks for the option to be off
+        ("access", _TEXT),  # of a TOUCHES_TABLE: `read`, `write` or `read_write`
+    ],
+    metadata=_METADATA,
+)
 
 # One row per site. `source` is the function, closure, static or const whose body holds it (or the type, for a
 # call in an array length or a discriminant).
