@@ -16,6 +16,7 @@ class CargoSettings(msgspec.Struct, frozen=True, rename="camel"):
     extra_args: tuple[str, ...] = ()
     extra_env: dict[str, str] = {}
     target_dir: str | None = None
+    deps: bool = False
 
     def options(self) -> Options:
         return Options(
@@ -26,6 +27,7 @@ class CargoSettings(msgspec.Struct, frozen=True, rename="camel"):
             extra_args=self.extra_args,
             env=self.extra_env,
             target_dir=self.target_dir or None,
+            deps=self.deps,
         )
 
 
