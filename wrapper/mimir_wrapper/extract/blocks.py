@@ -8,6 +8,7 @@ import xxhash
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line
 from mimir_wrapper.compiler.statements import Operand, Place, Statement
+from mimir_wrapper.extract.constants import Constants
 from mimir_wrapper.extract.placing import Placer
 from mimir_wrapper.extract.printed import CONSTRUCTOR, Printed, describe_path
 from mimir_wrapper.extract.spelling import Speller
@@ -117,6 +118,8 @@ class Blocks:
         """`callees` holds the moniker that each block calls."""
         types = {local: self.render.type(printed) for local, printed in body.locals.items()}
         statics = {name: describe_path(path) for name, path in body.statics.items()}
+        constants = Constants(placer)
+        exact = [types.get(local, "_") for local in range(body.arguments + 1)]
         for number in sorted(reachable):
             block = body.blocks[number]
             lines = [line for line in block.lines if line.statement.kind != "mention" and line.statement.name != "fake"]
@@ -141,8 +144,10 @@ class Blocks:
             successors = tuple(dict.fromkeys(f"{prefix}{after}" for _, after in block.successors))
             self.entries.append(BlockEntry(f"{prefix}{number}", fingerprint, lines[-1].statement.kind, successors))
             named = [statics.get(op.text) for line in lines for op in line.statement.operands] if statics else ""
-            code = UNIT.join([r.text + r.constants for r in rendered])
-            self._exact.update(f"{fingerprint}{code}{block.successors}{named}".encode())
+            pairs = zip(rendered, lines, strict=True)
+            code = UNIT.join([r.text + (r.constants and constants.placeless(line, r.constants)) for r, line in pairs])
+            exact.append(f"{code}{callee}{fields[3]}{block.successors}{named}")
+        self._exact.update(constants.completed(RECORD.join(exact)).encode())
 
 
 def _place(place: Place, used: list[int]) -> str:
