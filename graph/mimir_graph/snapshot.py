@@ -3,6 +3,7 @@
 Nodes are numbers inside the graph, and valid in one snapshot only. They leave it as a `Symbol`.
 """
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property, wraps
@@ -19,6 +20,7 @@ from mimir_graph.load.facts import KIND, NODE_KINDS, UNKNOWN, Facts, Flag, key_o
 from mimir_graph.results import Span, Symbol
 from mimir_graph.room.index import Index, Ints, Mask
 from mimir_graph.web import Web, weave
+from mimir_wrapper.facts.build import Build
 from mimir_wrapper.facts.files import BadFactFile
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 from mimir_wrapper.facts.stats import Stats
@@ -47,6 +49,13 @@ class Snapshot:
         self._keys = facts.nodes["key"].copy()
         self._widened, self._target_keys = widened, target_keys
         self._symbols: dict[int, Symbol] = {}
+        self.build: Build | None = None  # of exactly these units
+
+    def built(self, build: Build) -> "Snapshot":
+        """The same facts, with the artifacts that were linked from them."""
+        twin = copy.copy(self)
+        twin.build = build
+        return twin
 
     def revisions(self, file: str) -> tuple[str, ...]:
         """The texts of `file` that facts refer to, newest first."""

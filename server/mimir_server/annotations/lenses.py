@@ -67,7 +67,7 @@ def _titled(snapshot: Snapshot, file: str, settings: LensSettings) -> Iterator[_
     for name, kind in KINDS.items():
         for at in found[kind.on] if getattr(settings, name) else ():
             title = kind.title(snapshot, at)
-            if title.worth_showing or settings.zero_counts:
+            if title and (title.worth_showing or settings.zero_counts):
                 yield _Lens(at, name, title.text)
 
 

@@ -63,6 +63,7 @@ class Def(msgspec.Struct, omit_defaults=True):
     uses: list[str] = []
     header: list[str] = []  # the last names of an impl's self type and trait, as written
     file: str | None = None  # a module's #[path]
+    symbol: str | None = None  # its name to the linker, if that is not mangled
 
 
 class Entry(NamedTuple):
@@ -123,6 +124,10 @@ class Definitions:
         definition.public = item.visibility is not None and words[item.visibility + 1] != "("
         definition.foreign = item.kind in ("fn", "static") and item.body is None and owner.item.kind != "trait"
         definition.entry = not _ENTRY_ATTRIBUTES.isdisjoint(attributes) and not definition.foreign
+        if (named := attributes.get("export_name") or attributes.get("link_name")) and "=" in words[named : named + 5]:
+            definition.symbol = words[words.index("=", named) + 1].strip("r#")[1:-1]
+        elif definition.foreign or "no_mangle" in attributes:
+            definition.symbol = item.name
         definition.test_name = tests.get(item.name) if item.kind == "fn" else None
         inner = inner_attributes(self.tokens, item.body + 1) if item.body else []
         definition.allow_dead = owner.definition.allow_dead or self._allows_dead(item.attributes + inner)
