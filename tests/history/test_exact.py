@@ -40,6 +40,7 @@ CHANGED = {
     "number": ("pub fn number() -> u32 { § }", "1", "2"),
     "beside_a_macro": ('pub fn beside_a_macro() {\nnote("", "", §, line!()) }', "13", "1"),
     "text": ("pub fn text() -> &'static str { § }", '"a"', '"b"'),
+    "spaces": ("pub fn spaces() -> &'static str { § }", '"a b"', '"a  b"'),
     "place": ("pub fn place() -> &'static str { § }", '"src/lib.rs:1"', '"src/lib.rs:2"'),
     "bytes": ("pub fn bytes() -> &'static [u8] { § }", 'b"a"', 'b"b"'),
     "c_text": ("pub fn c_text() -> &'static std::ffi::CStr { § }", 'c"a"', 'c"b"'),

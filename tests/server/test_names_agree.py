@@ -75,7 +75,7 @@ def test_every_lens_has_a_switch_and_a_command_that_the_extension_knows():
 
 
 def test_the_command_line_page_has_every_subcommand_and_option():
-    assert set(re.findall(r"^\| `mimir (\w+)", COMMAND_LINE, re.MULTILINE)) == set(COMMANDS)
+    assert set(re.findall(r"^\| `mimir ([\w-]+)", COMMAND_LINE, re.MULTILINE)) == set(COMMANDS)
     (subcommands,) = parser()._subparsers._group_actions
     usage = " ".join(command.format_help() for command in subcommands.choices.values())
     assert set(re.findall(r"--[a-z][\w-]+", usage)) <= set(re.findall(r"--[a-z][\w-]+", COMMAND_LINE))

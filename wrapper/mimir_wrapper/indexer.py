@@ -14,6 +14,7 @@ import msgspec
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.check import Check, Interrupted
 from mimir_wrapper.driver.config import Config
+from mimir_wrapper.driver.configuration import Configuration, configuration_of
 from mimir_wrapper.driver.discovery import MANIFEST, find_workspaces
 from mimir_wrapper.driver.extraction import DISK_FULL
 from mimir_wrapper.driver.home import Home
@@ -30,6 +31,7 @@ from mimir_wrapper.facts.stats import Stats
 
 __all__ = [
     "Cancelled",
+    "Configuration",
     "Event",
     "Failure",
     "Indexer",
@@ -66,6 +68,10 @@ class Indexer:
     @property
     def dump(self) -> Path:
         return self._home.dump
+
+    @property
+    def target(self) -> Path:
+        return self._home.target
 
     def last_run(self) -> Report | None:
         """The facts that are on disk for these options, however old. This calls no cargo and waits for no lock."""
@@ -113,6 +119,9 @@ class Indexer:
 
     def toolchain(self) -> Toolchain:
         return current_toolchain(self._config(), disk.load(self._home.toolchain, Toolchain), lambda: self._closed)
+
+    def configuration(self) -> Configuration:
+        return configuration_of(self._config(), self.toolchain())
 
     def close(self) -> None:
         """Cancels a run that another thread is in, and returns when no child process is left."""

@@ -19,7 +19,7 @@ NEWEST_KNOWN = (1, 97)
 _NOISE = re.compile(rf"\n(?: {{8}}(?:{MARKERS})\b|\|| ++(?:// (?!\+ span|\+ def_id)|scope \d|\}}(?=\n))|//|(?=\n)).*")
 _CLEANUP = re.compile(r"\n    bb\d+ \(cleanup\): \{(?:\n     .*)*")
 _IMPL_SPAN = re.compile(r"<impl at .*?\d+:\d+: \d+:\d+>")
-_PADDING = re.compile(r"  ++")
+_PADDING = re.compile(r"  (?:(?<=\n  ) *+| *+(?=// [\w ]*scope \d))")  # spaces inside a constant are part of it
 _DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
 _SPAN = re.compile(r"(.*):(\d+):(\d+): (\d+):(\d+)")
 _LOCAL = re.compile(r" let (?:mut )?_(\d+): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*scope \d+ at (.*)")

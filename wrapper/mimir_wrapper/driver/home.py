@@ -75,11 +75,11 @@ class Home:
     def is_ours(self) -> bool:
         """Whether this version of Mímir wrote the facts, for this workspace."""
         stamp = disk.load(self.stamp, Stamp)
-        return stamp is not None and (stamp.root, stamp.extractor) == (str(self.root), _extractor())
+        return stamp is not None and (stamp.root, stamp.extractor) == (str(self.root), extractor_version())
 
     def restamp(self, compiler: str) -> None:
         """Drop what another compiler, or another version of Mímir, left. Cargo itself tells options apart."""
-        old, new = disk.load(self.stamp, Stamp), Stamp(str(self.root), compiler, _extractor())
+        old, new = disk.load(self.stamp, Stamp), Stamp(str(self.root), compiler, extractor_version())
         if old is None or (old.root, old.compiler) != (new.root, new.compiler) or not self.spool.is_dir():
             self.stamp.unlink(missing_ok=True)
             for name in set(disk.names_in(self.path)) - {"lock", "workspaces", "toolchain.json", "project.json"}:
@@ -123,7 +123,7 @@ def interpreter() -> str:
 
 
 @functools.cache
-def _extractor() -> str:
+def extractor_version() -> str:
     """A hash of the code that decides what facts say."""
     files = [path for folder in ("compiler", "extract", "facts") for path in (_PACKAGE / folder).rglob("*.*")]
     hasher = xxhash.xxh3_64(repr(DUMP_FLAGS).encode())
