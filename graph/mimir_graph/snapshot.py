@@ -51,7 +51,7 @@ class Snapshot:
         self._symbols: dict[int, Symbol] = {}
         self.build: Build | None = None  # of exactly these units
 
-    def built(self, build: Build) -> "Snapshot":
+    def built(self, build: Build | None) -> "Snapshot":
         """The same facts, with the artifacts that were linked from them."""
         twin = copy.copy(self)
         twin.build = build

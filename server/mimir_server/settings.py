@@ -37,6 +37,7 @@ class LensSettings(msgspec.Struct, frozen=True, rename="camel"):
     writers: bool = True
     targets: bool = True
     tests: bool = True
+    size: bool = True
     on_tests: bool = False
     on_generated: bool = False
     zero_counts: bool = False

@@ -7,11 +7,13 @@ from mimir_graph.lenses import calls, counts, fields, reach
 from mimir_graph.questions.tests import tests
 from mimir_graph.results import CallerCount, Direction, Lensed, Span
 from mimir_graph.snapshot import Snapshot
+from mimir_server.annotations.size import size_title
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import Via
 
 PEEK = "mimir.peek"
 RUN_TESTS = "mimir.runTests"
+INSTANCES = "mimir.listInstances"
 
 
 class Title(NamedTuple):
@@ -23,7 +25,7 @@ class LensKind(NamedTuple):
     """On a site, a `Lensed` has the site's span and no symbols."""
 
     on: Literal["functions", "fields", "sites"]
-    title: Callable[[Snapshot, Lensed], Title]
+    title: Callable[[Snapshot, Lensed], Title | None]
     spans: Callable[[Snapshot, Lensed], Iterable[Span | None]]
     command: str = PEEK
 
@@ -65,6 +67,11 @@ def _test_names(snapshot: Snapshot, at: Lensed) -> Iterable[Span | None]:
     return (test.symbol.name_span for test in tests(snapshot, at.symbols, possible=False).found.items)
 
 
+def _size(snapshot: Snapshot, at: Lensed) -> Title | None:
+    text = size_title(snapshot, at)
+    return Title(text, True) if text else None
+
+
 def _writers(snapshot: Snapshot, at: Lensed) -> Title:
     number = counts.writer_count(snapshot, at.symbols)
     return Title(counted(number, "writer"), number > 0)
@@ -92,6 +99,7 @@ KINDS = {
     "callers": LensKind("functions", _callers, _call_sites),
     "reach": LensKind("functions", _reach, _reached),
     "tests": LensKind("functions", _tests, _test_names, RUN_TESTS),
+    "size": LensKind("functions", _size, lambda _, at: [at.span], INSTANCES),
     "writers": LensKind("fields", _writers, _writes),
     "targets": LensKind("sites", _targets, _target_names),
 }

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from mimir_server.cli.options import cargo_options
 from mimir_server.errors import Refusal
+from mimir_server.indexing.builds import with_build
 from mimir_server.indexing.health import State, health_of, is_partial
 from mimir_server.indexing.published import Published
 from mimir_server.indexing.repair import with_sound_files
@@ -73,7 +74,7 @@ def index(indexer: Indexer, args: Namespace) -> Report:
 def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
     from mimir_graph.loader import Loader
 
-    return report, Loader().load(indexer.dump, report.stems)
+    return report, with_build(Loader().load(indexer.dump, report.stems))
 
 
 @contextmanager

@@ -8,12 +8,14 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from mimir_server.indexing.builds import last_built
 from mimir_server.indexing.changes import Changes
 from mimir_server.indexing.health import Health, State, health_of, is_partial
 from mimir_server.indexing.published import Published
 from mimir_server.indexing.publisher import Publisher
 from mimir_server.indexing.repair import with_sound_files
 from mimir_server.indexing.watcher import Watcher
+from mimir_wrapper.facts.build import Build
 from mimir_wrapper.indexer import Cancelled, Event, Indexer, Options, Report, SetupError, UnitReady, Watched
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ class Project:
         self._changes = Changes()
         self._watcher = Watcher(self._written)
         self._watched: Watched | None = None
+        self._built = last_built(self.indexer.dump)
         self._publisher = Publisher(self._publish_early)
         self._state = threading.Condition()  # guards `health`, `published` and all below
         self._pending: tuple[float, float] | None = (0.0, 0.0)  # when the first and the last request came
@@ -64,6 +67,10 @@ class Project:
             self._clean |= clean
             if self._stalled or clean:
                 self._cancel.set()
+            if self.published and self.published.snapshot.build:  # until the run has shown that it still holds
+                self.published = dataclasses.replace(
+                    self.published, snapshot=self.published.snapshot.built(None), memo={}
+                )
             if self.health.state != State.INDEXING:
                 self._set_health(_STARTING)
             self._state.notify()
@@ -84,11 +91,23 @@ class Project:
                 self.request()
 
     def current(self) -> Published | None:
-        """What to answer from. `cargo clean` takes away the text that positions refer to, so it calls for a run."""
+        """What to answer from. `cargo clean` takes away the text that positions refer to, so it calls for a run.
+
+        So does a build from the command line.
+        """
         snapshot = self.published and self.published.snapshot
         if snapshot and snapshot.units and self.health.state == State.READY and not snapshot.dump.exists():
             self.request()
+        self._notice_build()
         return self.published
+
+    def build(self, *, release: bool) -> Build:
+        """Blocks while cargo builds. Indexing goes on meanwhile."""
+        from mimir_wrapper.binary.apart import build_apart
+
+        made = build_apart(self.root, self._wanted_options, lambda: self._closed, release=release)
+        self._notice_build()
+        return made
 
     def close(self) -> None:
         with self._state:
@@ -97,6 +116,11 @@ class Project:
             self._state.notify()
         self.indexer.close()
         self._watcher.close()
+
+    def _notice_build(self) -> None:
+        before, self._built = self._built, last_built(self.indexer.dump)
+        if before != self._built and any(self._built.values()):
+            self.request()
 
     def _matters(self, path: Path, is_folder: bool) -> bool:
         return path == self.root / RULES_FILE or (self._watched is not None and self._watched.matters(path, is_folder))

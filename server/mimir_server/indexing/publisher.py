@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mimir_server.indexing.builds import with_build
 from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.indexer import UnitReady
 
@@ -86,8 +87,9 @@ class Publisher:
     def _load(self, dump: Path, units: dict[str, Stats]) -> "Snapshot":
         last = self._last
         if last is None or last.bad or last.dump != dump or {unit.stem: unit for unit in last.units} != units:
-            last = self._last = self._loader.load(dump, sorted(units))
-        return last
+            last = self._loader.load(dump, sorted(units))
+        self._last = with_build(last)
+        return self._last
 
     def _load_early(self) -> None:
         ended = self._ended.wait(max(0.0, self._not_before - time.monotonic()))

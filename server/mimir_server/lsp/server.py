@@ -42,6 +42,7 @@ HANDLERS = {
     types.CALL_HIERARCHY_OUTGOING_CALLS: "call_hierarchy.outgoing",
     "mimir/peek": "code_lens.peek",
     "mimir/reindex": "workspace.reindex",
+    "mimir/build": "build.build",
     "mimir/doctor": "workspace.doctor",
 }
 

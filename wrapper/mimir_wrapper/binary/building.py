@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from mimir_wrapper.binary.joining import join
 from mimir_wrapper.binary.known import Known
-from mimir_wrapper.binary.linking import PRODUCTS, Linked, link
+from mimir_wrapper.binary.linking import Linked, link
 from mimir_wrapper.binary.objects import Unreadable, functions_of
 from mimir_wrapper.binary.units import BuiltUnit, BuiltUnits
 from mimir_wrapper.driver import disk
@@ -18,7 +18,7 @@ from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.home import Home
 from mimir_wrapper.driver.project import Project, current_project
 from mimir_wrapper.facts import binary, files
-from mimir_wrapper.facts.build import BINARY, BUILD_DIR, BUILD_FILE, Artifact, Build, basis_of, stamps_of
+from mimir_wrapper.facts.build import BINARY, BUILD_DIR, BUILD_FILE, PRODUCTS, Artifact, Build, basis_of, stamps_of
 from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError
 
 
@@ -45,13 +45,17 @@ def build(indexer: Indexer, report: Report, on_event: Callable[[Event], None] | 
                     failures.append(f"{each.path.name} has no sizes: {error}.")
             if not linked and not failures:
                 failures.append("cargo linked nothing: these options select no binary, shared library or test.")
-            inputs |= stamps_of([config.root / "Cargo.lock", *(p for p in joiner.inputs if not p.is_relative_to(folder))])
+            inputs |= stamps_of(
+                [config.root / "Cargo.lock", *(p for p in joiner.inputs if not p.is_relative_to(folder))]
+            )
             basis = basis_of(report.units)
             if basis_of(indexer.run().units) != basis:
                 artifacts, failures = [], ["The code changed during the build; build it again."]
             artifacts.sort(key=lambda artifact: (artifact.kind not in PRODUCTS, -artifact.code_size, artifact.name))
             profile = _profile([*indexer.options.extra_args, *["--release"] * release])
-            made = Build(basis=basis, inputs=inputs, profile=profile, artifacts=tuple(artifacts), failures=tuple(failures))
+            made = Build(
+                basis=basis, inputs=inputs, profile=profile, artifacts=tuple(artifacts), failures=tuple(failures)
+            )
             _commit(out, made)
             return made
     except OSError as error:

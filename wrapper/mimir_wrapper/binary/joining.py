@@ -28,7 +28,9 @@ class Joined(NamedTuple):
     matched: int
 
 
-def join(name: str, functions: Sequence[Code], units: Sequence[BuiltUnit], known: Callable[[BuiltUnit], Known]) -> Joined:
+def join(
+    name: str, functions: Sequence[Code], units: Sequence[BuiltUnit], known: Callable[[BuiltUnit], Known]
+) -> Joined:
     """The first of `units` is the artifact's own."""
     members = {(unit.crate, unit.crate_id): unit for unit in units if unit.prefix}
     libraries = {unit.crate for unit in units if not unit.prefix}
@@ -37,7 +39,9 @@ def join(name: str, functions: Sequence[Code], units: Sequence[BuiltUnit], known
     for source in filter(None, sources):
         named[source.path[:2]].add(source.path._replace(subject=None))
     matchers = {key: Matcher(unit.defs, known(unit), named[key]) for key, unit in members.items()}
-    unmangled = {symbol: (key[0], match) for key, each in matchers.items() for symbol, match in each.unmangled().items()}
+    unmangled = {
+        symbol: (key[0], match) for key, each in matchers.items() for symbol, match in each.unmangled().items()
+    }
     declared: dict[str, list[str]] = defaultdict(list)
     for symbol, key in (pair for matcher in matchers.values() for pair in matcher.imports()):
         declared[symbol].append(key)

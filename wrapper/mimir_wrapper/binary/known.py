@@ -29,7 +29,7 @@ class Known:
         @cache
         def was_built(gate: str | None) -> bool:
             """If not, the build has the item's namesake: the one for `not(debug_assertions)`, say."""
-            return not gate or holds(Tokens(gate), 0, built.cfg)
+            return not gate or holds(Tokens.of_source(gate), 0, built.cfg)
 
         for stem in stems:
             nodes = files.read_table(dump, stem, "nodes").select(["id", "kind", "defined", "gate"])

@@ -18,8 +18,8 @@ from mimir_wrapper.driver.processes import Child, describe_exit
 from mimir_wrapper.driver.project import Project, Target
 from mimir_wrapper.driver.report import Progress
 from mimir_wrapper.driver.toolchain import find_cargo
+from mimir_wrapper.facts.build import PRODUCTS
 
-PRODUCTS = ("bin", "cdylib", "dylib")
 _BUILD = ("--workspace", "--keep-going", "--message-format=json", "--color=never")
 _SHARED_LIBRARIES = (".so", ".dylib", ".dll", ".wasm")
 
@@ -106,7 +106,9 @@ def _linked(output: _Output, package: str) -> list[Linked]:
         kind = "test" if output.profile.test and target.kind != "bench" else target.kind
         return [Linked(Path(output.executable), package, target.crate, kind)]
     kind = next((kind for kind in target.cargo_kinds if kind in PRODUCTS), target.kind)
-    return [Linked(Path(name), package, target.crate, kind) for name in output.filenames if name.endswith(_SHARED_LIBRARIES)]
+    return [
+        Linked(Path(name), package, target.crate, kind) for name in output.filenames if name.endswith(_SHARED_LIBRARIES)
+    ]
 
 
 def _reason(said: cargo.Diagnostic) -> str:

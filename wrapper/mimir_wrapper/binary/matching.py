@@ -68,12 +68,16 @@ class Matcher:
 
     def unmangled(self) -> dict[str, Match]:
         """The functions that it defines under a name of their own, by that name."""
-        defined = (each for each in self._defs if each.keyword == "fn" and each.has_body and each.moniker in self._known)
+        defined = (
+            each for each in self._defs if each.keyword == "fn" and each.has_body and each.moniker in self._known
+        )
         return {each.symbol: self._match(each.moniker, Role.BODY) for each in defined if each.symbol}
 
     def imports(self) -> list[tuple[str, str]]:
         """The symbol and the moniker of each function in its `extern` blocks."""
-        declared = (each for each in self._defs if each.keyword == "fn" and each.foreign and each.moniker in self._known)
+        declared = (
+            each for each in self._defs if each.keyword == "fn" and each.foreign and each.moniker in self._known
+        )
         return [(each.symbol, each.moniker) for each in declared if each.symbol]
 
     def _match(self, key: str, role: Role) -> Match:

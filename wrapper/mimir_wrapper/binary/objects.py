@@ -49,7 +49,9 @@ def _mach_o(binary: lief.MachO.Binary) -> Iterator[Code]:
     start, end = (text.virtual_address, text.virtual_address + text.size) if text else (0, 0)
     named = [(_text(symbol.name)[1:], symbol) for symbol in binary.symbols if _text(symbol.name).startswith("_")]
     plain = [(name, symbol) for name, symbol in named if not symbol.raw_type & 0xE0]  # the rest are for debuggers
-    defined = [(name, symbol.value) for name, symbol in plain if symbol.numberof_sections and start <= symbol.value < end]
+    defined = [
+        (name, symbol.value) for name, symbol in plain if symbol.numberof_sections and start <= symbol.value < end
+    ]
     starts = sorted({end, *(address for _, address in defined)})
     for name, address in defined:
         yield Code(name, address, starts[bisect.bisect_right(starts, address)] - address)

@@ -64,7 +64,9 @@ class BuiltUnit:
             raise Unreadable(f"the crate {self.crate} has changed since it was built")
         tokens = Tokens.of_expansion(expansion)
         crate = Crate(name=self.crate, prefix=self.prefix, edition=0, local=True)
-        return [entry.definition for entry in Definitions(tokens, parse_items(tokens, inside_functions=True), crate).entries]
+        return [
+            entry.definition for entry in Definitions(tokens, parse_items(tokens, inside_functions=True), crate).entries
+        ]
 
     @cached_property
     def cfg(self) -> frozenset[str]:
@@ -73,13 +75,17 @@ class BuiltUnit:
     def _ask(self, *arguments: str) -> str:
         env = {name: value for name, value in self.compile.env.items() if not name.endswith("MAKEFLAGS")}
         command = [self.compile.invocation.argv[0], *arguments]
-        return subprocess.run(command, cwd=self.compile.cwd, env=env, capture_output=True, text=True, check=False).stdout
+        return subprocess.run(
+            command, cwd=self.compile.cwd, env=env, capture_output=True, text=True, check=False
+        ).stdout
 
 
 class BuiltUnits:
     def __init__(self, folder: Path, project: Project, env: dict[str, str]) -> None:
         self._project, self._env = project, env
-        self._records = [Path(top, name) for top, _, names in os.walk(folder) for name in names if name.endswith(RECORD)]
+        self._records = [
+            Path(top, name) for top, _, names in os.walk(folder) for name in names if name.endswith(RECORD)
+        ]
         self._units: dict[Path, BuiltUnit] = {}
 
     def within(self, artifact: Linked) -> list[BuiltUnit]:

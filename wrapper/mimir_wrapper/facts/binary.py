@@ -23,7 +23,8 @@ class Role(StrEnum):
 
     BODY = "body"
     CLOSURE = "closure"  # async bodies too
-    PART = "part"  # a shim, or code that the optimiser split off
+    PART = "part"  # a shim, a closure's drop glue, or code that the optimiser split off
+    DROP = "drop"  # the drop glue of a type, which it counts for
 
 
 CODE_SYMBOLS = pa.schema(

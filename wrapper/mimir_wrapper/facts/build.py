@@ -14,6 +14,7 @@ from mimir_wrapper.facts.stats import FORMAT_VERSION, Stats
 BUILD_DIR = "binary"  # in the index's dump. A copy of the dump has the same files at its top
 BUILD_FILE = "binary.json"
 BINARY = ".binary"  # ends the stem of an artifact's tables
+PRODUCTS = ("bin", "cdylib", "dylib")  # the kinds of artifact that are shipped
 
 
 class Artifact(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,7 +55,9 @@ def current_build(dump: Path, units: Iterable[Stats]) -> Build | None:
 
 def basis_of(units: Iterable[Stats]) -> str:
     """A unit is compiled anew when anything below it changes. One that fails is compiled anew by every run."""
-    compiles = sorted((unit.stem, 0 if unit.failed else unit.compiled_ns, sorted(unit.sources.items())) for unit in units)
+    compiles = sorted(
+        (unit.stem, 0 if unit.failed else unit.compiled_ns, sorted(unit.sources.items())) for unit in units
+    )
     return xxhash.xxh3_64_hexdigest(repr(compiles).encode())
 
 

@@ -1,6 +1,9 @@
 """`textDocument/codeLens`, and `mimir/peek` for a click on a lens."""
 
+import msgspec
+
 from mimir_server.annotations import lenses
+from mimir_server.annotations.size import is_edited
 from mimir_server.answers.params import InDocument, parse
 from mimir_server.lsp.session import Session
 from mimir_server.text.documents import Json
@@ -10,7 +13,12 @@ def code_lens(session: Session, params: object) -> list[Json]:
     uri = parse(params, InDocument).text_document.uri
     view = session.view(uri)
     file = view and view.file(uri)
-    return lenses.lenses(view, file, session.settings.lens) if view and file else []
+    if not view or not file:
+        return []
+    settings = session.settings.lens
+    if view.snapshot.build and is_edited(view, uri, file):
+        settings = msgspec.structs.replace(settings, size=False)
+    return lenses.lenses(view, file, settings)
 
 
 def resolve(_: Session, lens: object) -> Json:
