@@ -15,6 +15,7 @@ import { runTests } from "./testRuns";
 import * as neighbours from "./tree/neighbours";
 import * as questions from "./tree/questions";
 import type { Topic } from "./tree/rows";
+import * as sizes from "./tree/sizes";
 import { type Node, type View, viewOptions } from "./tree/view";
 
 export type Commands = Record<string, (argument: never) => unknown>;
@@ -31,16 +32,19 @@ export function serverCommands(sessions: Sessions, log: vscode.LogOutputChannel,
   };
 }
 
-export function lensCommands(sessions: Sessions): Commands {
+export function lensCommands(sessions: Sessions, view: View): Commands {
   return {
     async peek(lens: Peek) {
       const uri = vscode.Uri.parse(lens.uri);
       await peek(uri, lens.position, await sessions.require(uri).ask("mimir/peek", lens));
     },
-    async runTests({ uri, position, symbols: [symbol, ...others] }: Peek) {
-      const session = sessions.require(vscode.Uri.parse(uri));
-      const subject = symbol && !others.length ? { symbol } : subjectAt(uri, position);
-      await runTests(session.root, (await session.ask("mimir/tests", { ...subject, possible: false })).runs);
+    async runTests(lens: Peek) {
+      const session = sessions.require(vscode.Uri.parse(lens.uri));
+      await runTests(session.root, (await session.ask("mimir/tests", { ...subjectOf(lens), possible: false })).runs);
+    },
+    async listInstances(lens: Peek) {
+      const session = sessions.require(vscode.Uri.parse(lens.uri));
+      await view.show(session, sizes.instances(session, subjectOf(lens)));
     },
   };
 }
@@ -59,6 +63,12 @@ export function viewCommands(sessions: Sessions, view: View): Commands {
     });
   const aboutAll = (topic: (session: Session) => Topic) => () =>
     view.show(sessions.require(), topic(sessions.require()));
+  const findBloat = (release: boolean) => async () => {
+    const session = sessions.require();
+    const progress = { location: vscode.ProgressLocation.Notification, title: "Mímir is running cargo build" };
+    await vscode.window.withProgress(progress, () => session.ask("mimir/build", { release }));
+    await view.show(session, sizes.bloat(session));
+  };
   const set = (setting: string, value: unknown) => () => {
     const settings = vscode.workspace.getConfiguration("mimir.view");
     return settings.update(setting, value, settings.inspect(setting)?.workspaceValue === undefined);
@@ -94,6 +104,8 @@ export function viewCommands(sessions: Sessions, view: View): Commands {
     findClones: aboutAll(questions.clones),
     findDead: aboutAll(questions.dead),
     findCycles: aboutAll(questions.cycles),
+    findBloat: findBloat(false),
+    findReleaseBloat: findBloat(true),
     checkGates: aboutAll(questions.gates),
     openRow: (node: Node) => view.open(node),
     async openDeclaration({ row, session }: Node) {
@@ -123,6 +135,10 @@ export function pictureCommands(sessions: Sessions, home: vscode.Uri): Commands 
     }),
     showMir: of((session, item) => new ControlFlow(session, item)),
   };
+}
+
+function subjectOf({ uri, position, symbols: [symbol, ...others] }: Peek): Subject {
+  return symbol && !others.length ? { symbol } : subjectAt(uri, position);
 }
 
 function functions(items: Target["items"]): Target["items"] {

@@ -18,7 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const commands = {
     ...serverCommands(sessions, log, doctor),
-    ...lensCommands(sessions),
+    ...lensCommands(sessions, view),
     ...viewCommands(sessions, view),
     ...pictureCommands(sessions, context.extensionUri),
   };

@@ -17,6 +17,8 @@ export interface Requests {
   "mimir/clones": [Subject | Nothing, Answer<Clone>];
   "mimir/cycles": [Nothing, Answer<Witnessed & { group: number }>];
   "mimir/check": [Nothing, Answer<Witnessed & { rule: string }>];
+  "mimir/bloat": [Partial<Question> & { artifact?: string; show?: "generic" | "all" }, Answer<Sized> & Built];
+  "mimir/build": [{ release: boolean }, Built];
   "mimir/peek": [Peek, Location[]];
   "mimir/reindex": [{ clean: boolean }, null];
   "mimir/doctor": [Nothing, { ok: boolean; text: string }];
@@ -96,6 +98,19 @@ export interface Clone extends Item {
   group: number;
   similarity: number;
   blocks: number;
+}
+
+export interface Sized extends Item {
+  artifact: string;
+  instances: number;
+  size: number;
+  code: { name: string; symbol: string; size: number; role: "body" | "closure" | "part" | "drop" | null }[];
+}
+
+export interface Built {
+  profile: string;
+  artifacts: { name: string; path: string; codeSize: number }[];
+  failures: string[];
 }
 
 export interface TestRun {

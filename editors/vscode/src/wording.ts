@@ -4,6 +4,11 @@ export function count(n: number, singular: string, plural = `${singular}s`): str
   return `${n.toLocaleString("en-US")} ${n === 1 ? singular : plural}`;
 }
 
+export function bytes(size: number): string {
+  if (size < 1024) return `${size} B`;
+  return size < 1024 ** 2 ? `${(size / 1024).toFixed(1)} KB` : `${(size / 1024 ** 2).toFixed(1)} MB`;
+}
+
 /** Cuts from the middle, because both ends of a Rust path or a statement tell something. */
 export function shorten(text: string, most: number): string {
   const characters = Array.from(text);

@@ -226,6 +226,14 @@ step("the tests lens runs those tests and no others", async () => {
   await code.command("View: Toggle Panel Visibility");
 });
 
+step("a build gives a size lens, which lists the instances", async () => {
+  await code.command("Mímir: Find Bloat in a Release Build");
+  await code.row(/^teller.*of code/).waitFor({ timeout: 120_000 });
+  await code.goTo(MAIN, "main(");
+  await code.clickLens("fn main(", /^1\sinstance\s·\s[\d.]+\sK?B/);
+  await code.row(/B\s+teller::main$/).waitFor();
+});
+
 step("hundreds of callers fold, and one can be picked", async () => {
   const callers = Array.from({ length: 300 }, (_, n) => `pub fn caller_${n}() { hub() }\n`);
   writeFileSync(join(folder, "ledger/src/crowd.rs"), `fn hub() {}\n${callers.join("")}`);

@@ -73,7 +73,7 @@ class Project:
                 )
             if self.health.state != State.INDEXING:
                 self._set_health(_STARTING)
-            self._state.notify()
+            self._state.notify_all()
 
     def saved(self, path: Path) -> None:
         """Any file that the editor saves, of whichever workspace."""
@@ -102,18 +102,20 @@ class Project:
         return self.published
 
     def build(self, *, release: bool) -> Build:
-        """Blocks while cargo builds. Indexing goes on meanwhile."""
+        """Returns when the sizes are published. Indexing goes on meanwhile."""
         from mimir_wrapper.binary.apart import build_apart
 
         made = build_apart(self.root, self._wanted_options, lambda: self._closed, release=release)
-        self._notice_build()
+        with self._state:
+            self._notice_build()
+            self._state.wait_for(lambda: self._closed or self.health.state != State.INDEXING)
         return made
 
     def close(self) -> None:
         with self._state:
             self._closed = True
             self._cancel.set()
-            self._state.notify()
+            self._state.notify_all()
         self.indexer.close()
         self._watcher.close()
 
@@ -247,3 +249,4 @@ class Project:
         if self.published and self.published.caveat != health.caveat:
             self.published = dataclasses.replace(self.published, caveat=health.caveat)
         self._listener.health_changed()
+        self._state.notify_all()

@@ -9,6 +9,7 @@ from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
 from mimir_wrapper.extract.owners import Owners
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.binary import Role
+from mimir_wrapper.facts.kinds import NodeKind
 
 _UNNAMED = {IMPL: "impl", CLOSURE: "closure"}
 _DROP_GLUE = {("ptr", "drop_in_place"), ("ptr", "drop_glue")}
@@ -62,6 +63,8 @@ class Matcher:
         definition = self._defs[number]
         if definition.moniker not in self._known or has_body != (definition.keyword in BODY_KEYWORDS):
             return None
+        if source.role and not rest and definition.kind == NodeKind.TRAIT_METHOD:
+            return None  # a method that is used as a value is named by its trait, whichever impl it comes from
         spaces = {step.namespace for step in rest} - {CONSTRUCTOR}
         role = source.role or (Role.PART if SHIM in spaces else Role.CLOSURE if spaces else Role.BODY)
         return self._match(definition.moniker, role)._replace(target=self._closure(definition.moniker, rest))
