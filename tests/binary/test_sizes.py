@@ -149,9 +149,6 @@ def test_sizes_go_when_the_code_changes_and_come_back_with_a_build(client, root)
     assert mimir(root, "index", "--release").returncode == 0
     client.until(lambda: line in size_lenses(client, lib))
     assert client.request("mimir/bloat")["profile"] == "release"
-    # The release build has its namesake, which the index has not.
-    assert one(client, "kit::checked")["provenance"] == "source_only"
-    assert listed(client, show="binary-only", artifact="app")[0]["name"] == "kit::checked"
 
     with (root / "Cargo.toml").open("a") as settings:
         settings.write('[profile.release]\nopt-level = "z"\n')

@@ -32,7 +32,7 @@ def build(indexer: Indexer, report: Report, on_event: Callable[[Event], None] | 
     try:
         with FileLock(folder / "lock"):
             emit(Progress("Running cargo build", 0, 0))
-            manifests = [config.root / "Cargo.toml", *(package.manifest_path for package in project.packages)]
+            manifests = [config.root / "Cargo.toml", *(Path(package.manifest_path) for package in project.packages)]
             inputs = stamps_of([*manifests, *config.files])
             linked, failures = link(config, project, folder, ["--release"] * release, emit)
             joiner = _Joiner(home.dump, report, BuiltUnits(folder, project, config.env))

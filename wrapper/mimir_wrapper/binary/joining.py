@@ -36,8 +36,8 @@ def join(
     libraries = {unit.crate for unit in units if not unit.prefix}
     sources = [path and source_of(path) for path in (definition_of(code.symbol) for code in functions)]
     named: dict[tuple[str, int], set[DefPath]] = defaultdict(set)
-    for source in filter(None, sources):
-        named[source.path[:2]].add(source.path._replace(subject=None))
+    for path in (source.path for source in sources if source):
+        named[path[:2]].add(path._replace(subject=None))
     matchers = {key: Matcher(unit.defs, known(unit), named[key]) for key, unit in members.items()}
     unmangled = {
         symbol: (key[0], match) for key, each in matchers.items() for symbol, match in each.unmangled().items()
