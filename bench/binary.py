@@ -23,6 +23,7 @@ from mimir_wrapper.indexer import Indexer, Options, Report
 Row = dict[str, Any]
 BY_PLACE, BY_NAME = "right by file, line and name", "right by name: debug info has no place of its own for it"
 WRONG, MISSED = "matched wrongly", "not matched"
+_OUT_DIR = re.compile(r".*/build/[^/]+/out/")  # a build script writes its files once for each build
 _DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "2", "CARGO_PROFILE_RELEASE_DEBUG": "2"}
 
 
@@ -87,13 +88,14 @@ def _verdict(role: str, target: Row, function: Row, name: str, file: str, line: 
         return BY_NAME if is_pointer or function["name"] in first.split("::") else WRONG
     if not (own.startswith("{") if is_closure else own in (target["name"], "{constructor#0}")):
         return WRONG
-    if file == target["file"] and target["start_line"] <= line <= target["end_line"]:
+    if _OUT_DIR.sub("", file) == _OUT_DIR.sub("", target["file"]) and target["start_line"] <= line <= target["end_line"]:
         # Where items nest, the line must be that of this one's own beginning.
         return BY_PLACE if target["generated"] or function["template_file"] or line <= target["name_line"] else WRONG
     if (file, line) == (target["template_file"], target["template_line"]):
         return BY_PLACE
     # Debug info can place what a macro made in the macro's definition, and the index has it at the invocation.
-    return BY_NAME if target["generated"] or function["template_file"] else WRONG
+    is_made = target["generated"] or function["template_file"] or (is_closure and file.startswith("/"))
+    return BY_NAME if is_made else WRONG
 
 
 if __name__ == "__main__":

@@ -225,6 +225,8 @@ class Project:
 
     def _publish(self, snapshot: "Snapshot", partial: bool, outcome: Health | None) -> None:
         with self._state:
+            if self._pending and snapshot.build:
+                snapshot = snapshot.built(None)
             memo = self.published.memo if self.published and self.published.snapshot is snapshot else {}
             generation = self._listener.next_generation()
             self.published = Published(

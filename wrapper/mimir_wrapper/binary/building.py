@@ -77,7 +77,7 @@ class _Joiner:
 
     def artifact(self, linked: Linked, out: Path) -> Artifact:
         units, path = self._units.within(linked), linked.path
-        self.inputs.update(name for unit in units if unit.prefix for name in unit.compile.inputs())
+        self.inputs.update(name for unit in units if unit.is_editable for name in unit.compile.inputs())
         joined = join(path.name, functions_of(path), units, self._known)
         version = units[0].compile.env["CARGO_PKG_VERSION"]
         artifact = Artifact(

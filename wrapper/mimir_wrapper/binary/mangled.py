@@ -135,6 +135,8 @@ class _Reader:
         if not (found := _LENGTH.match(self._text, self._at)):
             raise ValueError("no name")
         self._at = found.end() + int(found[2])
+        if self._at > len(self._text):
+            raise ValueError("a name that is cut short")
         name = self._text[found.end() : self._at]
         return "-".join(name.rsplit("_", 1)).encode().decode("punycode") if found[1] else name
 

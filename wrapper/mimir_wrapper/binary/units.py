@@ -35,6 +35,7 @@ class BuiltUnit:
             for target in (package.targets if package.folder == folder else ())
             if target.crate == self.crate and os.path.normpath(target.src_path) == root
         ]
+        self.is_editable = bool(targets) or not self.compile.values("--cap-lints")  # cargo caps what it downloads
         self.prefix = ""  # of its monikers; empty outside the workspace
         if targets:
             _, package, kind = min(targets)
