@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
+from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.result import Widened
 from mimir_graph.load.facts import Facts, keys_of
 from mimir_graph.load.fold import fold
@@ -20,7 +21,7 @@ from mimir_wrapper.facts.stats import Stats
 
 
 class Widener(Protocol):
-    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str]) -> Widened: ...
+    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened: ...
 
 
 class Loader:
@@ -45,7 +46,8 @@ class Loader:
         targets = self._fold()
         stats = [stats for stats, _ in self._units.values()]
         demands = pa.chunked_array([target.demands for target in targets], pa.string()).unique()
-        widened = self._dispatcher.widen(dump, stats, demands.to_pylist())
+        bodies = None if all(each.in_workspace for each in stats) else Bodies(merge(targets))
+        widened = self._dispatcher.widen(dump, stats, demands.to_pylist(), bodies)
         if widened is not self._widened:
             self._widened, self._outside = widened, outside_unit(widened.outside)
             self._target_keys = keys_of(pa.array(widened.targets, pa.string()))

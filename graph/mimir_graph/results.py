@@ -41,14 +41,15 @@ class Symbol(NamedTuple):
     name: str
     path: str
     label: str
-    span: Span | None  # None outside the workspace
+    span: Span | None  # None outside the workspace, but for a dependency that was dumped
     name_span: Span | None
     test: bool
     generated: bool
+    library: bool = False  # of such a dependency
 
     @property
     def outside(self) -> bool:
-        return self.span is None
+        return self.library or self.span is None
 
 
 class CallSite(NamedTuple):

@@ -41,6 +41,7 @@ class Snapshot:
     ) -> None:
         self.generation, self.dump, self.facts, self.bad = generation, dump, facts, bad
         self.units = tuple(unit.stats for unit in facts.units if unit.stats)  # a node's `unit` is its place here
+        self.members = tuple(stats for stats in self.units if stats.in_workspace)
         self.unknown_edges = dict(sum((Counter(unit.unknown_edges) for unit in facts.units), Counter[str]()))
         self.nodes, self.sites, self.size = facts.nodes, facts.sites, len(facts.nodes)
         self.kinds: Ints = facts.nodes["kind"].copy()
@@ -71,7 +72,7 @@ class Snapshot:
             record = self.nodes[node]
             _, _, _, _, _, unit, row, text, whole, name, flags, kind = record.item()
             strings = self.facts.units[unit].strings
-            placed = flags & Flag.DEFINED.value and text >= 0
+            placed = flags & Flag.READ.value and text >= 0
             symbol = self._symbols[node] = Symbol(
                 strings["id"][row].as_py(),
                 NODE_KINDS[kind],
@@ -82,6 +83,7 @@ class Snapshot:
                 self.span(text, name.tolist()) if placed else None,
                 bool(placed and flags & Flag.TEST.value),
                 bool(flags & Flag.GENERATED.value),
+                bool(flags & Flag.LIBRARY.value),
             )
         return symbol
 
@@ -156,7 +158,7 @@ class Snapshot:
     @cached_property
     def owners(self) -> Ints:
         """For a closure, the named item around it; for anything else, itself."""
-        inside = self.of_kind(NodeKind.CLOSURE) & self.has(Flag.DEFINED) & (self.nodes["parent"] >= 0)
+        inside = self.of_kind(NodeKind.CLOSURE) & self.has(Flag.READ) & (self.nodes["parent"] >= 0)
         owners = np.where(inside, self.nodes["parent"], np.arange(self.size, dtype=np.int32))
         for _ in range(self.size.bit_length()):
             if not inside[owners].any():
@@ -195,7 +197,7 @@ class Snapshot:
     @cached_property
     def _revisions(self) -> dict[str, dict[str, None]]:
         revisions: dict[str, dict[str, None]] = {}
-        for stats in sorted(self.units, key=lambda stats: -stats.compiled_ns):
+        for stats in sorted(self.members, key=lambda stats: -stats.compiled_ns):
             for file, revision in stats.sources.items():
                 revisions.setdefault(file, {})[revision] = None
         return revisions

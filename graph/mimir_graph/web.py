@@ -60,7 +60,7 @@ def weave(facts: Facts, widened: Widened, targets: Ints) -> Web:
     direct = np.flatnonzero(calls & (target >= 0) & (how >= 0) & (how != HOW[Via.DYN]) & (how != HOW[Via.GENERIC]))
     answered = marked(np.concatenate([evidenced.demand, possible.demand]), len(facts.demands) + 1)
     asking = np.flatnonzero(answered[demand])
-    closures = np.flatnonzero((nodes["kind"] == KIND[NodeKind.CLOSURE]) & (nodes["flags"] & Flag.DEFINED.value > 0))
+    closures = np.flatnonzero((nodes["kind"] == KIND[NodeKind.CLOSURE]) & (nodes["flags"] & Flag.READ.value > 0))
     groups = [
         _edges(source[direct], target[direct], direct, how[direct], False),
         _edges(source[asking], demands + demand[asking], asking, -1, False),

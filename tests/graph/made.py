@@ -77,7 +77,7 @@ class MadeDispatch:
     pools: list = field(default_factory=list)
     via: str = "dyn"
 
-    def widen(self, dump, units, demands):
+    def widen(self, dump, units, demands, bodies):
         names = sorted({name for group in (*self.evidenced.values(), *self.pools) for name in group})
         number = {name: place for place, name in enumerate(names)}
         sure = [(place, number[name]) for place, d in enumerate(demands) for name in self.evidenced.get(d, ())]

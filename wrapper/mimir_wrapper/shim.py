@@ -20,7 +20,7 @@ _SET_FOR_BUILD_SCRIPTS = ("NUM_JOBS", "OPT_LEVEL", "CARGO_ENCODED_RUSTFLAGS", "C
 _LEAST_FREE_BYTES = 1 << 20
 
 
-def main(spool: str, flags: list[str], members: list[str]) -> None:
+def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
     # Python ignores these, and a child would inherit that.
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT):
         _signal.signal(number, _signal.SIG_DFL)
@@ -28,9 +28,10 @@ def main(spool: str, flags: list[str], members: list[str]) -> None:
     try:
         argv = _expanded(command)
         unit = _unit_name(argv, os.path.dirname(spool))
-        dumped = os.environ.get("CARGO_MANIFEST_DIR") in members
+        in_workspace = os.environ.get("CARGO_MANIFEST_DIR") in members
+        dumped = in_workspace or (deps and not is_linked(argv))
         if unit:
-            _record_invocation(f"{spool}/{unit}", argv, dumped)
+            _record_invocation(f"{spool}/{unit}", argv, dumped, in_workspace)
         if not (unit and dumped):
             if wrapper := os.environ.get(USER_WRAPPER):
                 command.insert(0, wrapper)
@@ -53,6 +54,11 @@ def checksum(name: str, value: str) -> str:
 def values(argv: list[str], option: str) -> list[str]:
     """What follows each `option`, in the separated form that cargo writes."""
     return [argv[index + 1] for index in range(len(argv) - 1) if argv[index] == option]
+
+
+def is_linked(argv: list[str]) -> bool:
+    """Whether it is built to run during the build, as proc macros and what they need are, and not only checked."""
+    return any(word.startswith("--emit=") and "link" in word for word in argv)
 
 
 def unit_name(crate: str, path_parts: list[str]) -> str:
@@ -81,7 +87,7 @@ def _expanded(command: list[str]) -> list[str]:
     return argv
 
 
-def _record_invocation(folder: str, argv: list[str], dumped: bool) -> None:
+def _record_invocation(folder: str, argv: list[str], dumped: bool, in_workspace: bool) -> None:
     inherited = set(os.environ.get(INHERITED, "").split())
     added = [
         f"{_quoted(name)}:{_quoted(value)}"
@@ -93,7 +99,7 @@ def _record_invocation(folder: str, argv: list[str], dumped: bool) -> None:
     _write(
         f"{folder}/invocation.json",
         f'{{"argv":[{",".join(map(_quoted, argv))}],"env":{{{",".join(added)}}},'
-        f'"cwd":{_quoted(os.getcwd())},"dumped":{str(dumped).lower()}}}',
+        f'"cwd":{_quoted(os.getcwd())},"dumped":{str(dumped).lower()},"in_workspace":{str(in_workspace).lower()}}}',
     )
 
 
@@ -106,7 +112,7 @@ def _compile(command: list[str], argv: list[str], folder: str) -> int:
     _write(f"{dump}/sessions", sessions)
     # The incremental state decides what is dumped, so it lives and dies with the dumps. Lints are capped because a
     # denied one would keep this unit's dependents from being compiled.
-    command += [f"-Zdump-mir-dir={dump}", f"-Cincremental={folder}/incremental", "--cap-lints=allow"]
+    command += [f"-Zdump-mir-dir={dump}", f"-Cincremental={folder}/incremental", *_capped(argv)]
     status = _dump(command, argv, folder, dump)
     try:
         _hide_bootstrap(f"{values(argv, '--out-dir')[0]}/{os.path.basename(folder)}.d")
@@ -131,7 +137,7 @@ def _dump(command: list[str], argv: list[str], folder: str, dump: str) -> int:
 
         if is_marked or cyclic.is_cycle(Path(log).read_bytes()):
             quiet = [word for word in argv if not word.startswith("--emit")]
-            _run([*quiet, "--cap-lints=allow", cyclic.HIR_FLAG], {1: log, 2: os.devnull})
+            _run([*quiet, *_capped(argv), cyclic.HIR_FLAG], {1: log, 2: os.devnull})
             for path in Path(dump).glob("*.mir"):
                 path.unlink()
             cyclic.block_dumps(_read(log), Path(dump))
@@ -141,6 +147,11 @@ def _dump(command: list[str], argv: list[str], folder: str, dump: str) -> int:
     with open(log, "rb") as diagnostics, open(2, "wb", closefd=False) as stderr:
         stderr.write(diagnostics.read())
     return status
+
+
+def _capped(argv: list[str]) -> list[str]:
+    """rustc takes the option once, and cargo gives it to most dependencies."""
+    return [] if any(word.startswith("--cap-lints") for word in argv) else ["--cap-lints=allow"]
 
 
 def _run(command: list[str], outputs: dict[int, str]) -> int:

@@ -2,7 +2,7 @@
 
     <spool>/<crate>-<hash>/            one folder per unit, named as cargo names its artifacts
         invocation.json                the last compile's Invocation, for dependencies too
-        dumps/<started_ns>/*.mir       workspace units: the bodies that one compile built
+        dumps/<started_ns>/*.mir       dumped units: the bodies that one compile built
         dumps/<started_ns>/done.json   its Outcome, written when rustc has ended
         cache/                         extraction's own
 
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-# Added, with `-Zdump-mir-dir=<dump folder>` and RUSTC_BOOTSTRAP=1, to the compile of each workspace unit.
+# Added, with `-Zdump-mir-dir=<dump folder>` and RUSTC_BOOTSTRAP=1, to the compile of each dumped unit.
 DUMP_FLAGS = (
     "-Zdump-mir=built",
     "-Zdump-mir-exclude-pass-number",
@@ -28,7 +28,8 @@ class Invocation(msgspec.Struct, frozen=True):
     argv: list[str]  # rustc and its arguments as cargo gave them, with `@file` arguments expanded
     env: dict[str, str]  # what cargo added to its own environment: CARGO_PKG_NAME, OUT_DIR, ...
     cwd: str
-    dumped: bool  # a workspace unit
+    dumped: bool
+    in_workspace: bool
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -37,7 +38,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 class Job(msgspec.Struct, frozen=True):
-    """One workspace unit to bring up to date. The workspace units that it depends on must be up to date already."""
+    """One dumped unit to bring up to date. The dumped units that it depends on must be up to date already."""
 
     spool: str
     unit: str  # the name of its folder in the spool
@@ -46,6 +47,7 @@ class Job(msgspec.Struct, frozen=True):
     kind: str  # lib, proc-macro, bin, test, example, bench or build-script
     target: str  # cargo's name for the target
     env: dict[str, str]  # cargo's own environment
+    blocks: bool = True  # write a row for each MIR block
 
 
 def read_invocation(spool: Path, unit: str) -> Invocation:

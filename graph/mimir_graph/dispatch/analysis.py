@@ -7,6 +7,7 @@ for all values of its type. So a site's targets are the union over everything th
 from collections import defaultdict
 from collections.abc import Sequence
 
+from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.flows import Flows
 from mimir_graph.dispatch.goals import CHOSEN, SEEN, seen_in, widest
 from mimir_graph.dispatch.rules import Rules
@@ -21,7 +22,7 @@ _HOLDERS = t.VARIABLES | {CHOSEN}
 
 
 class Analysis:
-    def __init__(self, rules: Rules, demands: Sequence[Ty]) -> None:
+    def __init__(self, rules: Rules, demands: Sequence[Ty], bodies: Bodies | None) -> None:
         self.rules, self.solver, self.flows = rules, rules.solver, Flows()
         self.numbers: dict[Ty, int] = {}  # of goals
         self.edges: list[tuple[int, int]] = []
@@ -34,7 +35,10 @@ class Analysis:
         self._known: dict[Ty, int] = {}  # variables, with their depth as projections
         self._erased: dict[tuple[str, tuple[str, str, int]], dict[Ty | None, list[Ty]]] = defaultdict(dict)
         self._unwidened: list[Ty] = []
-        self.roots = [self._goal(goal, 0, active=True) for goal in demands]
+        self._demands, self._bodies = demands, bodies
+        self._entered: list[str] = []  # the targets of the goals that became evidenced in this round
+        self.roots = [self._goal(goal, 0, active=bodies is None) for goal in demands]
+        self._activate(bodies.first if bodies else ())
         self._run()
         while self._widen():
             self._run()
@@ -43,12 +47,18 @@ class Analysis:
         while True:
             while self._todo:
                 self._expand(*self._todo.pop())
+            entered, self._entered = self._entered, []
+            self._activate(self._bodies.enter(entered) if self._bodies else ())
             news = self.flows.settle()
             waiting = [(watcher, value) for variable, value in news for watcher in self._watchers.get(variable, ())]
             for watcher, value in waiting:
                 self._try(watcher, value)
             if not news and not self._todo:
                 return
+
+    def _activate(self, numbers: Sequence[int]) -> None:
+        for number in numbers:
+            self._goal(self._demands[number], 0, active=True)
 
     def _widen(self) -> bool:
         """A site that nothing is known to reach, or that a lost type reaches, has every impl as its target."""
@@ -84,6 +94,7 @@ class Analysis:
     def _expand(self, goal: Ty, is_activation: bool) -> None:
         step, number = self.rules.step(goal), self.numbers[goal]
         if is_activation:
+            self._entered += step.targets
             for flow in step.flows:
                 self._flow(*flow.args)
             for after in self._dormant.pop(goal, ()):

@@ -34,13 +34,37 @@ _RULES: dict[str, Callable[[Solver, Ty, Step], None]] = {
 
 
 class Rules:
+    """With dependencies dumped, each demand of the workspace is followed twice: into their bodies, and as HANDED.
+
+    A dependency's generic function serves all its callers at once, so only HANDED tells which workspace impl each gets.
+    """
+
     def __init__(self, solver: Solver) -> None:
-        self.solver = solver
+        self.solver, catalog = solver, solver.catalog
+        self._by_bounds = Rules(Solver(catalog.without_dependencies())) if catalog.local != catalog.own else None
         self._steps: dict[Ty, Step] = {}
 
     def step(self, goal: Ty) -> Step:
         step = self._steps.get(goal)
         if step is None:
             step = self._steps[goal] = Step()
-            _RULES[goal.kind](self.solver, goal, step)
+            if goal.kind == demand.HANDED:
+                self._hand((self._by_bounds or self).step(goal.args[0]), step)
+            else:
+                _RULES[goal.kind](self.solver, goal, step)
+                if self._by_bounds:
+                    _never_guess(step)
         return step
+
+    def _hand(self, inner: Step, step: Step) -> None:
+        step.targets = [target for target in inner.targets if self.solver.catalog.is_own(target)]
+        step.flows, step.variable, step.stands_for = inner.flows, inner.variable, inner.stands_for
+        step.goals, step.possible, step.fallback = (
+            [*map(demand.handed, goals)] for goals in (inner.goals, inner.possible, inner.fallback)
+        )
+
+
+def _never_guess(step: Step) -> None:
+    """For want of evidence, every impl of the workspace counts as evidenced, but not every impl of a dependency."""
+    step.possible = [*step.possible, *(goal for goal in step.goals if goal.kind == EVERY)]
+    step.goals, step.fallback = [goal for goal in step.goals if goal.kind != EVERY], []

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mimir_graph.dispatch.analysis import Analysis
+from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT
 from mimir_graph.dispatch.result import VIAS, Links, Widened
 from mimir_graph.dispatch.rules import Rules
@@ -17,7 +19,7 @@ from mimir_wrapper.facts.catalog import LANG_PREFIXES, Catalog, Symbols, SymbolT
 from mimir_wrapper.facts.kinds import Via
 from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.stats import LIBRARY_DIR, Stats
-from mimir_wrapper.facts.types import Ty
+from mimir_wrapper.facts.types import VARIABLES, Ty
 
 _DIRECT, _LIBRARY, _DROP = range(3)
 
@@ -29,18 +31,46 @@ class Dispatcher:
         self._declarations: object = None
         self._rules: Rules | None = None
         self._terms: dict[str, Ty] = {}
-        self._last: tuple[list[Ty], Widened] | None = None
+        self._last: tuple[object, Widened] | None = None
 
-    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str]) -> Widened:
-        declarations = (dump, [(unit.stem, unit.declarations, unit.libraries) for unit in units])
+    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened:
+        """`bodies` is None unless dependencies are among the units."""
+        declarations = (dump, [(u.stem, u.declarations, u.libraries, u.in_workspace or u.content) for u in units])
         if self._rules is None or declarations != self._declarations:
             self._rules, self._declarations, self._last = Rules(Solver(_catalog(dump, units))), declarations, None
         known = self._terms
         self._terms = {text: known.get(text) or demand.decode(text) for text in demands}
         terms = [self._terms[text] for text in demands]
-        if self._last is None or self._last[0] != terms:
-            self._last = terms, _Closure(Analysis(self._rules, terms), terms).widened()
+        if bodies:
+            terms = [_both_ways(term) if own else term for term, own in zip(terms, bodies.own.tolist(), strict=True)]
+        asked = terms, bodies and bodies.first
+        if self._last is None or self._last[0] != asked:
+            widened = _Closure(Analysis(self._rules, terms, bodies), terms).widened()
+            self._last = asked, _doubt_shared(widened, terms, bodies, self._rules.solver.catalog) if bodies else widened
         return self._last[1]
+
+
+def _both_ways(term: Ty) -> Ty:
+    return term.with_args((*term.args, demand.handed(term)))
+
+
+def _doubt_shared(widened: Widened, terms: list[Ty], bodies: Bodies, catalog: Catalog) -> Widened:
+    """A link into the workspace from a dependency's generic code is only possible: it may be another caller's."""
+    shared = ~bodies.own & [
+        term.name not in (Via.DYN, Via.FN_PTR) and not term.kinds.isdisjoint(VARIABLES) for term in terms
+    ]
+    own = np.fromiter(map(catalog.is_own, widened.targets), np.bool_)
+    doubted = shared[widened.evidenced.demand] & own[widened.evidenced.to]
+    asking, to, via = (column[doubted] for column in widened.evidenced)
+    pools = np.arange(len(to), dtype=np.int32) + widened.pool.max(initial=-1) + 1  # one for each link
+    old = widened.possible
+    return replace(
+        widened,
+        evidenced=Links._make(column[~doubted] for column in widened.evidenced),
+        possible=Links(np.append(old.demand, asking), np.append(old.to, pools), np.append(old.via, via)),
+        pool=np.append(widened.pool, pools),
+        pool_target=np.append(widened.pool_target, to),
+    )
 
 
 def _catalog(dump: Path, units: Sequence[Stats]) -> Catalog:
@@ -59,7 +89,8 @@ def _catalog(dump: Path, units: Sequence[Stats]) -> Catalog:
         tables = (SymbolTable.read(dump / LIBRARY_DIR, stem) for stem in libraries[moniker.split(prefix)[1]])
         return [table for table in tables if table.crate.prefix == prefix]
 
-    return Catalog(stems, load)
+    own = {moniker.root(unit.package, unit.version, unit.kind, unit.crate) for unit in units if unit.in_workspace}
+    return Catalog(own, load, stems)
 
 
 class _Closure:
@@ -126,6 +157,8 @@ class _Closure:
 def _manner(goal: Ty) -> int:
     if goal.kind == OBJECT:
         return _manner(goal.args[1])
+    if goal.kind == demand.HANDED:
+        return _manner(goal.args[0])
     if goal.kind == demand.DROP or (goal.kind == EVERY and goal.args[0].name == lang_items.DROP):
         return _DROP
     return (

@@ -92,7 +92,7 @@ def _tests(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
 @per_snapshot
 def _spreader(snapshot: Snapshot) -> Spreader:
     web = snapshot.web
-    inside = np.append(snapshot.has(Flag.DEFINED), np.ones(web.size - web.nodes, np.bool_))
+    inside = np.append(snapshot.has(Flag.READ), np.ones(web.size - web.nodes, np.bool_))
     kept = ~web.possible & inside[web.target]
     edges = distinct(pairs(web.source[kept], web.target[kept]))
     return Spreader((edges >> 32).astype(np.int32), edges.astype(np.int32), web.size)

@@ -43,6 +43,9 @@ class Flag(IntFlag):
     ASYNC_BODY = 1024
     ASSERTS = 2048  # its MIR checks a bound, an overflow or a divisor
     MARKER = 4096  # a field that is there only for its type
+    ASM = 1 << 20  # its MIR has inline assembly
+    LIBRARY = 1 << 21  # defined in a dependency that was dumped; DEFINED is for the workspace
+    READ = DEFINED | LIBRARY
 
 
 _INT, _RANGE = np.int32, (np.int32, (4,))
@@ -58,7 +61,7 @@ NODE = np.dtype(
         ("text", _INT),
         ("range", *_RANGE),
         ("name", *_RANGE),
-        ("flags", np.int16),
+        ("flags", _INT),
         ("kind", np.int16),
     ]
 )

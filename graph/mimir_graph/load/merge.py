@@ -16,7 +16,7 @@ def merge(parts: Sequence[Facts]) -> Facts:
     """A definition beats a stub, and then an earlier part a later one. Nodes come out in the order of their keys."""
     keys, flags, kinds = (np.concatenate([part.nodes[name] for part in parts]) for name in ("key", "flags", "kind"))
     defined = flags & Flag.DEFINED > 0
-    winners, numbers = least_by_key(keys, np.where(defined, 0, np.where(kinds == UNKNOWN, 2, 1)))
+    winners, numbers = least_by_key(keys, np.where(flags & Flag.READ, 0, np.where(kinds == UNKNOWN, 2, 1)))
 
     texts = sorted({text for part in parts for text in part.texts})
     text_numbers = {text: number for number, text in enumerate(texts)}

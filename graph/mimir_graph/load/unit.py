@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from mimir_graph.dispatch.result import Outside
 from mimir_graph.load import facts
 from mimir_graph.load.facts import Facts, Flag, Rows, Unit, keys_of
+from mimir_graph.load.library import as_library
 from mimir_graph.room.index import Ints
 from mimir_wrapper.facts import payload
 from mimir_wrapper.facts.files import BadFactFile, read_batches, table_path
@@ -29,7 +30,8 @@ _UNPLACED = [facts.KIND[kind] for kind in (NodeKind.CLOSURE, NodeKind.IMPL, Node
 def read_unit(dump: Path, stats: Stats) -> Facts:
     read_batches(dump, stats.stem, "symbols")  # dispatch reads it; here, a bad one costs only this unit
     tables = [read_rows(dump, stats.stem, name) for name in ("nodes", "spans", "edges")]
-    return _encode(stats, *tables)
+    encoded = _encode(stats, *tables)
+    return encoded if stats.in_workspace else as_library(encoded)
 
 
 def outside_unit(outside: Mapping[str, Outside]) -> Facts:
@@ -113,7 +115,8 @@ def _add_bodies(nodes: Rows, owners: Ints, bodies: pa.Table) -> None:
     bodies, owners = bodies.filter(owners >= 0), owners[owners >= 0]
     nodes["shape"][owners] = keys_of(bodies["fingerprint"].fill_null(""))
     nodes["blocks"][owners] = _values(pc.count_substring(bodies["ty"], payload.UNIT), -1) + 1
-    nodes["flags"][owners[_values(pc.match_substring(bodies["ty"], ":assert>"), False)]] |= Flag.ASSERTS.value
+    for terminator, flag in ((":assert>", Flag.ASSERTS), (":asm>", Flag.ASM)):
+        nodes["flags"][owners[_values(pc.match_substring(bodies["ty"], terminator), False)]] |= flag.value
 
 
 def _flags(nodes: pa.Table) -> Ints:

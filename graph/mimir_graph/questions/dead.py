@@ -53,9 +53,11 @@ def dead(snapshot: Snapshot, *, limit: int = MAX_ITEMS) -> Dead:
     items = tuple(Unused(snapshot.symbol(node), list(masks)[reasons[node]]) for node in listed.tolist())
 
     features: dict[str, set[str]] = defaultdict(set)
-    for stats in snapshot.units:
+    for stats in snapshot.members:
         features[stats.package].update(features_of(stats))
-    gaps = {s.crate for s in snapshot.units if s.failed or s.missing_bodies or s.unparsed_lines or s.unresolved_callees}
+    gaps = {
+        s.crate for s in snapshot.members if s.failed or s.missing_bodies or s.unparsed_lines or s.unresolved_callees
+    }
     return Dead(
         Answer(items, len(nodes)),
         {reason: int(np.count_nonzero(mask)) for reason, mask in masks.items()},

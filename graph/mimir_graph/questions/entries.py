@@ -25,15 +25,17 @@ def public_api(snapshot: Snapshot) -> Mask:
 
     A library from which one of them re-exports anything counts too: what it hands out leads on to the rest.
     """
-    packages = {stats.stem: stats.package for stats in snapshot.units}
+    packages = {stats.stem: stats.package for stats in snapshot.members}
     needed = {
         packages[stem]
-        for stats in snapshot.units
+        for stats in snapshot.members
         if not stats.harness and stats.kind not in _FOR_DEVELOPMENT
         for stem in stats.dependencies
         if packages.get(stem, stats.package) != stats.package
     }
-    libraries = {unit: stats.package for unit, stats in enumerate(snapshot.units) if stats.kind == "lib"}
+    libraries = {
+        unit: stats.package for unit, stats in enumerate(snapshot.units) if stats.kind == "lib" and stats.in_workspace
+    }
     public: set[int] = set()
     offered = set(packages.values()) - needed
     while fresh := {unit for unit, package in libraries.items() if package in offered} - public:

@@ -37,7 +37,7 @@ def source_text(dump: Path, revision: str) -> str:
 def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]]]:
     """For each target, the uncompiled names of every target that can use it."""
     twins: dict[tuple[str, ...], list[Stats]] = defaultdict(list)
-    for stats in snapshot.units:
+    for stats in snapshot.members:
         twins[target_of(stats)].append(stats)
     by_stem = {stats.stem: stats for stats in snapshot.units}
     readers: dict[tuple[str, ...], list[frozenset[str]]] = defaultdict(list)

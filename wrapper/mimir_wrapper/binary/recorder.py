@@ -26,7 +26,7 @@ def main() -> None:
         inherited = set(os.environ[INHERITED].split())
         added = {name: value for name, value in os.environ.items() if checksum(name, value) not in inherited}
         added.pop(INHERITED)
-        record = {"argv": argv, "env": added, "cwd": str(Path.cwd()), "dumped": False}
+        record = {"argv": argv, "env": added, "cwd": str(Path.cwd()), "dumped": False, "in_workspace": False}
         Path(out[0], "".join([*crate, *extra, RECORD])).write_text(json.dumps(record))
         command += [MANGLING, "-Cstrip=none"]
     if wrapper := os.environ[USER_WRAPPER]:

@@ -50,7 +50,7 @@ class Check:
         self.blame = Blame()
         self.compiled: list[str] = []
         self.cargo_seconds = 0.0
-        self._extraction = Extraction(home, catalog, ledger, workers, self.blame, config.env, self._announce)
+        self._extraction = Extraction(home, catalog, ledger, workers, self.blame, config, self._announce)
         self._schedule = self._extraction.schedule
         self._inbox: queue.SimpleQueue[bytes | _CargoEnded | Answer] = queue.SimpleQueue()
         self._earlier = dict(ledger.entries)
@@ -140,19 +140,21 @@ class Check:
 
     def _on_artifact(self, artifact: cargo.Artifact) -> None:
         name = self._catalog.artifact_unit(artifact.target.crate, artifact.filenames)
-        member = self._catalog.is_member(artifact.manifest_path)
-        if not member:
+        dumped = self._catalog.is_member(artifact.manifest_path) or (
+            self._config.options.deps and self._catalog.was_dumped(name)
+        )
+        if not dumped:
             self._dependencies += 1
         if not artifact.fresh:
-            if not member:
+            if not dumped:
                 self._progress(f"Checked {artifact.target.name}")
             return
         recorded = disk.stat(self._catalog.invocation_path(name))
-        unit = self._catalog.unit(name) if recorded and member else None
+        unit = self._catalog.unit(name) if recorded and dumped else None
         if unit:
             self._seen[name] = unit
             self._extraction.request(unit)
-        elif member or not recorded:
+        elif dumped or not recorded:
             # Cargo has it, but our record is lost, or is from before it joined the workspace.
             self._unrecorded = True
             for path in map(Path, artifact.filenames):
@@ -197,7 +199,8 @@ class Check:
         skipped = [
             entry
             for name, entry in self._ledger.entries.items()
-            if name not in self._seen and entry.unit.target in targets and entry.unit.role not in renewed
+            if name not in self._seen and entry.unit.role not in renewed
+            if entry.unit.target in targets or not entry.unit.in_workspace
         ]
         for entry in skipped:
             self._extraction.repair(entry)

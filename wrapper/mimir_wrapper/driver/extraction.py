@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.blame import Blame
+from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.home import Home
 from mimir_wrapper.driver.ledger import Entry, Ledger, fact_files, is_intact, shared_files_in
 from mimir_wrapper.driver.schedule import Schedule
@@ -25,11 +26,11 @@ class Extraction:
         ledger: Ledger,
         workers: Workers,
         blame: Blame,
-        env: dict[str, str],
+        config: Config,
         on_current: Callable[[Entry], None],
     ) -> None:
         self._home, self._catalog, self._ledger, self._workers = home, catalog, ledger, workers
-        self._blame, self._env, self._on_current = blame, env, on_current
+        self._blame, self._config, self._on_current = blame, config, on_current
         self.schedule = Schedule(catalog.needs)
         self._present = shared_files_in(home.dump)
         self._ready_since: dict[str, float] = {}
@@ -60,7 +61,8 @@ class Extraction:
                 return
             self.schedule.start(unit)
             root, target = self._catalog.project.workspace_root, unit.target
-            worker.start(Job(str(home.spool), unit.name, str(home.dump), root, target.kind, target.name, self._env))
+            env, blocks = self._config.env, unit.in_workspace or self._config.options.deps_blocks
+            worker.start(Job(str(home.spool), unit.name, str(home.dump), root, target.kind, target.name, env, blocks))
 
     def take(self, answer: Answer) -> None:
         job, reply = answer.worker.job, answer.reply

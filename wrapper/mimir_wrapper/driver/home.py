@@ -4,7 +4,7 @@
     lock  stamp.json  toolchain.json  project.json  last-run.json  shim
     spool/                   see `mimir_wrapper.spool`
     dump/                    the fact files
-    workspaces/<hash>/       the same again for each workspace that is not the parent of `<target>`
+    workspaces/<hash>/       the same again for each workspace that is not the parent of `<target>`, and for `deps`
 """
 
 import fcntl
@@ -40,8 +40,10 @@ class Home:
     def __init__(self, config: Config) -> None:
         self.root, self.target = config.root, config.target_dir()
         # Cargo gives two checkouts of one project the same hashes, so they cannot share a directory.
-        own = self.target.parent == self.root
-        self.path = self.target / "mimir" if own else self.target / "mimir/workspaces" / disk.digest(str(self.root))
+        self._deps = config.options.deps
+        name = disk.digest(str(self.root), *[config.options.deps_blocks] * self._deps)
+        own = self.target.parent == self.root and not self._deps
+        self.path = self.target / "mimir" if own else self.target / "mimir/workspaces" / name
         self.spool, self.dump, self.shim = self.path / "spool", self.path / "dump", self.path / "shim"
         self.stamp, self.last_run = self.path / "stamp.json", self.path / "last-run.json"
         self.toolchain, self.project = self.path / "toolchain.json", self.path / "project.json"
@@ -91,7 +93,7 @@ class Home:
         disk.store(self.stamp, msgspec.json.encode(new))
 
     def forget_facts(self) -> None:
-        """Compiled dependencies stay. Without its invocation, a workspace unit is compiled again."""
+        """Compiled dependencies stay. Without its invocation, a dumped unit is compiled again."""
         for path in (self.last_run, self.dump, *(self.spool / unit for unit in self.dumped_units())):
             disk.remove(path)
         for path in list(self.spool.glob("*/*")):
@@ -112,7 +114,7 @@ class Home:
             "import sys",
             f"sys.path.append({str(_PACKAGE.parent)!r})",
             "from mimir_wrapper.shim import main",
-            f"main({str(self.spool)!r}, {list(DUMP_FLAGS)!r}, {members!r})",
+            f"main({str(self.spool)!r}, {list(DUMP_FLAGS)!r}, {members!r}, {self._deps})",
         ]
         disk.store(self.shim, os.fsencode("\n".join(lines) + "\n"), mode=0o755)
 

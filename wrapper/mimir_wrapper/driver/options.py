@@ -14,8 +14,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     env: dict[str, str] = {}  # added to cargo's environment
     target_dir: str | None = None  # in place of cargo's; relative to the workspace root. We work in its `mimir/`
     deps: bool = False  # dump the dependencies too, so that paths and effects go through them
-    mir_blocks: int = 0  # the most blocks of one body that get a row; 0 is all
-    repo: str = ""  # a name for the workspace, which the stats carry
+    deps_blocks: bool = False  # and give their MIR blocks rows, not only fingerprints
     build_script_timeout: float = 120.0  # seconds that a build script may run without using the processor
 
     def environment(self) -> dict[str, str]:

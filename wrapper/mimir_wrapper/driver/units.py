@@ -8,8 +8,9 @@ from pathlib import Path
 import msgspec
 
 from mimir_wrapper.driver import disk
+from mimir_wrapper.driver.discovery import MANIFEST
 from mimir_wrapper.driver.project import Project
-from mimir_wrapper.shim import unit_name, values
+from mimir_wrapper.shim import is_linked, unit_name, values
 from mimir_wrapper.spool import Invocation
 
 _RERUN = re.compile(r"^cargo::?rerun-if-changed=(.+)$", re.MULTILINE)
@@ -28,13 +29,14 @@ class TargetId(msgspec.Struct, frozen=True):
 
 
 class Unit(msgspec.Struct, frozen=True):
-    """One compile of a workspace target."""
+    """One compile of a workspace target, or of a dependency that is dumped."""
 
     name: str
     target: TargetId
     harness: bool
     linked: bool  # built to run during the build, not only checked
     out_dir: str
+    in_workspace: bool = True
 
     @property
     def role(self) -> tuple[TargetId, bool, bool]:
@@ -57,8 +59,12 @@ class Catalog:
     def invocation_path(self, name: str) -> Path:
         return self.spool / name / "invocation.json"
 
+    def was_dumped(self, name: str) -> bool:
+        invocation = disk.load(self.invocation_path(name), Invocation)
+        return bool(invocation and invocation.dumped)
+
     def unit(self, name: str) -> Unit | None:
-        """None unless it was last compiled as a workspace unit, of a target that the project has."""
+        """None unless it was last compiled as a dumped dependency, or as a target that the project has."""
         if name not in self._units and (unit := self._read_unit(name)):
             self._units[name] = unit
         return self._units.get(name)
@@ -79,6 +85,8 @@ class Catalog:
 
     def inputs(self, unit: Unit) -> list[str]:
         """The files that rustc read, without those that the build made."""
+        if not unit.in_workspace:
+            return []
         try:
             lines = os.fsdecode(Path(unit.out_dir, f"{unit.name}.d").read_bytes()).split("\n")
         except FileNotFoundError:
@@ -93,21 +101,27 @@ class Catalog:
             return None
         argv = invocation.argv
         crate, out_dir = values(argv, "--crate-name")[0], values(argv, "--out-dir")[0]
-        package = self._packages.get(invocation.env.get("CARGO_MANIFEST_DIR", ""))
+        folder = invocation.env.get("CARGO_MANIFEST_DIR", "")
+        package = self._packages.get(folder)
+        if invocation.in_workspace != bool(package):  # it has joined or left the workspace since
+            return None
+        if not package:
+            library = TargetId(f"{folder}/{MANIFEST}", invocation.env["CARGO_PKG_NAME"], "lib", crate)
+            return Unit(name, library, harness=False, linked=False, out_dir=out_dir, in_workspace=False)
         sources = {os.path.normpath(Path(invocation.cwd, word)) for word in argv if not word.startswith("-")}
         targets = [
             target
-            for target in (package.targets if package else [])
+            for target in package.targets
             if target.crate == crate and os.path.normpath(target.src_path) in sources
         ]
-        if not package or not targets:
+        if not targets:
             return None
         target = min(targets, key=lambda target: (target.kind == "example") != out_dir.endswith("/examples"))
         return Unit(
             name,
             TargetId(package.manifest_path, package.name, target.kind, target.name),
             harness="--test" in argv or "test" in values(argv, "--cfg"),
-            linked=any(word.startswith("--emit=") and "link" in word for word in argv),
+            linked=is_linked(argv),
             out_dir=out_dir,
         )
 

@@ -112,7 +112,7 @@ class Calls:
         for value, erased in pairs:
             where = self.out.where(line)
             self.out.dispatch(Via.DYN, where, [demand.flow(demand.behind(erased), value)])
-            if erased.kind == t.DYN and erased.name and not self.catalog.is_local(erased.name):
+            if erased.kind == t.DYN and erased.name and self._is_outside(erased.name):
                 self._erased.append((where, self.out.block, value, erased))
 
     def finish(self) -> None:
@@ -122,12 +122,23 @@ class Calls:
             self.out.block = block
             if self.catalog.involves_workspace(value):
                 part = demand.use(ty(t.BOUND, dyn.name, (value, *dyn.plain_args)))
-                self.out.dispatch(Via.LIBRARY, where, [part if dyn.name in taken else demand.maybe(part)])
+                self.out.dispatch(
+                    Via.LIBRARY, where, self._left_to(dyn.name, [part if dyn.name in taken else demand.maybe(part)])
+                )
         made = {dyn.name for _, _, _, dyn in self._erased}
         for where, block, dyn in self._taken:
             self.out.block = block
             if dyn.name not in made:
-                self.out.dispatch(Via.LIBRARY, where, [demand.use(ty(t.BOUND, dyn.name, (dyn, *dyn.plain_args)))])
+                part = demand.use(ty(t.BOUND, dyn.name, (dyn, *dyn.plain_args)))
+                self.out.dispatch(Via.LIBRARY, where, self._left_to(dyn.name, [part]))
+
+    def _is_outside(self, key: str) -> bool:
+        """To the workspace, a dependency is library code even if it is dumped."""
+        return not (self.catalog.is_own if self.catalog.is_own(self.out.source) else self.catalog.is_local)(key)
+
+    def _left_to(self, key: str, parts: list[Ty]) -> list[Ty]:
+        """A dumped dependency's own bodies say what else it runs."""
+        return [*map(demand.handed, parts)] if self.catalog.is_local(key) else parts
 
     def _fitting(self, options: list[Ty], span: Span | None, arguments: list[Ty]) -> list[Ty]:
         if len(options) == 1 and options[0].kinds.isdisjoint(UNCLEAR):
@@ -156,10 +167,11 @@ class Calls:
             where = Where(where.line, where.column, where.end_line, where.end_column, file=where.file)
         arguments = [self.types.types.settled(argument) for argument in arguments]
         parts = list(resolved.parts)
-        if resolved.via == Via.STATIC and not self.catalog.is_local(target or ""):
+        if resolved.via == Via.STATIC and self._is_outside(target or ""):
             moved = [operand.kind == mir.MOVE for operand in operands]
-            parts += dropped_by_library(self.catalog, callee, function, arguments, moved, resolved.output)
-        if not self.catalog.is_local(target or ""):
+            dropped = dropped_by_library(self.catalog, callee, function, arguments, moved, resolved.output)
+            parts += self._left_to(target or "", dropped)
+        if self._is_outside(target or ""):
             declared = (part for input_ in function.inputs if t.DYN in input_.kinds for part in t.walk(input_))
             self._taken += [(where, self.out.block, t.substitute(dyn, {})) for dyn in declared if dyn.kind == t.DYN]
         kinds = (t.CLOSURE, t.FN, t.OPAQUE)
@@ -202,7 +214,9 @@ class Calls:
 
     def _resolve(self, callee: Ty) -> Resolved:
         if callee not in self._resolved:
-            self._resolved[callee] = resolve(self.solver, callee)
+            found = self._resolved[callee] = resolve(self.solver, callee)
+            if found.via == Via.STATIC and self.catalog.is_local(key := found.target or "") and self._is_outside(key):
+                found.parts.append(demand.handed(ty(demand.RUN, "", (callee,))))
         self.types.types.note_opaques(self._resolved[callee].output)
         if awaited := self._resolved[callee].function.awaited:
             self.types.types.note_opaques(awaited)
@@ -233,14 +247,12 @@ class Calls:
         if any(self.catalog.is_local(option.name) for option in options) or self._starts_inside(path):
             tally.workspace_callees += 1
             tally.unresolved_callees.append(f"{describe_path(path)} in {moniker.split(self.out.source)[2]}")
-            return
-        if not options and path.args[0].name in _SYSROOT:  # std's private functions differ between releases
-            names = [segment.name for segment in path.args if segment.name]
-            key = f"{lang_prefix(names[0])}{'/'.join(map(moniker.escape, names[1:]))}()."
-            self.out.refer(key, Stub(NodeKind.FN, names[-1], "::".join(names), "::".join(names[-2:]), Origin.LANG))
-            self.out.site(EdgeKind.CALLS, Via.STATIC, key, self.out.where(line, span))
-        if parts or path.args[0].name not in _SYSROOT:
+        elif parts or path.args[0].name not in _SYSROOT:
             self.types.types.unresolved[describe_path(path)] = None
+        if not options:
+            key, stub = _stand_in(path)
+            self.out.refer(key, stub)
+            self.out.site(EdgeKind.CALLS, Via.STATIC, key, self.out.where(line, span))
 
     def _starts_inside(self, path: Ty) -> bool:
         printed, first = self.types.types.printed, path.args[0]
@@ -253,6 +265,18 @@ class Calls:
     def _spells(self, span: Span, name: str) -> bool:
         own = self.out.placer.tokens(span)
         return own is not None and name in map(plain, self.out.placer.file.words[own[0] : own[1] + 1])
+
+
+def _stand_in(path: Ty) -> tuple[str, Stub]:
+    """For a callee that no declaration fits, so that its effects count. Std's private functions differ by release."""
+    if path.args[0].name in _SYSROOT:
+        names = [segment.name for segment in path.args if segment.name]
+        key = f"{lang_prefix(names[0])}{'/'.join(map(moniker.escape, names[1:]))}()."
+        return key, Stub(NodeKind.FN, names[-1], "::".join(names), "::".join(names[-2:]), Origin.LANG)
+    text = describe_path(path)
+    return f"{moniker.UNRESOLVED}{moniker.escape(text)}().", Stub(
+        NodeKind.FN, path.args[-1].name, text, text, Origin.LIBRARY
+    )
 
 
 def _adds_nothing(callee: Ty, resolved: Resolved) -> bool:

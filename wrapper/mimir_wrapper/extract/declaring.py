@@ -41,7 +41,7 @@ def own_inputs(world: World, sources: Sources) -> str:
 
 def library_stamp(world: World) -> str:
     """Changes when a library or a proc macro has been compiled again under the same name."""
-    libraries = [member.compiled_ns for member in world.linked.values() if not member.dumped]
+    libraries = [member.compiled_ns for member in world.linked.values() if not member.in_workspace]
     return hashed(libraries, [path.stat().st_mtime_ns for path in world.member.plugins if path.exists()])
 
 

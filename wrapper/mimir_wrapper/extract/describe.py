@@ -65,11 +65,14 @@ def name_all(declared: Declarations, shown: dict[str, str]) -> None:
 
 
 def describe(declared: Declarations, *, has_main: bool) -> list[Def]:
-    """The definitions of a workspace crate, complete."""
-    name_all(declared, {})
+    """The definitions of a dumped crate, complete. A dependency's go by the names that its users know."""
     catalog, entries = declared.names.catalog, declared.entries
+    is_own = catalog.is_own(declared.crate.root)
+    name_all(declared, {} if is_own else own_public_paths(declared))
     for entry in entries:
         definition, owner = entry.definition, entries[entry.definition.parent].definition
+        if not is_own and definition.kind == NodeKind.FN:
+            definition.label = "::".join(definition.path.split("::")[-2:])
         mentioned = [key for term in declared.mentions.get(definition.moniker, ()) for key in t.monikers(term)]
         definition.uses = [key for key in dict.fromkeys(mentioned) if key != definition.moniker]
         definition.inputs = [(parameter.name, parameter.text) for parameter in entry.signature.inputs]

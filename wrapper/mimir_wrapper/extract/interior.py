@@ -62,7 +62,7 @@ class Interior:
         if (
             callee is None
             or resolved is None
-            or (self.catalog.is_local(resolved.target or "") and not self._derefs(resolved))
+            or (self.catalog.is_own(resolved.target or "") and not self._derefs(resolved))
         ):
             self._escape(trails)
             return

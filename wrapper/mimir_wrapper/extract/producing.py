@@ -107,7 +107,7 @@ class Producer:
 
     def _record_digest(self, key: str) -> str:
         member = self.world.linked.get(moniker.prefix(key))
-        if member and not member.dumped:
+        if member and not member.in_workspace:
             return str(member.compiled_ns)
         impls = decls.digest_key(key)
         return hashed([text for table in self._tables for text in (table.text(key), table.text(impls)) if text])

@@ -74,7 +74,7 @@ class Product(msgspec.Struct):
 
 
 def origin_of(catalog: Catalog, key: str) -> Origin:
-    if catalog.is_local(key):
+    if catalog.is_own(key):
         return Origin.LOCAL
     return Origin.LANG if moniker.prefix(key) in LANG_PREFIXES else Origin.LIBRARY
 
@@ -88,7 +88,7 @@ def stub_for(catalog: Catalog, key: str) -> Stub | None:
     if isinstance(record, Function):
         member = NodeKind.TRAIT_METHOD if catalog.get(record.owner, Trait) else NodeKind.METHOD
         kind = NodeKind.CONST if record.is_value else member if record.owner else NodeKind.FN
-        label = f"{owner}::{name}" if record.owner or not catalog.is_local(key) else name
+        label = f"{owner}::{name}" if record.owner or not catalog.is_own(key) else name
         return Stub(kind, name, record.path, label, origin_of(catalog, key), record.foreign)
     if isinstance(record, Adt):
         is_struct = [variant.name for variant in record.variants] == [""]

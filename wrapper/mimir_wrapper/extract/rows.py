@@ -40,8 +40,8 @@ class Batches(NamedTuple):
 
 
 class Rows:
-    def __init__(self, defs: list[Def], *, is_test: bool) -> None:
-        self._defs, self._is_test = defs, is_test
+    def __init__(self, defs: list[Def], origin: Origin, *, is_test: bool, blocks: bool) -> None:
+        self._defs, self._origin, self._is_test, self._wants_blocks = defs, origin.value, is_test, blocks
         self._nodes: list[dict[str, Any]] = []
         self._edges: Counter[tuple[str, str, str]] = Counter()
         self._spans: list[tuple[Any, ...]] = []
@@ -81,7 +81,7 @@ class Rows:
         blocks = dict(zip(("id", "name", "parent", "ty", "fingerprint"), zip(*self._blocks, strict=True), strict=False))
         constant = {
             "kind": NodeKind.MIR_BLOCK.value,
-            "origin": Origin.LOCAL.value,
+            "origin": self._origin,
             "defined": True,
             "test": self._is_test,
         }
@@ -95,7 +95,7 @@ class Rows:
         )
 
     def _node(self, key: str, kind: NodeKind, parent: str | None, **columns: Any) -> None:
-        shared = {"origin": Origin.LOCAL.value, "defined": True, "test": self._is_test}
+        shared = {"origin": self._origin, "defined": True, "test": self._is_test}
         self._nodes.append({"id": key, "kind": kind.value, "parent": parent, **shared, **columns})
         if parent:
             self._edges[parent, key, _CONTAINS] = 1
@@ -169,6 +169,8 @@ class Rows:
             fingerprint=fingerprint,
             exact=product.exact,
         )
+        if not self._wants_blocks:
+            return
         entries = payload.decode_body(product.body)
         ids = {entry.name: moniker.mir_block(key, entry.name) for entry in entries}
         self._blocks += [

@@ -31,6 +31,7 @@ def unit_stats(state: State, grouping: Grouping, producer: Producer, *, declared
         version=member.version,
         kind=world.job.kind,
         target=world.job.target,
+        origin=world.origin,
         harness=world.compile.is_harness,
         compiler=version,
         cfg=world.compile.values("--cfg") + ["test"] * ("--test" in world.compile.invocation.argv),

@@ -71,7 +71,7 @@ def _old_batches(out: Path, stem: str, state: State) -> dict[str, Batches]:
 
 def _rows(producer: Producer, placed: dict[int, Placed], numbers: list[int], facts: FileFacts, is_test: bool) -> Rows:
     locator, own = producer.locator, producer.world.prefix
-    rows = Rows(locator.defs, is_test=is_test)
+    rows = Rows(locator.defs, producer.world.origin, is_test=is_test, blocks=producer.world.job.blocks)
     for number in numbers:
         definition = locator.defs[number]
         product = producer.product(number, placed[number]) if number in placed else None

@@ -26,6 +26,7 @@ from mimir_wrapper.facts.catalog import (
     symbols_batch,
 )
 from mimir_wrapper.facts.decls import Crate
+from mimir_wrapper.facts.kinds import Origin
 from mimir_wrapper.facts.stats import LIBRARY_DIR
 from mimir_wrapper.spool import Invocation, Job, read_invocation
 
@@ -38,6 +39,7 @@ class Member(NamedTuple):
     package: str
     version: str
     dumped: bool
+    in_workspace: bool
     externs: dict[str, str]  # the name in its source -> a unit
     plugins: list[Path]  # its proc macros
     compiled_ns: int = 0
@@ -57,6 +59,7 @@ class World:
         self.compile = Compile(read_invocation(self.spool, unit), job.env)
         self.member = _describe(unit, self.compile.invocation)
         self.prefix = moniker.root(self.member.package, self.member.version, kind, self.member.crate)
+        self.origin = Origin.LOCAL if self.member.in_workspace else Origin.LIBRARY
         self.libraries: dict[str, None] = {}  # the stems of those that were consulted
         self.failures: list[str] = []
 
@@ -75,7 +78,7 @@ class World:
 
     @property
     def upstream(self) -> list[Member]:
-        return [member for member in self.linked.values() if member.dumped]
+        return [member for member in self.linked.values() if member.in_workspace]
 
     def new_crate(self) -> Crate:
         externs = {name: lang_prefix(name) for name in LANG_CRATES}
@@ -86,8 +89,12 @@ class World:
         )
 
     def names(self, own: Symbols) -> Names:
-        local = [self.prefix] * self.member.dumped + [member.prefix for member in self.upstream]
-        catalog = Catalog(local, lambda prefix: [own] if prefix == self.prefix else self._load(prefix))
+        crates = {**self.linked, self.prefix: self.member}
+        catalog = Catalog(
+            [prefix for prefix, member in crates.items() if member.in_workspace],
+            lambda prefix: [own] if prefix == self.prefix else self._load(prefix),
+            [prefix for prefix, member in crates.items() if member.dumped],
+        )
         return Names(catalog, self._roots_named)
 
     def declare(self, expansion: str) -> Declarations:
@@ -178,6 +185,7 @@ def _describe(unit: str, invocation: Invocation) -> Member:
         invocation.env.get("CARGO_PKG_NAME", ""),
         invocation.env.get("CARGO_PKG_VERSION", "0.0.0"),
         invocation.dumped,
+        invocation.in_workspace,
         {name: path.stem.removeprefix("lib") for name, path in linked.items()},
         [path for name, path in externs.items() if name not in linked],
     )

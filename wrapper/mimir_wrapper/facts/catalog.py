@@ -90,10 +90,16 @@ def lang_table(crate: str) -> SymbolTable:
 
 
 class Catalog:
-    """`load` gives the tables of the crate with a prefix, and is called once for each prefix that is asked about."""
+    """`load` gives the tables of the crate with a prefix, and is called once for each prefix that is asked about.
 
-    def __init__(self, local: Iterable[str], load: Callable[[str], list[Symbols]]) -> None:
-        self.local = frozenset(local)
+    The *local* crates are those whose bodies are read: the workspace's `own`, and the `dependencies` that are dumped.
+    """
+
+    def __init__(
+        self, own: Iterable[str], load: Callable[[str], list[Symbols]], dependencies: Iterable[str] = ()
+    ) -> None:
+        self.own = frozenset(own)
+        self.local = self.own.union(dependencies)
         self._load = load
         self._tables: dict[str, list[Symbols]] = {}
         self._records: dict[str, Record] = {}
@@ -141,8 +147,15 @@ class Catalog:
     def is_local(self, key: str) -> bool:
         return moniker.prefix(key) in self.local
 
+    def is_own(self, key: str) -> bool:
+        return moniker.prefix(key) in self.own
+
+    def without_dependencies(self) -> "Catalog":
+        """The same declarations, as if no dependency had been dumped."""
+        return Catalog(self.own, self.tables)
+
     def involves_workspace(self, term: Ty) -> bool:
-        """Whether code that is handed this term could run workspace code through it."""
+        """Whether code that is handed this term could run local code through it."""
         known = self._involved.get(term)
         if known is None:
             known = self._involved[term] = (

@@ -20,6 +20,7 @@ DROP = "drop"  # [; type]
 EXPOSE = "expose"  # [; type]: code that we know nothing of has it, and may run any method of a library trait
 FLOW = "flow"  # [; variable, type]: the variable can be that type
 MAYBE = "maybe"  # [; part]: what the part leads to is possible, not evidenced
+HANDED = "handed"  # [; part]: what the part runs in the workspace, going by dependencies' bounds and not their bodies
 BEHIND = "behind"  # [; DYN or FN_PTR]: a variable, for the types that were turned into it
 
 
@@ -45,6 +46,12 @@ def drop(value: Ty) -> Ty:
 
 def maybe(part: Ty) -> Ty:
     return ty(MAYBE, "", (part,))
+
+
+def handed(part: Ty) -> Ty:
+    if part.kind == MAYBE:
+        return maybe(handed(part.args[0]))
+    return part if part.kind in (HANDED, FLOW) else ty(HANDED, "", (part,))
 
 
 def behind(erased: Ty) -> Ty:

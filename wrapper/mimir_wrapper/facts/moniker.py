@@ -5,6 +5,7 @@ from functools import lru_cache
 
 SCHEME = "rust-analyzer cargo "
 LANG_VERSION = "lang"  # the version of std, core and alloc
+UNRESOLVED = f"{SCHEME}@unresolved . "  # the root of callees that could not be resolved
 _PREFIX = re.compile(rf"{SCHEME}\S+ \S+ (?:`(?:bin|test|example|bench|build-script)=[^`]*`:)?")
 _LAST_NAME = re.compile(r"([^ /#.:\]`$()]+)(?:\$\d+)?`?(?:\(\))?\.$")
 _SIMPLE = re.compile(r"[A-Za-z0-9_+$-]+")

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from mimir_wrapper.facts.kinds import Origin
+
 FORMAT_VERSION = 1
 SOURCES_DIR = "sources"  # `<dump>/sources/<revision>`: the UTF-8 text that positions refer to
 LIBRARY_DIR = "library"  # `<dump>/library/<stem>.symbols.arrow`: declarations of crates outside the workspace
@@ -16,6 +18,7 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     version: str
     kind: str  # lib, proc-macro, bin, test, example, bench or build-script
     target: str  # cargo's name for the target
+    origin: Origin = Origin.LOCAL  # or LIBRARY, for a dependency
     harness: bool  # compiled with `--test` or `--cfg test`
     compiler: str  # `1.95.0`
     cfg: list[str]  # the unit's own `--cfg` values: `test`, `feature="x"`
@@ -41,3 +44,13 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     parsed_bodies: int = 0
     declarations_pass: bool = False
     seconds: float = 0.0
+    # Only in a copy that `cargo mimir-dump` wrote.
+    repo: str = ""
+    sha: str = ""
+    mir_max_blocks: int = 0  # of its longest body
+    mir_bodies_capped: int = 0
+    mir_blocks_capped: int = 0
+
+    @property
+    def in_workspace(self) -> bool:
+        return self.origin == Origin.LOCAL
