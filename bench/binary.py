@@ -88,7 +88,8 @@ def _verdict(role: str, target: Row, function: Row, name: str, file: str, line: 
         return BY_NAME if is_pointer or function["name"] in first.split("::") else WRONG
     if not (own.startswith("{") if is_closure else own in (target["name"], "{constructor#0}")):
         return WRONG
-    if _OUT_DIR.sub("", file) == _OUT_DIR.sub("", target["file"]) and target["start_line"] <= line <= target["end_line"]:
+    same_file = _OUT_DIR.sub("", file) == _OUT_DIR.sub("", target["file"])
+    if same_file and target["start_line"] <= line <= target["end_line"]:
         # Where items nest, the line must be that of this one's own beginning.
         return BY_PLACE if target["generated"] or function["template_file"] or line <= target["name_line"] else WRONG
     if (file, line) == (target["template_file"], target["template_line"]):
