@@ -22,7 +22,7 @@ from mimir_wrapper.driver.ledger import Ledger, is_intact, shared_files_in
 from mimir_wrapper.driver.options import Options
 from mimir_wrapper.driver.project import Project, current_project
 from mimir_wrapper.driver.report import Cancelled, Event, Failure, Progress, Report, SetupError, UnitReady
-from mimir_wrapper.driver.tidy import copy_dump, tidy
+from mimir_wrapper.driver.tidy import tidy
 from mimir_wrapper.driver.toolchain import Toolchain, current_toolchain
 from mimir_wrapper.driver.units import Catalog
 from mimir_wrapper.driver.watching import Watched, watched
@@ -49,9 +49,8 @@ _ATTEMPTS = 4
 
 
 class Indexer:
-    def __init__(self, root: Path, options: Options | None = None, copy_to: Path | None = None) -> None:
-        """`copy_to` names a folder that each run leaves a copy of the dump in."""
-        self.root, self.options, self._copy_to = root.resolve(), options or Options(), copy_to
+    def __init__(self, root: Path, options: Options | None = None) -> None:
+        self.root, self.options = root.resolve(), options or Options()
         self._home = Home(self._config())
         self._workers = Workers()
         self._catalog: Catalog | None = None
@@ -83,8 +82,16 @@ class Indexer:
         self._told = {stats.stem: stats for stats in ledger.units()}
         return Report(ledger.units(), ledger.failures) if ledger.entries else None
 
-    def run(self, on_event: Callable[[Event], None] | None = None, cancel: threading.Event | None = None) -> Report:
-        """Check the workspace and extract what changed. Raises SetupError or Cancelled."""
+    def run(
+        self,
+        on_event: Callable[[Event], None] | None = None,
+        cancel: threading.Event | None = None,
+        while_locked: Callable[[Report], None] | None = None,
+    ) -> Report:
+        """Check the workspace and extract what changed. Raises SetupError or Cancelled.
+
+        `while_locked` is called at the end, before any other process can change the files.
+        """
         started = time.monotonic()
 
         def cancelled() -> bool:
@@ -97,7 +104,7 @@ class Indexer:
         with self._running:
             for _ in range(_ATTEMPTS):
                 try:
-                    return replace(self._attempt(emit, cancelled), seconds=time.monotonic() - started)
+                    return replace(self._attempt(emit, cancelled, while_locked), seconds=time.monotonic() - started)
                 except Interrupted as interruption:
                     reason = str(interruption)
                 except OSError as error:
@@ -129,7 +136,12 @@ class Indexer:
         with self._running:
             self._workers.close()
 
-    def _attempt(self, emit: Callable[[Event], None], cancelled: Callable[[], bool]) -> Report:
+    def _attempt(
+        self,
+        emit: Callable[[Event], None],
+        cancelled: Callable[[], bool],
+        while_locked: Callable[[Report], None] | None,
+    ) -> Report:
         config = self._config()
         home = self._home = Home(config)
         if not (self.root / MANIFEST).is_file():
@@ -154,7 +166,10 @@ class Indexer:
             home.write_shim([package.folder for package in project.packages])
             if not self._catalog or (self._catalog.spool, self._catalog.project) != (home.spool, project):
                 self._catalog = Catalog(home.spool, project)
-            return self._check(config, self._catalog, emit, cancelled)
+            report = self._check(config, self._catalog, emit, cancelled)
+            if while_locked:
+                while_locked(report)
+            return report
 
     def _check(
         self, config: Config, catalog: Catalog, emit: Callable[[Event], None], cancelled: Callable[[], bool]
@@ -175,8 +190,6 @@ class Indexer:
         disk.store(home.last_run, msgspec.json.encode(ledger))
         units = ledger.units()
         tidy(home, ledger, earlier)
-        if self._copy_to and self._copy_to.resolve() != home.dump:
-            copy_dump(home.dump, units, self._copy_to)
         if home.was_removed():
             raise Interrupted(f"{home.path} was removed while it was in use")
         self._told = {stats.stem: stats for stats in units}

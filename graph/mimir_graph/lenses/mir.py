@@ -5,7 +5,7 @@ from collections import defaultdict
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mimir_graph.load.facts import CALLERS, key_of
+from mimir_graph.load.facts import CALLERS, Flag, key_of
 from mimir_graph.results import MAX_ITEMS, Mir, MirBlock, Span, Symbol
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker, payload
@@ -16,9 +16,9 @@ _RANGE = ("start_line", "start_col", "end_line", "end_col")
 
 
 def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | None:
-    """None if it has no body, or if its files already hold another body than the snapshot's."""
+    """None if it has no body in the workspace, or if its files already hold another body than the snapshot's."""
     nodes = snapshot.owners[snapshot.subjects([symbol], CALLERS, "a function")]
-    if not len(nodes) or not snapshot.nodes["blocks"][nodes[0]]:
+    if not len(nodes) or not snapshot.nodes["blocks"][nodes[0]] or snapshot.has(Flag.LIBRARY)[nodes[0]]:
         return None
     symbol, record = snapshot.symbol(int(nodes[0])), snapshot.nodes[nodes[0]]
     stem = snapshot.units[record["unit"]].stem

@@ -120,7 +120,7 @@ _C_EFFECTS = {name: (effect, (name,)) for effect, names in _C.items() for name i
 
 @lru_cache(maxsize=1 << 15)
 def effects_outside(symbol: str, path: str, foreign: bool) -> Effects:
-    """`symbol` is its moniker. A dependency's function can do anything, as its body is not indexed."""
+    """`symbol` is its moniker. A dependency's function whose body is not indexed can do anything."""
     package, version, descriptors = moniker.split(symbol)
     name = path.rpartition("::")[2]
     if version != moniker.LANG_VERSION:

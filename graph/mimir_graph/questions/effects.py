@@ -12,7 +12,7 @@ from mimir_graph.questions.effect_table import Effect, Effects, effects_outside
 from mimir_graph.questions.entries import only_in_tests, product
 from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_edges
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.index import Ints, marked
+from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.room.many import Bits, spread
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_graph.web import Web
@@ -94,29 +94,41 @@ def _web(snapshot: Snapshot, with_tests: bool) -> Web:
         late & (sites["kind"] == EDGE[EdgeKind.CALLS]) & np.append(bodiless, False)[sites["target"]]
     )
     asking = asking[with_tests | ~only_in_tests(snapshot, asking)]
-    answered = marked(web.source[~web.possible], web.size)
-    narrowed = (sites["demand"][asking] >= 0) & answered[web.nodes + sites["demand"][asking]]
     # The workspace's links do not include std's own impls, so a call such as `dyn Write::write` always stays open.
-    asking = asking[~narrowed | (_bits(snapshot)[sites["target"][asking]] == _BIT[Effect.IO])]
-    return web.plus(sites["source"][asking], sites["target"][asking], asking, sites["how"][asking])
+    always = _bits(snapshot)[sites["target"][asking]] == _BIT[Effect.IO]
+    unnarrowed = ~_answered(snapshot, web.only(~web.possible))[asking] | always
+    # A dependency's generic code gets its types from its callers, so what a possible link explains is only possible.
+    doubtful = snapshot.has(Flag.LIBRARY)[sites["source"][asking]] & _answered(snapshot, web)[asking] & ~always
+    for possible in (False, True):
+        rows = asking[unnarrowed & (doubtful == possible)]
+        web = web.plus(sites["source"][rows], sites["target"][rows], rows, sites["how"][rows], possible=possible)
+    return web
+
+
+def _answered(snapshot: Snapshot, web: Web) -> Mask:
+    """The sites whose demand leads anywhere."""
+    demands = snapshot.sites["demand"]
+    return np.asarray((demands >= 0) & marked(web.source, web.size)[web.nodes + demands])
 
 
 @per_snapshot
 def _causes(snapshot: Snapshot) -> dict[int, Effects]:
-    """Of each function whose body is not in the index, and of each that has checks or a call that did not resolve."""
-    defined, foreign = snapshot.has(Flag.DEFINED), snapshot.has(Flag.FOREIGN)
-    nodes = np.flatnonzero(snapshot.of_kind(*FUNCTIONS) & (~defined | foreign))
+    """Of each function whose body is not in the index, and of each that has checks, assembly or a blind call."""
+    read, foreign, sites = snapshot.has(Flag.READ), snapshot.has(Flag.FOREIGN), snapshot.sites
+    nodes = np.flatnonzero(snapshot.of_kind(*FUNCTIONS) & (~read | foreign))
     columns = nodes.tolist(), snapshot.column("id", nodes), snapshot.column("path", nodes), foreign[nodes].tolist()
     causes = {node: effects_outside(*names) for node, *names in zip(*columns, strict=True)}
-    declared = snapshot.of_kind(NodeKind.TRAIT_METHOD) & (snapshot.nodes["blocks"] == 0)
-    for node in np.flatnonzero(declared).tolist():
-        if defined[node] or snapshot.symbol(node).name in ("call", "call_mut", "call_once", "poll"):
+    bodiless = snapshot.of_kind(*FUNCTIONS) & (snapshot.nodes["blocks"] == 0) & ~foreign
+    for node in np.flatnonzero(bodiless & (read | snapshot.of_kind(NodeKind.TRAIT_METHOD))).tolist():
+        if read[node] or snapshot.symbol(node).name in ("call", "call_mut", "call_once", "poll"):
             causes[node] = ((Effect.UNKNOWN, ()),)
-    calls = snapshot.sites["kind"] == EDGE[EdgeKind.CALLS]
-    unresolved = calls & (snapshot.sites["target"] >= 0) & (snapshot.kinds[snapshot.sites["target"]] == UNKNOWN)
-    blind = marked(snapshot.owners[snapshot.sites["source"][unresolved]], snapshot.size)
-    for effect, own in ((Effect.PANIC, snapshot.has(Flag.ASSERTS)), (Effect.UNKNOWN, blind)):
-        for node in np.flatnonzero(own & defined).tolist():
+    calls = sites["kind"] == EDGE[EdgeKind.CALLS]
+    unresolved = calls & (sites["target"] >= 0) & (snapshot.kinds[sites["target"]] == UNKNOWN)
+    stray = (sites["how"] == HOW[Via.FN_PTR]) & ~_answered(snapshot, snapshot.web)
+    blind = marked(snapshot.owners[sites["source"][unresolved | stray]], snapshot.size)
+    marks = {Effect.PANIC: snapshot.has(Flag.ASSERTS), Effect.FOREIGN: snapshot.has(Flag.ASM), Effect.UNKNOWN: blind}
+    for effect, own in marks.items():
+        for node in np.flatnonzero(own & read).tolist():
             causes[node] = (*causes.get(node, ()), (effect, ()))
     return causes
 

@@ -69,6 +69,12 @@ def copy_build(dump: Path, made: Build, out: Path) -> None:
     _commit(out, made)
 
 
+def remove_build(folder: Path) -> None:
+    if earlier := disk.load(folder / BUILD_FILE, Build):
+        for name in (BUILD_FILE, *_table_names(earlier)):
+            (folder / name).unlink(missing_ok=True)
+
+
 class _Joiner:
     def __init__(self, dump: Path, report: Report, units: BuiltUnits) -> None:
         self.inputs: set[Path] = set()

@@ -47,7 +47,7 @@ class Failure:
 class Report:
     units: tuple[Stats, ...]  # every unit that has facts, by stem; a failed unit keeps its last ones
     failures: tuple[Failure, ...] = ()  # causes first, skipped units after them
-    compiled: tuple[str, ...] = ()  # the workspace units that rustc ran on, as `Stats.unit` names them
+    compiled: tuple[str, ...] = ()  # the dumped units that rustc ran on, as `Stats.unit` names them
     log: str = ""  # what cargo and the workers said about the failures
     seconds: float = 0.0
     cargo_seconds: float = 0.0

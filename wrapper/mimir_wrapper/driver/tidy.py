@@ -1,14 +1,13 @@
-"""Removes what no unit needs any more, and copies a dump to where the user wants it."""
+"""Removes what no unit needs any more."""
 
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.home import Home
-from mimir_wrapper.driver.ledger import FACT_SUFFIXES, Ledger, fact_files, shared_files, shared_files_in
+from mimir_wrapper.driver.ledger import FACT_SUFFIXES, Ledger, shared_files, shared_files_in
 from mimir_wrapper.driver.units import remove_outputs
-from mimir_wrapper.facts.stats import LIBRARY_DIR, SOURCES_DIR, Stats
+from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.shim import values
 from mimir_wrapper.spool import Invocation
 
@@ -28,23 +27,6 @@ def tidy(home: Home, ledger: Ledger, earlier: Iterable[Stats]) -> None:
     _remove_other_units(home.dump, units, (*FACT_SUFFIXES, ".tmp"))
     for name in shared_files_in(home.dump) - shared_files([*units, *earlier]):
         disk.remove(home.dump / name)
-
-
-def copy_dump(dump: Path, units: tuple[Stats, ...], out: Path) -> None:
-    """Make `out` a dump of exactly these units. It is the user's folder, so only files of an earlier dump go."""
-    earlier = [stats for path in out.glob("*.stats.json") if (stats := disk.load(path, Stats))]
-    for folder in (SOURCES_DIR, LIBRARY_DIR):
-        (out / folder).mkdir(parents=True, exist_ok=True)
-    shared = shared_files(units)
-    for name in (*shared, *(Path(path).name for stats in units for path in fact_files(dump, stats.stem))):
-        source, copy = (dump / name).stat(), disk.stat(out / name)
-        if not copy or (copy.st_size, copy.st_mtime_ns) != (source.st_size, source.st_mtime_ns):
-            Path(shutil.copy2(dump / name, out / f"{name}.tmp")).replace(out / name)
-    gone = {stats.stem for stats in earlier} - {stats.stem for stats in units}
-    for name in (shared_files(earlier) - shared) & shared_files_in(out):
-        (out / name).unlink()
-    for name in {f"{stem}{suffix}" for stem in gone for suffix in FACT_SUFFIXES} & set(disk.names_in(out)):
-        (out / name).unlink()
 
 
 def _remove_other_units(dump: Path, units: Iterable[Stats], suffixes: tuple[str, ...]) -> None:
