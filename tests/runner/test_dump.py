@@ -1,14 +1,22 @@
 """`cargo mimir-dump`."""
 
+import json
+import os
 import shutil
 import subprocess
 
-from mimir_wrapper.facts.files import read_stats, stems
-from runner.crates import DUMP, ONE, TWO, functions, program, write
+from mimir_wrapper.facts.files import read_stats, read_table, stems
+from mimir_wrapper.facts.payload import decode_body
+from runner.crates import DUMP, ONE, TWO, functions, manifest, program, write
 
 
-def dump(folder, *words):
-    return subprocess.run([*DUMP, "mimir-dump", *words], cwd=folder, capture_output=True, text=True)
+def dump(folder, *words, **variables):
+    command, env = [*DUMP, "mimir-dump", *words], os.environ | variables
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def rows_in(out, table):
+    return [row for stem in stems(out) for row in read_table(out, stem, table).to_pylist()]
 
 
 def functions_in(out):
@@ -61,7 +69,8 @@ def test_success_without_a_dump_is_status_4(root, tmp_path, monkeypatch):
 def test_errors_are_status_2_and_name_the_fix(root):
     write(root, ONE | {"src/lib.rs": "fn ("})
     for words, expected in (
-        (["--out", "out"], "pass --workspace-only"),
+        ([], "--out DIR or MIMIR_OUT"),
+        (["--out", "out", "--mir-blocks", "many"], "take a whole number"),
         (["--workspace-only", "--out", "Cargo.toml"], "is not a folder"),
         (["--workspace-only", "--out", "out", "--manifest-path", "none"], "none is not a file"),
         (["--workspace-only", "--out", "out"], "error: store (lib): "),
@@ -69,3 +78,86 @@ def test_errors_are_status_2_and_name_the_fix(root):
     ):
         result = dump(root, *words)
         assert (result.returncode, expected in result.stderr) == (2, True), result.stderr
+
+
+def test_dependencies_are_dumped_unless_it_is_told_otherwise(root):
+    write(root, TWO | {"Cargo.toml": '[workspace]\nmembers = ["crates/app"]\nexclude = ["crates/store"]\n'})
+
+    def blocks(**variables):
+        assert dump(root, "--out", "out", **variables).returncode == 0
+        return {(row["origin"], row["kind"]) for row in rows_in(root / "out", "nodes") if "mir" in row["kind"]}
+
+    own, bodies = {("local", "mir_body"), ("local", "mir_block")}, {("local", "mir_body"), ("library", "mir_body")}
+    assert blocks() == own | bodies
+    assert json.loads((root / "out/crate-versions.json").read_text()) == {"app": ["0.1.0"], "store": ["0.1.0"]}
+    assert blocks(MIMIR_MIR="fingerprint") == bodies
+    assert blocks(MIMIR_MIR="off") == set()
+    assert [row for row in rows_in(root / "out", "edges") if row["target"].endswith(("mir:", "bb0:"))] == []
+    assert blocks(MIMIR_MIR="full") == own | bodies | {("library", "mir_block")}
+    assert blocks(MIMIR_DUMP="workspace") == own
+    result = dump(root, "--out", "out", MIMIR_MIR="local")
+    assert (result.returncode, "full or fingerprint or off" in result.stderr) == (2, True)
+
+
+def test_a_cap_keeps_the_first_blocks_of_each_body_and_no_edge_to_the_rest(root):
+    source = "fn a() {}\npub fn put() { a(); a(); a(); a(); let _ = || { a(); a(); a() }; }"
+    out = write(root, ONE | {"src/lib.rs": source}) / "out"
+
+    def facts(*words, **variables):
+        assert dump(root, "--workspace-only", "--out", out, *words, **variables).returncode == 0
+        nodes, stats = rows_in(out, "nodes"), read_stats(out, stems(out)[0])
+        (body,) = [row for row in nodes if row["id"].endswith("put().mir:")]
+        entries = decode_body(body["ty"])
+        rows = [row for row in nodes if row["kind"] == "mir_block" and row["parent"] == body["parent"]]
+        assert [row["name"] for row in rows] == [f"bb{entry.name}" for entry in entries]
+        assert {name for entry in entries for name in entry.successors} <= {entry.name for entry in entries}
+        assert {row["target"] for row in rows_in(out, "edges")} <= {row["id"] for row in nodes}
+        figures = stats.mir_max_blocks, stats.mir_bodies_capped, stats.mir_blocks_capped
+        return [entry.name for entry in entries], figures, body["exact"]
+
+    names, figures, exact = facts()
+    assert (len(names), figures) == (9, (5, 0, 0))
+    assert facts("--mir-blocks", "2") == facts(MIMIR_MIR_BLOCKS="2") == (["0", "1", "c1.0", "c1.1"], (5, 2, 5), exact)
+    assert facts("--mir-blocks", "0", MIMIR_MIR_BLOCKS="2") == (names, figures, exact)
+
+
+def test_each_unit_is_stamped_with_the_repository_and_the_commit(root):
+    def stamp(*words, **variables):
+        assert dump(root, *words, MIMIR_OUT="out", MIMIR_DUMP="workspace", **variables).returncode == 0
+        stats = read_stats(root / "out", stems(root / "out")[0])
+        return stats.repo, stats.sha
+
+    def git(*words):
+        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words]
+        return subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout.strip()
+
+    write(root, ONE)
+    git("init")
+    assert stamp() == (root.name, "")
+    git("commit", "--allow-empty", "--no-gpg-sign", "-m", "first")
+    assert stamp("--repo", "shop", MIMIR_REPO="other") == ("shop", git("rev-parse", "HEAD"))
+    assert stamp(MIMIR_REPO="other", MIMIR_SHA="abc", MIMIR_CRATE_VERSIONS="versions.json") == ("other", "abc")
+    assert (root / "versions.json").is_file()
+
+
+def test_an_incremental_dump_holds_only_what_was_compiled(root):
+    def fresh(out):
+        assert dump(root, "--workspace-only", "--out", out, MIMIR_INCREMENTAL="1").returncode == 0
+        return functions_in(root / out)
+
+    write(root, TWO)
+    assert fresh("one") == {"store::put", "app::run"}
+    assert fresh("two") == set()
+    write(root, {"crates/app/src/lib.rs": "pub fn walk() {}"})
+    assert fresh("one") == {"store::put", "app::walk"}
+    for stem in stems(root / "one"):
+        assert all((root / "one/sources" / name).is_file() for name in read_stats(root / "one", stem).sources.values())
+
+
+def test_a_build_adds_its_symbols_until_a_dump_without_one(root):
+    write(root, {"Cargo.toml": manifest("tool"), "src/main.rs": "fn main() {}"})
+    assert dump(root, "--out", "out", "--build").returncode == 0
+    printed = dump(root, "--cat", "out").stdout
+    assert "\tINSTANCE_OF\t" in printed and "\ttool::main\t" in printed.partition("#symbols")[2]
+    assert dump(root, "--out", "out").returncode == 0
+    assert list((root / "out").glob("*binary*")) == []

@@ -124,7 +124,9 @@ class Cursor:
                 while self.peek() in _BOUND_MODIFIERS or (self.peek() == "[" and self.peek(1) == "const"):
                     self.at += 3 if self.peek() == "[" else 1
                 relaxed = self.accept("?")
-                if self.peek() != "::" and (not is_identifier(self.peek()) or self.peek() in _NOT_PATHS):
+                # A trait that is declared inside an impl's method prints as `<T as Trait>::method::Name`.
+                is_path = self.peek() == "::" or (self.printed and self.peek() == "<")
+                if not is_path and (not is_identifier(self.peek()) or self.peek() in _NOT_PATHS):
                     return found
                 path = self._sugared(self.path())
                 self.relaxed |= relaxed or path.args[-1].name in _UNSIZED
@@ -150,7 +152,7 @@ class Cursor:
             self.at += 1
             return ty(t.PTR, self.take(), (self.type(sums=sums),))
         if word == "(":
-            return self._tuple()
+            return self._without_pattern(self._tuple())
         if word == "[":
             return self._array()
         if word == "{":
@@ -160,7 +162,7 @@ class Cursor:
             return self.type(sums=sums)
         if word in _FN_STARTS and (word != "safe" or self.peek(1) in _FN_STARTS):
             return self._function()
-        if word == "impl" or (word == "dyn" and self.peek(1) != "<"):
+        if word == "impl" or (word == "dyn" and (self.printed or self.peek(1) != "<")):
             start = self.at
             self.at += 1
             bounds = tuple(self.bounds(sums=sums))
@@ -184,6 +186,13 @@ class Cursor:
             self.skip_group()
             return ANY_TY
         return self._sugared(path)
+
+    def _without_pattern(self, base: Ty) -> Ty:
+        """`(u8) is 1..`, the inside of a `NonZero`, shows where a constant is matched."""
+        if self.printed and self.accept("is"):
+            while self.peek() not in ("", ",", ";", ">", *CLOSERS):
+                self.skip_group()
+        return base
 
     def _literal(self) -> Ty:
         if self.accept("-"):

@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
 def _use(item: Json, why: bool) -> Node:
     """It stands at the site in the workspace where its path begins."""
     witness = item["witness"]
-    shown = item | {"name": item["path"], "outside": False}
+    shown = item | {"name": item["name" if item["name"].startswith("<") else "path"], "outside": False}
     line = item_line(shown, "only from tests" * item["onlyTests"], at=witness[1]["site"] if witness[1:] else None)
     names = [hop["name"] for hop in witness[: 1 if why else -1]]
     origin = Text(f"from {' → '.join(names)}" if names else "", "dim")
