@@ -17,7 +17,7 @@ from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.configuration import Configuration, configuration_of
 from mimir_wrapper.driver.discovery import MANIFEST, find_workspaces
 from mimir_wrapper.driver.extraction import DISK_FULL
-from mimir_wrapper.driver.home import Home
+from mimir_wrapper.driver.home import Home, extractor_version
 from mimir_wrapper.driver.ledger import Ledger, is_intact, shared_files_in
 from mimir_wrapper.driver.options import Options
 from mimir_wrapper.driver.project import Project, current_project
@@ -42,6 +42,7 @@ __all__ = [
     "Toolchain",
     "UnitReady",
     "Watched",
+    "extractor_version",
     "find_workspaces",
 ]
 

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from mimir_graph.lenses.counts import test_cases
 from mimir_graph.links import joined, links_into
 from mimir_graph.load.facts import CALLERS, Flag
-from mimir_graph.questions.routes import WAY, Relation, Routes, Witnessed, links_of_edges
+from mimir_graph.questions.routes import WAY, Hop, Relation, Routes, Witnessed, links_of_edges
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.index import Ints
+from mimir_graph.room.index import Ints, marked
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_graph.web import Web
 from mimir_wrapper.facts.stats import Stats
@@ -38,16 +38,22 @@ class Tests(NamedTuple):
     runs: tuple[Run, ...]  # of all that were found, whatever the limit
 
 
-def tests(snapshot: Snapshot, symbols: Sequence[Symbol], *, possible: bool = True, limit: int = MAX_ITEMS) -> Tests:
+def tests(
+    snapshot: Snapshot, symbols: Sequence[Symbol], *, possible: bool = True, limit: int = MAX_ITEMS, own: bool = False
+) -> Tests:
+    """With `own`, those of `symbols` that are tests count too."""
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
     web = _with_launches(snapshot)
     edges = web.entering.gather(nodes)[1]
     launches = links_of_edges(web, edges[web.via[edges] == WAY[Relation.PROCESS]])
     routes = Routes(snapshot, web, joined(links_into(snapshot, nodes), launches), backward=True)
     wanted = test_cases(snapshot) & (routes.reached if possible else routes.evidenced)
-    found = routes.answer(wanted, limit)
-    doubtful = int(np.count_nonzero(test_cases(snapshot) & routes.reached & ~routes.evidenced))
-    return Tests(Answer(found.items, found.total, doubtful), _runs(snapshot, np.flatnonzero(wanted)))
+    named = test_cases(snapshot) & marked(nodes, snapshot.size) & own
+    first = tuple(Witnessed(test, 0, True, (Hop(test),)) for test in snapshot.symbols(np.flatnonzero(named)[:limit]))
+    found = routes.answer(wanted & ~named, limit - len(first))
+    doubtful = int(np.count_nonzero(test_cases(snapshot) & routes.reached & ~routes.evidenced & ~named))
+    answer = Answer(first + found.items, found.total + int(np.count_nonzero(named)), doubtful)
+    return Tests(answer, _runs(snapshot, np.flatnonzero(wanted | named)))
 
 
 def _runs(snapshot: Snapshot, cases: Ints) -> tuple[Run, ...]:

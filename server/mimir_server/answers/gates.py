@@ -2,7 +2,7 @@
 
 from mimir_graph.questions.check import Verdict, check
 from mimir_graph.questions.routes import Witnessed
-from mimir_graph.questions.rules import RULES_FILE, Rule, read_rules
+from mimir_graph.questions.rules import Rule, read_rules
 from mimir_graph.results import MAX_ITEMS
 from mimir_server.answers.view import View
 from mimir_server.answers.witness import witnessed
@@ -12,7 +12,7 @@ from mimir_wrapper.facts.kinds import NodeKind
 
 
 def verdicts(view: View, limit: int = MAX_ITEMS) -> tuple[Verdict, ...]:
-    return check(view.snapshot, read_rules(view.published.root / RULES_FILE), limit=limit)
+    return check(view.snapshot, read_rules(view.rules), limit=limit)
 
 
 def finding(view: View, rule: Rule, found: Witnessed) -> Json | None:

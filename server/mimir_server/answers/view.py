@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from mimir_graph.questions.rules import RULES_FILE
 from mimir_graph.results import Answer, Call, CallSite, Position, Span, Symbol
 from mimir_server.answers.params import Cursor
 from mimir_server.indexing.published import Published
@@ -32,7 +33,9 @@ _EDITED = "Some results are left out, because their code has been edited since i
 
 
 class View:
-    def __init__(self, published: Published, documents: Documents) -> None:
+    def __init__(self, published: Published, documents: Documents, rules: Path | None = None) -> None:
+        """`rules` stands in for the workspace's own mimir.toml."""
+        self.rules = rules or published.root / RULES_FILE
         self.published, self.snapshot, self.documents = published, published.snapshot, documents
         self._sources = self.snapshot.dump / SOURCES_DIR
         self._layouts: dict[tuple[str, str], Layout | None] = {}

@@ -10,7 +10,7 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import NoReturn
 
 from mimir_server.cli import commands
@@ -18,7 +18,7 @@ from mimir_server.errors import Refusal
 
 ERROR = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # imports and loading make many objects and little garbage
-COMMANDS = tuple(module.name for module in pkgutil.iter_modules(commands.__path__))
+COMMANDS = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
 
 
 def main() -> NoReturn:
@@ -41,7 +41,8 @@ def run(arguments: Sequence[str]) -> int:
         return 0
     args = parser(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS).parse_args(arguments)
     try:
-        return int(args.run(args))
+        with ExitStack() as args.cleanup:
+            return int(args.run(args))
     except Refusal as error:
         print(f"mimir: {error}", file=sys.stderr)
         return ERROR
@@ -61,7 +62,7 @@ def parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     top.add_argument("--version", action="store_true", help="print the version")
     choices = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in names:
-        module = importlib.import_module(f"{commands.__name__}.{name}")
+        module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
         command = choices.add_parser(name, help=module.HELP, description=f"{module.HELP[0].upper()}{module.HELP[1:]}.")
         module.configure(command)
         command.set_defaults(run=module.run)

@@ -26,17 +26,30 @@ if TYPE_CHECKING:
 
 def ask(args: Namespace, method: str, **params: object) -> Json:
     """The result of a custom request, exactly as the language server gives it."""
-    view = indexed_view(args)
+    view = indexed_view(args, method=method)
     from mimir_server.answers.asking import ask
 
     return ask(method, params, [view])
 
 
-def indexed_view(args: Namespace, near: Path | None = None) -> "View":
-    """`near` is a folder that picks the workspace when `--workspace` does not."""
+def indexed_view(args: Namespace, near: Path | None = None, method: str = "") -> "View":
+    """`near` is a folder that picks the workspace when `--workspace` does not. `method` is what will be asked."""
+    if args.from_package:
+        from mimir_server.cli.stored import package_view
+
+        return package_view(args, method)
+    if args.at is not None:
+        from mimir_server.cli.stored import commit_view
+
+        return commit_view(args, near, method)
     threading.Thread(target=importlib.import_module, args=("mimir_graph.loader",), daemon=True).start()
     with indexer_for(args, near) as indexer:
-        report, snapshot = with_sound_files(lambda: _loaded(indexer, index(indexer, args)))
+        return tree_view(indexer, args)[1]
+
+
+def tree_view(indexer: Indexer, args: Namespace) -> tuple[Report, "View"]:
+    """Of the working tree."""
+    report, snapshot = with_sound_files(lambda: _loaded(indexer, index(indexer, args)))
     from mimir_server.answers.view import View
 
     health = health_of(report, sorted(snapshot.bad))
@@ -44,7 +57,7 @@ def indexed_view(args: Namespace, near: Path | None = None) -> "View":
         raise Refusal(health.message)
     partial = is_partial(report) or bool(snapshot.bad)
     published = Published(snapshot, indexer.root, snapshot.generation, health.caveat, partial, cargo_options(args))
-    return View(published, Documents([args.workspace.absolute()] if args.workspace else []))
+    return report, View(published, Documents([args.workspace.absolute()] if args.workspace else []))
 
 
 @contextmanager
@@ -63,12 +76,18 @@ def indexer_for(args: Namespace, near: Path | None = None) -> Iterator[Indexer]:
 
 
 def index(indexer: Indexer, args: Namespace) -> Report:
+    refuse_stored(args)
     if not args.cached:
-        with _progress() as show:
+        with progress_bar() as show:
             return indexer.run(show)
     if report := indexer.last_run():
         return report
     raise Refusal("There is no index for these options yet; run `mimir index`, or leave out --cached.")
+
+
+def refuse_stored(args: Namespace) -> None:
+    if args.at is not None or args.from_package:
+        raise Refusal(f"This command does not take {'--from-package' if args.from_package else '--at'}.")
 
 
 def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
@@ -78,7 +97,7 @@ def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[Event], None] | None]:
+def progress_bar() -> Iterator[Callable[[Event], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return

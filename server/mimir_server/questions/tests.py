@@ -21,9 +21,12 @@ class Params(Subject, frozen=True):
 def answer(view: View, params: Params) -> Json:
     symbols = subjects(view, params, FUNCTIONS)
     found, runs = tests(view.snapshot, symbols, possible=params.possible, limit=params.limit)
-    commands = [{"cwd": str(view.published.root), "args": _arguments(run, view.published.options)} for run in runs]
     items = (witnessed(view, test) for test in found.items)
-    return view.answer(symbols, items, found.total, possible=found.possible, runs=commands)
+    return view.answer(symbols, items, found.total, possible=found.possible, runs=commands(view, runs))
+
+
+def commands(view: View, runs: tuple[Run, ...]) -> list[Json]:
+    return [{"cwd": str(view.published.root), "args": _arguments(run, view.published.options)} for run in runs]
 
 
 def _arguments(run: Run, options: Options) -> list[str]:

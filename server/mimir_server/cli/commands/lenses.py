@@ -11,6 +11,7 @@ from mimir_server.cli.workspace import indexed_view
 from mimir_server.errors import BadQuestion
 from mimir_server.settings import LensSettings
 from mimir_server.text.documents import Json, read_text
+from mimir_wrapper.facts.stats import SOURCES_DIR
 
 HELP = "print a source file with its lenses"
 
@@ -23,12 +24,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     path = next((path for path in (args.file, (args.workspace or Path()) / args.file) if path.is_file()), None)
-    if path is None:
+    if path is None and args.at is None:
         raise BadQuestion(f"{args.file} is not a file.")
-    view = indexed_view(args, path.parent)
+    view = indexed_view(args, path and path.parent)
     from mimir_server.annotations.lenses import lenses
 
-    file = view.file_at(path.parent.resolve() / path.name) or view.file_at(path.resolve())
+    paths = [path] if path else [args.file, (args.workspace or Path()) / args.file]  # it may be gone since `--at`
+    spellings = (each for path in paths for each in (path.parent.resolve() / path.name, path.resolve()))
+    file = next(filter(None, map(view.file_at, spellings)), None)
     if file is None:
         reason = view.published.caveat or "Is it behind a `cfg` or a feature that is off?"
         raise BadQuestion(f"{args.file} is not a source file of any indexed target. {reason}")
@@ -36,7 +39,8 @@ def run(args: Namespace) -> int:
     if args.json:
         print_json(found)
     else:
-        print_lines(_annotated(read_text(path).lines, found))
+        compiled = view.snapshot.dump / SOURCES_DIR / view.snapshot.revisions(file)[0]
+        print_lines(_annotated(read_text(path if path and args.at is None else compiled).lines, found))
     if view.published.caveat:
         note(view.published.caveat)
     return 0

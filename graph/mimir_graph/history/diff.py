@@ -1,0 +1,129 @@
+"""What changed between two snapshots that the same compiler made, with the same options."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from mimir_graph.history.sides import Side, Use, differs
+from mimir_graph.questions.check import check
+from mimir_graph.questions.effect_table import Effect
+from mimir_graph.questions.effects import effect_summary
+from mimir_graph.questions.routes import Witnessed
+from mimir_graph.questions.rules import BadRules, Rule
+from mimir_graph.results import Symbol
+from mimir_graph.room.index import Ints, marked
+from mimir_graph.snapshot import Snapshot
+from mimir_wrapper.facts import moniker
+from mimir_wrapper.facts.kinds import NodeKind
+
+_Links = Mapping[tuple[str, str], tuple[int, ...]]
+
+
+class Change(StrEnum):
+    CHANGED = "changed"
+    ADDED = "added"
+    REMOVED = "removed"  # its symbols and places are those of the earlier snapshot
+    MOVED = "moved"  # the same name and MIR, under another path
+
+
+class Gained(NamedTuple):
+    symbol: Symbol
+    effect: Effect
+    evidenced: bool
+
+
+class Diff(NamedTuple):
+    functions: list[tuple[Change, Symbol]]  # consts and statics too
+    calls: list[tuple[Change, Use]]
+    writers: list[tuple[Change, Use]]
+    effects: list[Gained]
+    bypasses: list[tuple[Rule, Witnessed]]
+    touched: tuple[Symbol, ...]  # what may now behave differently: the tests to run are those that reach one
+
+
+def diff(old: Side, new: Side, rules: Sequence[Rule]) -> Diff:
+    """Raises BadRules if the rules do not fit the later snapshot."""
+    functions = sorted(_functions(old, new), key=lambda each: (tuple(Change).index(each[0]), *_order(each[1])))
+    calls, writers = _uses(old, new, old.calls, new.calls), _uses(old, new, old.writes, new.writes)
+    # A call can change while its caller's MIR does not, as when a type gains or loses a `Drop`.
+    keys = {moniker.stable(symbol.id) for _, symbol in functions} | {moniker.stable(u.source.id) for _, u in calls}
+    touched = _with_users(new.snapshot, np.array([new.nodes[key] for key in keys & new.nodes.keys()], np.int64))
+    order = tuple(Effect).index
+    effects = sorted(
+        _effects(old, new),
+        key=lambda each: (not each.evidenced, order(each.effect), moniker.stable(each.symbol.id) not in keys),
+    )
+    return Diff(functions, calls, writers, effects, list(_bypasses(old, new, rules)), new.snapshot.symbols(touched))
+
+
+def _functions(old: Side, new: Side) -> Iterator[tuple[Change, Symbol]]:
+    def likeness(side: Side, key: str) -> tuple[str, frozenset[str]]:
+        return side.symbol(key).name, frozenset().union(*side.hashes[key].values())
+
+    gone = defaultdict(list)
+    for key in sorted(old.hashes.keys() - new.hashes.keys()):
+        gone[likeness(old, key)].append(key)
+    for key, hashes in sorted(new.hashes.items()):
+        if key in old.hashes:
+            if differs(old.hashes[key], hashes):
+                yield Change.CHANGED, new.symbol(key)
+        elif alike := gone[likeness(new, key)]:
+            alike.pop()
+            yield Change.MOVED, new.symbol(key)
+        else:
+            yield Change.ADDED, new.symbol(key)
+    yield from ((Change.REMOVED, old.symbol(key)) for keys in gone.values() for key in keys)
+
+
+def _uses(old: Side, new: Side, before: _Links, after: _Links) -> list[tuple[Change, Use]]:
+    found = [(Change.ADDED, new.use(after[ends])) for ends in after.keys() - before.keys()]
+    found += [(Change.REMOVED, old.use(before[ends])) for ends in before.keys() - after.keys()]
+
+    def order(each: tuple[Change, Use]) -> tuple[object, ...]:
+        change, (source, target, _, _) = each
+        return source.test, source.generated, target.outside, source.path, change, target.path, source.id, target.id
+
+    return sorted(found, key=order)
+
+
+def _effects(old: Side, new: Side) -> Iterator[Gained]:
+    """Outside tests. All that a new function can do is new."""
+    functions = (new.snapshot.symbol(node) for node in np.flatnonzero(new.bodies & new.snapshot.functions).tolist())
+    for symbol in sorted((symbol for symbol in functions if not symbol.test), key=_order):
+        key, now = moniker.stable(symbol.id), effect_summary(new.snapshot, [symbol])
+        then = effect_summary(old.snapshot, [old.symbol(key)] if key in old.nodes else [])
+        yield from (Gained(symbol, effect, True) for effect in now.evidenced if effect not in then.evidenced)
+        known = (*then.evidenced, *then.possible)
+        yield from (Gained(symbol, effect, False) for effect in now.possible if effect not in known)
+
+
+def _bypasses(old: Side, new: Side, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Witnessed]]:
+    for rule, _, findings in check(new.snapshot, rules):
+        try:
+            (verdict,) = check(old.snapshot, [rule])
+            known = {moniker.stable(found.symbol.id): found.evidenced for found in verdict.findings.items}
+        except BadRules:  # it names something that was not there yet
+            known = {}
+        for found in findings.items:
+            key = moniker.stable(found.symbol.id)
+            if key in new.nodes and (key not in known or found.evidenced > known[key]):
+                yield rule, found
+
+
+def _with_users(snapshot: Snapshot, nodes: Ints) -> Ints:
+    """And all that uses the consts and statics among them, whose values are not in their users' MIR."""
+    seen, values = marked(nodes, snapshot.size), snapshot.of_kind(NodeKind.CONST, NodeKind.STATIC)
+    while len(nodes := nodes[values[nodes]]):
+        declared = snapshot.nodes["implements"][nodes]  # generic code names the trait's const
+        sites = snapshot.sites_by_target.gather(np.append(nodes, declared[declared >= 0]))[1]
+        users = np.unique(snapshot.owners[snapshot.sites["source"][sites]])
+        nodes = users[~seen[users]]
+        seen[nodes] = True
+    return np.flatnonzero(seen)
+
+
+def _order(symbol: Symbol) -> tuple[object, ...]:
+    return symbol.test, symbol.generated, symbol.path, symbol.id

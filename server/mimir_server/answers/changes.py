@@ -1,0 +1,74 @@
+"""The difference between two views, as `mimir diff --json` prints it."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TypeVar
+
+from mimir_graph.history.diff import Change, Gained, diff
+from mimir_graph.history.sides import Side, Use
+from mimir_graph.questions.effects import Cause, effects
+from mimir_graph.questions.rules import BadRules, read_rules
+from mimir_graph.questions.tests import tests
+from mimir_graph.results import Symbol
+from mimir_server.answers.gates import finding
+from mimir_server.answers.view import View
+from mimir_server.answers.witness import hops, witnessed
+from mimir_server.errors import BadQuestion
+from mimir_server.indexing.health import unit_name
+from mimir_server.questions.tests import commands
+from mimir_server.text.documents import Json
+from mimir_server.wording import listed
+from mimir_wrapper.facts.stats import Stats
+
+_CAUSES = 20  # enough for each effect to keep its nearest
+Found = TypeVar("Found")
+
+
+def changes(before: View, after: View, failed: Sequence[str], limit: int) -> Json:
+    """`failed` names the targets that did not compile on either side. Their facts are absent or stale."""
+
+    def compared(stats: Stats) -> bool:
+        return unit_name(stats) not in failed
+
+    try:
+        rules = read_rules(after.rules) if after.rules.exists() else ()
+        found = diff(Side(before.snapshot, compared), Side(after.snapshot, compared), rules)
+    except BadRules as error:
+        raise BadQuestion(str(error)) from error
+
+    def section(items: Sequence[Found], convert: Callable[[Found], Json | None]) -> Json:
+        return {"items": [item for item in map(convert, items[:limit]) if item], "total": len(items)}
+
+    def side(change: Change) -> View:
+        return before if change == Change.REMOVED else after
+
+    @cache
+    def causes(symbol: Symbol) -> tuple[Cause, ...]:
+        return effects(after.snapshot, [symbol], limit=_CAUSES).items
+
+    def gained(each: Gained) -> Json | None:
+        path = next((cause.found.path for cause in causes(each.symbol) if cause.effect == each.effect), ())
+        return after.item(each.symbol, effect=each.effect, evidenced=each.evidenced, witness=hops(after, path))
+
+    reaching, runs = tests(after.snapshot, found.touched, limit=limit, own=True)
+    return {
+        "functions": section(found.functions, lambda each: side(each[0]).item(each[1], change=each[0])),
+        "calls": section(found.calls, lambda each: _use(side(each[0]), *each, "via")),
+        "writers": section(found.writers, lambda each: _use(side(each[0]), *each, "access")),
+        "effects": section(found.effects, gained),
+        "bypasses": section(found.bypasses, lambda each: finding(after, *each)),
+        "tests": section(reaching.items, lambda test: witnessed(after, test))
+        | {"total": reaching.total, "possible": reaching.possible, "runs": commands(after, runs)},
+        "incomplete": _caveat(before, after, list(dict.fromkeys(failed))),
+    }
+
+
+def _use(view: View, change: Change, use: Use, how: str) -> Json | None:
+    place = view.location(use.span) if use.span else None
+    return view.item(use.source, change=change, target=view.item(use.target, place), site=place, **{how: use.how})
+
+
+def _caveat(before: View, after: View, failed: list[str]) -> str | None:
+    earlier = before.published.caveat and f"At the base: {before.published.caveat}"
+    left_out = f"Changes in {listed(failed)} are not listed." if failed else None
+    return " ".join(filter(None, (left_out, after.published.caveat, earlier))) or None
