@@ -38,7 +38,7 @@ class Record(Provenance, frozen=True, kw_only=True):
     recorded: str  # when, in ISO 8601
     id: str = ""
     base: str | None = None  # the record that its rows are changes to
-    tables: dict[str, str] = {}  # the hash of each table's file
+    tables: dict[str, str] = msgspec.field(default_factory=dict)  # the hash of each table's file
 
 
 class _Stamp(msgspec.Struct):

@@ -25,7 +25,7 @@ _NARROW, _WIDE = re.compile(r"[^\n\U00010000-\U0010ffff]"), re.compile(r"[\U0001
 
 class Manifest(Provenance, frozen=True, kw_only=True):
     format: int = PACKAGE_FORMAT
-    rows: dict[str, int] = {}  # of each Arrow file
+    rows: dict[str, int] = msgspec.field(default_factory=dict)  # of each Arrow file
 
 
 class _Formats(msgspec.Struct):

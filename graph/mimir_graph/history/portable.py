@@ -33,7 +33,7 @@ _OWNERS = {"nodes": "id", "spans": "source"}
 _LINES = pa.schema([("id", pa.string()), ("line", pa.int32())])
 _UNITS = pa.schema([(name, pa.string()) for name in ("field", "entry", "value")])
 _SCHEMAS = {**TABLES, **{part: TABLES[whole] for part, (whole, _) in BODIES.items()}, "lines": _LINES, "units": _UNITS}
-_OF_ONE_RUN = ("format", "compiled_ns", "content", "parsed_bodies", "declarations_pass", "seconds")
+OF_ONE_RUN = ("format", "compiled_ns", "content", "parsed_bodies", "declarations_pass", "seconds")
 _ORDER = ("file", "start_line", "start_col", "id", "source", "target", "kind", "how", "demand", "key")
 _FILE_NAME = re.compile(r"[\w@+-][\w@.+-]*")
 
@@ -104,7 +104,7 @@ def moved(portable: Portable, folder: str) -> Portable:
     """With the files below `folder` named as if it were the file system's root."""
 
     def column(table: pa.Table, name: str) -> pa.ChunkedArray:
-        is_path = name in ("file", "template_file", "entry")
+        is_path = name.endswith("file") or (name == "entry" and table is portable.tables["units"])
         return pc.replace_substring_regex(table[name], f"^{re.escape(folder)}/", "/") if is_path else table[name]
 
     tables = {
@@ -135,7 +135,7 @@ def _unit_tables(dump: Path, stats: Stats) -> dict[str, pa.Table]:
         tables[part], tables[whole] = tables[whole].filter(apart), tables[whole].filter(pc.invert(apart))
     lines = tables["lines"] = first_lines(tables["nodes"])
     tables |= {name: shifted(tables[name], owner, lines, -1) for name, owner in _OWNERS.items()}
-    lasting = {name: value for name, value in msgspec.to_builtins(stats).items() if name not in _OF_ONE_RUN}
+    lasting = {name: value for name, value in msgspec.to_builtins(stats).items() if name not in OF_ONE_RUN}
     return tables | {"units": _fields(lasting)}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from mimir_graph.lenses import counts, fields
 from mimir_graph.lenses.mir import mir
 from mimir_graph.results import MirBlock, Symbol
+from mimir_server.annotations.history import head_section
 from mimir_server.annotations.lens_kinds import callers_title
 from mimir_server.annotations.markdown import code, plain, table
 from mimir_server.annotations.questions import effects_section, shape_section
@@ -57,5 +58,5 @@ def _writers(view: View, symbols: Sequence[Symbol]) -> str:
     return counted(found.total, "writer") + (f": {names}" if names else "")
 
 
-FUNCTION_SECTIONS: tuple[Section, ...] = (_callers, effects_section, shape_section, _body)
+FUNCTION_SECTIONS: tuple[Section, ...] = (_callers, effects_section, shape_section, head_section, _body)
 FIELD_SECTIONS: tuple[Section, ...] = (_writers,)

@@ -65,7 +65,7 @@ def changes(before: View, after: View, failed: Sequence[str], limit: int) -> Jso
 
 def _use(view: View, change: Change, use: Use, how: str) -> Json | None:
     place = view.location(use.span) if use.span else None
-    return view.item(use.source, change=change, target=view.item(use.target, place), site=place, **{how: use.how})
+    return view.item(use.source, None, change=change, target=view.item(use.target, place), site=place, **{how: use.how})
 
 
 def _caveat(before: View, after: View, failed: list[str]) -> str | None:

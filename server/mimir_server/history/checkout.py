@@ -25,7 +25,8 @@ class Checkout:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
-        self.mirror = cache / "mimir" / xxh3_64_hexdigest(os.fsencode(repository.root))
+        # Named for both: under another `top`, what is a folder of ours here could be a link to the user's.
+        self.mirror = cache / "mimir" / xxh3_64_hexdigest(os.fsencode(f"{repository.top}\0{repository.root}"))
         self.lock = self.mirror.with_suffix(".lock")
         self.root = self._mirrored(repository.root)
 

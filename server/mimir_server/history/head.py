@@ -1,4 +1,4 @@
-"""Whether a function's MIR is that of HEAD. It says nothing unless a record was compiled exactly as the snapshot was."""
+"""Whether a function's MIR is that of HEAD. It says nothing unless a record was compiled as the snapshot was."""
 
 import logging
 from collections import defaultdict
@@ -41,7 +41,7 @@ def against_head(view: View, symbols: Sequence[Symbol]) -> str | None:
         then = recorded.get(moniker.stable(symbol.id))
         verdicts.add(then and differs(then, {unit_label(stats): {body.exact}}))
     said = "is not in" if verdicts == {None} else "is the same as at" if verdicts == {False} else "differs from"
-    return record and f"As last saved, its MIR {said} HEAD ({record.commit[:7]})"
+    return f"As last saved, its MIR {said} HEAD ({record.commit[:7]})" if record else None
 
 
 def _recorded_head(view: View) -> tuple[History, Record | None]:

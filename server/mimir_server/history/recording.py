@@ -119,9 +119,9 @@ class History:
 
 
 def choices(options: Options) -> Choices:
-    same = {name: getattr(options, name) for name in Choices.__struct_fields__}
+    same: dict[str, Any] = {name: getattr(options, name) for name in Choices.__struct_fields__}
     arguments = tuple(argument for argument in options.extra_args if argument not in _WITHOUT_EFFECT)
-    return Choices(**same | {"features": tuple(sorted(set(options.features))), "extra_args": arguments})
+    return msgspec.structs.replace(Choices(**same), features=tuple(sorted(set(options.features))), extra_args=arguments)
 
 
 def provenance(indexer: Indexer, report: Report) -> dict[str, Any]:
