@@ -19,7 +19,7 @@ _DEPENDENCIES = pa.schema([(name, _TEXT) for name in ("name", "version", "depend
 
 def call_edges(snapshot: Snapshot) -> pa.Table:
     """A row for each caller, callee, site class and test flag."""
-    links = all_calls(snapshot, snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & snapshot.has(Flag.DEFINED))
+    links = all_calls(snapshot, snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & snapshot.has(Flag.READ))
     keys = {
         "caller": snapshot.owners[links.body],
         "callee": snapshot.owners[links.target],

@@ -11,7 +11,7 @@ from mimir_graph.history.calls import all_calls
 from mimir_graph.history.portable import unit_label
 from mimir_graph.lenses.fields import writing_sites
 from mimir_graph.links import Links
-from mimir_graph.load.facts import CALLERS, HOWS, UNKNOWN, Flag
+from mimir_graph.load.facts import CALLERS, HOWS, Flag
 from mimir_graph.load.unit import read_rows
 from mimir_graph.questions.routes import links_of_sites
 from mimir_graph.results import Span, Symbol
@@ -37,11 +37,11 @@ class Side:
     def __init__(self, snapshot: Snapshot, compared: Callable[[Stats], bool]) -> None:
         """What the units that are not `compared` define is left out, as are calls and writes of it."""
         self.snapshot = snapshot
-        self._units = [stats for stats in snapshot.units if compared(stats)]
+        self._units = [stats for stats in snapshot.members if compared(stats)]
         chosen = np.array([unit.stats is not None and compared(unit.stats) for unit in snapshot.facts.units])
         defined = snapshot.has(Flag.DEFINED)
         self.bodies = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & defined & chosen[snapshot.nodes["unit"]]
-        described = np.flatnonzero(snapshot.kinds != UNKNOWN)
+        described = np.flatnonzero(snapshot.of_kind(*CALLERS, NodeKind.FIELD))
         self.keys = dict(zip(described.tolist(), map(moniker.stable, snapshot.column("id", described)), strict=True))
         self.nodes = {self.keys[node]: node for node in np.flatnonzero(self.bodies).tolist()}
 
