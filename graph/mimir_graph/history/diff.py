@@ -45,8 +45,10 @@ class Diff(NamedTuple):
 
 
 def diff(old: Side, new: Side, rules: Sequence[Rule]) -> Diff:
-    """Raises BadRules if the rules do not fit the later snapshot."""
-    functions = sorted(_functions(old, new), key=lambda each: (tuple(Change).index(each[0]), *_order(each[1])))
+    """Raises BadRules if the rules do not fit the later snapshot. Both sides must be unused."""
+    moves = _moves(old, new)
+    functions = sorted(_functions(old, new, moves), key=lambda each: (tuple(Change).index(each[0]), *_order(each[1])))
+    old.rename(moves)
     calls, writers = _uses(old, new, old.calls, new.calls), _uses(old, new, old.writes, new.writes)
     # A call can change while its caller's MIR does not, as when a type gains or loses a `Drop`.
     keys = {moniker.stable(symbol.id) for _, symbol in functions} | {moniker.stable(u.source.id) for _, u in calls}
@@ -59,23 +61,27 @@ def diff(old: Side, new: Side, rules: Sequence[Rule]) -> Diff:
     return Diff(functions, calls, writers, effects, list(_bypasses(old, new, rules)), new.snapshot.symbols(touched))
 
 
-def _functions(old: Side, new: Side) -> Iterator[tuple[Change, Symbol]]:
+def _moves(old: Side, new: Side) -> dict[str, str]:
+    """The new key of each function that has the same name and MIR under another path."""
+
     def likeness(side: Side, key: str) -> tuple[str, frozenset[str]]:
         return side.symbol(key).name, frozenset().union(*side.hashes[key].values())
 
     gone = defaultdict(list)
     for key in sorted(old.hashes.keys() - new.hashes.keys()):
         gone[likeness(old, key)].append(key)
-    for key, hashes in sorted(new.hashes.items()):
-        if key in old.hashes:
-            if differs(old.hashes[key], hashes):
-                yield Change.CHANGED, new.symbol(key)
-        elif alike := gone[likeness(new, key)]:
-            alike.pop()
-            yield Change.MOVED, new.symbol(key)
-        else:
-            yield Change.ADDED, new.symbol(key)
-    yield from ((Change.REMOVED, old.symbol(key)) for keys in gone.values() for key in keys)
+    come = sorted(new.hashes.keys() - old.hashes.keys())
+    return {alike.pop(0): key for key in come if (alike := gone[likeness(new, key)])}
+
+
+def _functions(old: Side, new: Side, moves: Mapping[str, str]) -> Iterator[tuple[Change, Symbol]]:
+    moved = set(moves.values())
+    for key, hashes in new.hashes.items():
+        if key not in old.hashes:
+            yield Change.MOVED if key in moved else Change.ADDED, new.symbol(key)
+        elif differs(old.hashes[key], hashes):
+            yield Change.CHANGED, new.symbol(key)
+    yield from ((Change.REMOVED, old.symbol(key)) for key in old.hashes.keys() - new.hashes.keys() - moves.keys())
 
 
 def _uses(old: Side, new: Side, before: _Links, after: _Links) -> list[tuple[Change, Use]]:
@@ -104,7 +110,7 @@ def _bypasses(old: Side, new: Side, rules: Sequence[Rule]) -> Iterator[tuple[Rul
     for rule, _, findings in check(new.snapshot, rules):
         try:
             (verdict,) = check(old.snapshot, [rule])
-            known = {moniker.stable(found.symbol.id): found.evidenced for found in verdict.findings.items}
+            known = {old.key(found.symbol): found.evidenced for found in verdict.findings.items}
         except BadRules:  # it names something that was not there yet
             known = {}
         for found in findings.items:

@@ -1,7 +1,7 @@
 """One side of a comparison: a snapshot's bodies, calls and writes, by stable moniker."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -63,6 +63,16 @@ class Side:
         sites = writing_sites(self.snapshot, np.flatnonzero(self.snapshot.of_kind(NodeKind.FIELD)))
         links = links_of_sites(self.snapshot, sites)
         return self._by_ends(links.only(self.bodies[self.snapshot.owners[links.body]]))
+
+    def rename(self, keys: Mapping[str, str]) -> None:
+        """Gives moved functions the keys that they have on the other side. Do it before asking for calls or writes."""
+        for old, new in keys.items():
+            node = self.nodes[new] = self.nodes.pop(old)
+            self.keys[node] = new
+
+    def key(self, symbol: Symbol) -> str | None:
+        node = self.snapshot.node(symbol.id)
+        return None if node is None else self.keys.get(node)
 
     def symbol(self, key: str) -> Symbol:
         return self.snapshot.symbol(self.nodes[key])
