@@ -69,18 +69,18 @@ def main() -> int:
 
 
 def differences(clean: Path, folded: Path) -> list[str]:
-    """Where two dumps differ, but for the order of rows and the stats that describe one run."""
+    """Where two dumps differ, but for the order of rows the stats of one run, and which libraries it consulted."""
     if (stems := files.stems(clean)) != files.stems(folded):
         return [f"the units {sorted(set(stems) ^ set(files.stems(folded)))}"]
     found, libraries = [], set()
     for stem in stems:
         ours, theirs = (files.read_stats(dump, stem) for dump in (clean, folded))
-        fields = [name for name in msgspec.structs.asdict(ours) if name not in OF_ONE_RUN]
+        fields = [name for name in msgspec.structs.asdict(ours) if name not in (*OF_ONE_RUN, "libraries")]
         found += [f"{stem}: {name}" for name in fields if getattr(ours, name) != getattr(theirs, name)]
         found += [f"{stem}: {name}" for name in TABLES if _rows(clean, stem, name) != _rows(folded, stem, name)]
         texts = [f"{SOURCES_DIR}/{revision}" for revision in ours.sources.values()]
         found += [text for text in texts if (clean / text).read_bytes() != (folded / text).read_bytes()]
-        libraries.update(ours.libraries)
+        libraries.update(set(ours.libraries) & set(theirs.libraries))
     folders = clean / LIBRARY_DIR, folded / LIBRARY_DIR
     return found + [s for s in sorted(libraries) if _rows(folders[0], s, "symbols") != _rows(folders[1], s, "symbols")]
 
@@ -95,14 +95,13 @@ def _commits(indexer: Indexer) -> Iterator[tuple[int, float, bool]]:
     sources: list[Path] = []
     for number in range(COMMITS):
         what = _edit(root, sources, number, chance) if number else "the published crates"
+        _commit(root, what)
         indexer.clean()
         report = indexer.run()
         if report.failures:
             sys.exit(f"Commit {number} does not compile: {report.failures[0].reason}")
         paths = {root / file for unit in report.units for file in unit.sources if unit.kind in ("lib", "bin")}
         sources = sorted(path for path in paths if path.is_relative_to(root) and _FIRST_ITEM.search(_text(path)))
-        git(root, "add", "--all")
-        git(root, "-c", "user.name=bench", "-c", "user.email=", "commit", "--no-gpg-sign", "-m", what)
         started = time.monotonic()
         record, _ = history.record(history.repository.commit("HEAD"))
         seconds, size = time.monotonic() - started, history.lake.size(record)
@@ -112,6 +111,12 @@ def _commits(indexer: Indexer) -> Iterator[tuple[int, float, bool]]:
         lines = git(root, "show", "--shortstat", "--format=").strip()
         print(f"{number:2} {size / 1e3:6,.0f} KB {seconds:5.1f} s  {what}: {lines}", *wrong, sep="\n   ", flush=True)
         yield size, seconds / report.seconds, bool(wrong)
+
+
+def _commit(root: Path, message: str) -> None:
+    subprocess.run(["cargo", "update", "--workspace", "--quiet"], cwd=root, check=True)  # the members' versions
+    git(root, "add", "--all")
+    git(root, "-c", "user.name=bench", "-c", "user.email=", "commit", "--no-gpg-sign", "-m", message)
 
 
 def _edit(root: Path, sources: list[Path], number: int, chance: random.Random) -> str:

@@ -149,6 +149,18 @@ def test_a_workspace_in_a_folder_with_a_dependency_outside_the_repository(tmp_pa
     assert "has no app/Cargo.toml" in app.mimir("diff", "empty", "--target-dir", "target").err
 
 
+def test_a_build_script_sees_the_commit_that_is_being_recorded(tmp_path):
+    script = """
+        fn main() {
+            let head = std::process::Command::new("git").args(["rev-parse", "HEAD"]).output().unwrap().stdout;
+            println!("cargo:rustc-env=HEAD={}", String::from_utf8(head).unwrap());
+        }"""
+    files = {"Cargo.toml": manifest("app", "[lib]\ntest = false"), "build.rs": script}
+    repository = Repository(tmp_path, files | {"src/lib.rs": 'pub const HEAD: &str = env!("HEAD");'})
+    first, second = repository.commit("first"), repository.commit("second")
+    assert summary(repository.json("diff", first, "--at", second)) == NOTHING | {"functions": {"changed HEAD"}}
+
+
 def test_history_needs_a_repository(tmp_path):
     status, _, err = Repository(write_files(tmp_path, FILES)).mimir("diff")
     assert (status, "is not in a git repository" in err) == (2, True)

@@ -18,7 +18,7 @@ from mimir_server.history.git import GitFailed, Repository, git
 _SETTINGS = ("core.sparseCheckout", "core.fsmonitor", "core.splitIndex", "core.untrackedCache", "submodule.recurse")
 _PLAIN = ("-c", f"core.hooksPath={os.devnull}", *(word for name in _SETTINGS for word in ("-c", f"{name}=false")))
 _CONFIGURATION = (".cargo/config.toml", ".cargo/config")
-_SUBMODULE = "160000 "
+_SUBMODULE, _MANIFEST = "160000 ", "Cargo.toml"
 
 
 class Checkout:
@@ -35,8 +35,8 @@ class Checkout:
         top = self._repository.top
         self._link_surroundings()
         empty = _export(top, commit, self._mirrored(top))
-        if not (self.root / "Cargo.toml").is_file():
-            raise Refusal(f"Commit {commit[:7]} has no {Path(self._repository.workspace, 'Cargo.toml')}.")
+        if not (self.root / _MANIFEST).is_file():
+            raise Refusal(f"Commit {commit[:7]} has no {Path(self._repository.workspace, _MANIFEST)}.")
         self._lend_untracked()
         return [path.relative_to(top).as_posix() for path in empty]
 
@@ -86,8 +86,11 @@ def _export(source: Path, commit: str, tree: Path) -> list[Path]:
     git(tree, *_PLAIN, "clean", "-ffdxq", **variables)
     empty = []
     for entry in git(source, "ls-tree", "-rz", commit).split("\0"):
-        if entry.startswith(_SUBMODULE):
-            head, _, name = entry.partition("\t")
+        head, _, name = entry.partition("\t")
+        if name.rpartition("/")[2] == _MANIFEST:
+            # So cargo runs again each build script that names no inputs: it may have asked git for the last commit.
+            os.utime(tree / name, follow_symlinks=False)
+        elif head.startswith(_SUBMODULE):
             try:
                 if not (source / name / ".git").exists():
                     raise GitFailed(name)
