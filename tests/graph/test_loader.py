@@ -6,13 +6,17 @@ import sys
 import pytest
 
 from graph.made import MadeDispatch, MadeUnit, id_of, load
+from harness.workspaces import manifest, write_files
+from mimir_graph.dispatch.kept import KEPT_FILE, KeptDispatcher
+from mimir_graph.dispatch.widen import Dispatcher
 from mimir_graph.errors import UnknownSymbol
-from mimir_graph.lenses.calls import callers
+from mimir_graph.lenses.calls import callees, callers
 from mimir_graph.lenses.counts import reach_count
 from mimir_graph.lenses.lookup import by_moniker, find
 from mimir_graph.lenses.places import lensed
 from mimir_graph.loader import Loader
 from mimir_wrapper.facts.files import table_path
+from mimir_wrapper.indexer import Indexer
 
 
 def library(callee="old", *, harness=False, **options):
@@ -117,3 +121,38 @@ def test_an_empty_workspace_knows_nothing(tmp_path, units):
 def test_numba_is_not_loaded():
     code = "import sys, mimir_graph.room.kernels as k, numpy; k.components(*numpy.eye(2, dtype=int), 2)"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'numba' not in sys.modules"], check=True)
+
+
+def test_a_kept_dispatch_is_used_only_for_the_same_facts(tmp_path, monkeypatch):
+    source = "pub trait Job { fn run(&self); }\nstruct A;\nstruct B;\nimpl Job for A { fn run(&self) {} }\n"
+    source += "impl Job for B { fn run(&self) {} }\npub fn start() { (&A as &dyn Job).run() }\n"
+    write_files(tmp_path, {"Cargo.toml": manifest("jobs", "[lib]\ntest = false"), "src/lib.rs": source})
+
+    def targets():
+        with Indexer(tmp_path) as indexer:
+            snapshot = Loader(KeptDispatcher()).load(indexer.dump, indexer.run().stems)
+        return [call.symbol.label for call in callees(snapshot, find(snapshot, "start")).items], snapshot.dump
+
+    first, dump = targets()
+    assert first == ["<A as Job>::run"]
+    with monkeypatch.context() as patch:
+        patch.delattr(Dispatcher, "widen")
+        assert targets()[0] == first
+    (dump / KEPT_FILE).write_bytes((dump / KEPT_FILE).read_bytes()[:-9])
+    assert targets()[0] == first
+    write_files(tmp_path, {"src/lib.rs": source.replace("&A as", "&B as")})
+    assert targets()[0] == ["<B as Job>::run"]
+
+
+def test_an_edit_to_a_path_dependency_s_declarations_reaches_dispatch(tmp_path):
+    app = "struct A;\nimpl kit::Job for A { fn run(&self) {} }\npub fn start() { kit::take(A) }\n"
+    kit = "pub trait Job { fn run(&self); }\npub fn take<T>(_: T) {}\n"
+    files = {"app/Cargo.toml": manifest("app", '[lib]\ntest = false\n[dependencies]\nkit = { path = "../kit" }')}
+    write_files(tmp_path, files | {"app/src/lib.rs": app, "kit/Cargo.toml": manifest("kit")})
+    loader = Loader(KeptDispatcher())
+    for trait, expected in (("", []), ("pub trait Any2: Job {} impl<T: Job> Any2 for T {}", ["start"])):
+        text = kit.replace("<T>", "<T: Any2>") + (trait or "pub trait Any2 {} impl<T> Any2 for T {}")
+        write_files(tmp_path, {"kit/src/lib.rs": text})
+        with Indexer(tmp_path / "app") as indexer:
+            snapshot = loader.load(indexer.dump, indexer.run().stems)
+        assert [call.symbol.name for call in callers(snapshot, find(snapshot, "<A as Job>::run")).items] == expected

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mimir_graph.dispatch.analysis import Analysis
 from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT
-from mimir_graph.dispatch.result import VIAS, Links, Widened
+from mimir_graph.dispatch.result import VIAS, Links, Widened, declarations_of
 from mimir_graph.dispatch.rules import Rules
 from mimir_graph.room.blas import gb, pattern
 from mimir_wrapper.facts import demand, lang_items, moniker
@@ -35,7 +35,7 @@ class Dispatcher:
 
     def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened:
         """`bodies` is None unless dependencies are among the units."""
-        declarations = (dump, [(u.stem, u.declarations, u.libraries, u.in_workspace or u.content) for u in units])
+        declarations = dump, declarations_of(dump, units)
         if self._rules is None or declarations != self._declarations:
             self._rules, self._declarations, self._last = Rules(Solver(_catalog(dump, units))), declarations, None
         known = self._terms

@@ -91,9 +91,10 @@ def refuse_stored(args: Namespace) -> None:
 
 
 def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
+    from mimir_graph.dispatch.kept import KeptDispatcher
     from mimir_graph.loader import Loader
 
-    return report, with_build(Loader().load(indexer.dump, report.stems))
+    return report, with_build(Loader(KeptDispatcher()).load(indexer.dump, report.stems))
 
 
 @contextmanager

@@ -80,9 +80,10 @@ class Publisher:
 
     @cached_property
     def _loader(self) -> "Loader":
+        from mimir_graph.dispatch.kept import KeptDispatcher
         from mimir_graph.loader import Loader
 
-        return Loader()
+        return Loader(KeptDispatcher())
 
     def _load(self, dump: Path, units: dict[str, Stats]) -> "Snapshot":
         last = self._last

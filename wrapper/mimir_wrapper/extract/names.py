@@ -34,7 +34,7 @@ class Names:
 
     def member(self, owner: str, name: str, namespace: str, viewer: str | None = None) -> str | None:
         """A name in a module or enum, as seen from the region `viewer`, or from inside."""
-        return self._member(owner, name, namespace, viewer, set())
+        return self._member(owner, name, namespace, viewer, set(), hidden=True)
 
     def public_names(self, module: str, follow: Callable[[str, Name], bool]) -> list[str]:
         """All that a module exports, with what those of its globs bring that `follow` accepts."""
@@ -70,7 +70,9 @@ class Names:
                 if found and name == "super":
                     found = self._parent(found)
                 elif found:
-                    found = self.member(found, name, namespace if index == len(rest) else TYPES, scope.region)
+                    wanted = namespace if index == len(rest) else TYPES
+                    # An import brings a name only in the namespaces where it is visible.
+                    found = self._member(found, name, wanted, scope.region, set(), hidden=not imported)
             if found:
                 return found
         return None
@@ -108,7 +110,10 @@ class Names:
         scope = self.catalog.get(module, Scope)
         return scope.outer if scope else None
 
-    def _member(self, owner: str, name: str, namespace: str, viewer: str | None, seen: set[str]) -> str | None:
+    def _member(
+        self, owner: str, name: str, namespace: str, viewer: str | None, seen: set[str], *, hidden: bool = False
+    ) -> str | None:
+        """With `hidden`, it also gives a name that the viewer cannot see, as a macro's hygiene can."""
         if owner in seen:
             return None
         seen.add(owner)
@@ -126,7 +131,7 @@ class Names:
                 found = self.resolve(owner, meaning.imported, namespace, imported=True)
             if found:
                 # A name that the viewer cannot see still hides what the globs bring.
-                return found if viewer.startswith(meaning.within) or len(seen) == 1 else None
+                return found if viewer.startswith(meaning.within) or hidden else None
         viewer_and_importer = _around_both(viewer, scope.region)
         for glob in scope.globs:
             source = viewer.startswith(glob.within) and self.resolve(owner, glob.imported, TYPES, imported=True)

@@ -1,0 +1,76 @@
+"""Dispatch's last result, kept beside the facts. A start that finds it loads neither declarations nor GraphBLAS."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+import xxhash
+
+import mimir_wrapper.facts
+from mimir_graph.dispatch.dependencies import Bodies
+from mimir_graph.dispatch.result import Links, Outside, Widened, declarations_of
+from mimir_wrapper.facts.stats import Stats
+
+if TYPE_CHECKING:
+    from mimir_graph.dispatch.widen import Dispatcher
+
+KEPT_FILE = "dispatch.msgpack"
+_TYPES = (np.int32, np.int32, np.int8) * 2 + (np.int32, np.int32)
+
+
+class _Stored(msgspec.Struct):
+    key: str
+    targets: list[str]
+    outside: dict[str, Outside]
+    arrays: list[bytes]
+
+
+class KeptDispatcher:
+    def __init__(self) -> None:
+        self._dispatcher: Dispatcher | None = None
+        self._last: tuple[str, Widened] | None = None
+
+    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened:
+        asked = declarations_of(dump, units), demands, bodies and (bodies.first, bodies.own.tobytes())
+        key = xxhash.xxh3_128_hexdigest(repr((_code_version(), asked)).encode())
+        if self._last and self._last[0] == key:
+            return self._last[1]
+        widened = _read(dump / KEPT_FILE, key)
+        if widened is None:
+            from mimir_graph.dispatch.widen import Dispatcher
+
+            self._dispatcher = self._dispatcher or Dispatcher()
+            widened = self._dispatcher.widen(dump, units, demands, bodies)
+            _write(dump / KEPT_FILE, key, widened)
+        self._last = key, widened
+        return widened
+
+
+def _read(path: Path, key: str) -> Widened | None:
+    with suppress(OSError, ValueError):
+        stored = msgspec.msgpack.decode(path.read_bytes(), type=_Stored)
+        if stored.key == key:
+            arrays = [np.frombuffer(*pair) for pair in zip(stored.arrays, _TYPES, strict=True)]
+            return Widened(stored.targets, stored.outside, Links(*arrays[:3]), Links(*arrays[3:6]), *arrays[6:])
+    return None
+
+
+def _write(path: Path, key: str, widened: Widened) -> None:
+    """It makes no folder: `cargo clean` may have taken the dump away."""
+    columns = (*widened.evidenced, *widened.possible, widened.pool, widened.pool_target)
+    arrays = [np.asarray(*pair).tobytes() for pair in zip(columns, _TYPES, strict=True)]
+    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    with suppress(OSError):
+        temporary.write_bytes(msgspec.msgpack.encode(_Stored(key, widened.targets, widened.outside, arrays)))
+        temporary.replace(path)
+
+
+@cache
+def _code_version() -> str:
+    sources = (*Path(__file__).parent.glob("*.py"), *Path(mimir_wrapper.facts.__file__).parent.glob("*.py"))
+    return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sorted(sources)))
