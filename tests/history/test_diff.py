@@ -80,7 +80,8 @@ def test_moved_and_reformatted_code_and_a_new_version_are_no_change(repository):
     repository.edit(LIB, (price, ""), ("pub trait Store", f"{spread}\npub trait Store"))
     repository.edit("stock/Cargo.toml", ("0.1.0", "0.1.1"))
     (path := repository.root / LIB).write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert repository.mimir("diff").out == f"No change in MIR from {repository.hash('base')[:7]} to the working tree\n"
+    base = repository.hash("base")[:7]
+    assert repository.mimir("diff").out == f"No change in the workspace's MIR from {base} to the working tree\n"
 
 
 def test_a_changed_constant_is_a_change_between_two_commits_too(repository):
@@ -146,7 +147,10 @@ def test_a_workspace_in_a_folder_with_a_dependency_outside_the_repository(tmp_pa
     app.edit("src/lib.rs", ("{}", "{ sdk::send() }"))
     changes = {"functions": {"changed f"}, "calls": {"added f sdk::send"}, "effects": {"unknown f"}}
     assert summary(app.json("diff")) == NOTHING | changes
-    assert "has no app/Cargo.toml" in app.mimir("diff", "empty", "--target-dir", "target").err
+    assert app.names("uses", "sdk", "--at", "base") == set()
+    assert app.mimir("graph-package", "--deps").status == 0
+    assert app.names("uses", "sdk", "--from-package", "target/graph-package.zip") == {"send"}
+    assert "has no app/Cargo.toml" in app.mimir("diff", "empty").err
 
 
 def test_a_build_script_sees_the_commit_that_is_being_recorded(tmp_path):

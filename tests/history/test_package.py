@@ -40,6 +40,7 @@ def rows(package, name):
         ("path", "main", "flush"),
         ("tests", "flush"),
         ("impact", "flush"),
+        ("effects", "price"),
         ("cycles",),
     ],
     ids=lambda question: question[0],
@@ -86,4 +87,5 @@ def test_bad_packages_are_explained(workspace, package, tmp_path):
     for name, said in (("cut", "is not a whole graph package"), ("later", "update Mímir"), ("no", "cannot be read")):
         status, _, err = workspace.mimir("callers", "flush", "--from-package", tmp_path / f"{name}.zip")
         assert (status, said in err) == (2, True), err
+    assert "is a folder" in workspace.mimir("graph-package", "-o", tmp_path).err
     assert "holds no source and no MIR" in workspace.mimir("dead", "--from-package", package).err

@@ -95,4 +95,4 @@ def _headline(answer: Json) -> str:
     sides = f"from {answer['base'][:7]} to {answer['commit'][:7] if answer['commit'] else 'the working tree'}"
     if any(answer[key]["total"] for key, *_ in _SECTIONS):
         return f"Changes {sides}"
-    return f"No change in MIR {sides}" + ", as far as it could be compared" * bool(answer["incomplete"])
+    return f"No change in the workspace's MIR {sides}" + ", as far as it could be compared" * bool(answer["incomplete"])

@@ -1,5 +1,6 @@
 """`--at` and `--from-package`: answering from stored facts, in place of the working tree's."""
 
+import os
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -12,18 +13,20 @@ from mimir_server.cli.output import note
 from mimir_server.cli.workspace import indexer_for, progress_bar
 from mimir_server.errors import Refusal
 from mimir_server.history import views
+from mimir_server.history.git import OF_A_HOOK
 from mimir_server.history.recording import History, in_our_terms
 from mimir_wrapper.indexer import Indexer, extractor_version
 
-_OF_A_PACKAGE = ("callers", "callees", "reach", "fieldAccess", "callGraph", "path", "tests", "impact", "cycles")
+# The questions that a package answers, with their commands.
+_OF_A_PACKAGE = {"fieldAccess": "writers", "callGraph": "graph"} | {
+    name: name for name in ("callers", "callees", "reach", "path", "tests", "impact", "effects", "cycles", "uses")
+}
 
 
 def package_view(args: Namespace, method: str) -> View:
     if method.removeprefix("mimir/") not in _OF_A_PACKAGE:
-        raise Refusal(
-            "A package holds no source and no MIR. It answers callers, callees, reach, writers, graph, path, tests, "
-            "impact and cycles; ask the rest in the workspace."
-        )
+        commands = ", ".join(sorted(_OF_A_PACKAGE.values()))
+        raise Refusal(f"A package holds no source and no MIR. It answers {commands}; ask the rest in the workspace.")
     with in_our_terms():
         return views.package_view(args.from_package, (args.workspace or Path()).resolve(), _scratch(args))
 
@@ -36,6 +39,8 @@ def commit_view(args: Namespace, near: Path | None, method: str) -> View:
 
 @contextmanager
 def history_for(args: Namespace, near: Path | None = None) -> Iterator[tuple[Indexer, History]]:
+    for name in OF_A_HOOK:  # a commit's build scripts must not get them either
+        os.environ.pop(name, None)
     with indexer_for(args, near) as indexer, in_our_terms():
         yield indexer, History(indexer)
 

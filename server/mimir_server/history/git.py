@@ -8,7 +8,7 @@ from mimir_server.errors import Refusal
 from mimir_server.history.location import top_of
 
 # Git gives these to a hook, where they would point every command at the user's own index and files.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _MOST_ANCESTORS = 10_000
 
 
@@ -56,7 +56,7 @@ class Repository:
 
 
 def git(folder: Path, *arguments: str, **variables: str) -> str:
-    inherited = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
+    inherited = {name: value for name, value in os.environ.items() if name not in OF_A_HOOK}
     env = inherited | {"GIT_OPTIONAL_LOCKS": "0", **variables}
     try:
         done = subprocess.run(["git", *arguments], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True)

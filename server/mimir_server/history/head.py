@@ -48,8 +48,9 @@ def _recorded_head(view: View) -> tuple[History, Record | None]:
     memo = view.published.memo
     if History not in memo:
         with Indexer(view.published.root, view.published.options) as indexer:
-            memo[History] = History(indexer)
-            _ = memo[History].today  # while the indexer is open
+            made = History(indexer)
+            _ = made.today  # while the indexer is open
+        memo[History] = made
     history: History = memo[History]
     commit = history.repository.commit("HEAD")
     key = History, commit, *sorted(history.lake.ids(commit))

@@ -6,6 +6,7 @@ import msgspec
 from mimir_server.cli import options
 from mimir_server.cli.output import note, print_json
 from mimir_server.cli.workspace import indexer_for, tree_view
+from mimir_server.errors import Refusal
 from mimir_server.wording import counted
 
 HELP = "write the call graph as one zip, which answers questions without a Rust toolchain"
@@ -18,6 +19,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.output and args.output.is_dir():
+        raise Refusal(f"{args.output} is a folder; give the name of a file, such as {args.output / NAME}.")
     from mimir_graph.history.package import Manifest, write_package
     from mimir_graph.history.stored import Provenance
     from mimir_server.cli import stored
