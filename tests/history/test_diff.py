@@ -149,7 +149,7 @@ def test_a_workspace_in_a_folder_with_a_dependency_outside_the_repository(tmp_pa
     assert summary(app.json("diff")) == NOTHING | changes
     assert app.names("uses", "sdk", "--at", "base") == set()
     assert app.mimir("graph-package", "--deps").status == 0
-    assert app.names("uses", "sdk", "--from-package", "target/graph-package.zip") == {"send"}
+    assert app.names("uses", "sdk", "--from-package", "target/graph-package.zip") == {"sdk::send"}
     assert "has no app/Cargo.toml" in app.mimir("diff", "empty").err
 
 

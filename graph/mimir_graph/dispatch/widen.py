@@ -56,9 +56,8 @@ def _both_ways(term: Ty) -> Ty:
 
 def _doubt_shared(widened: Widened, terms: list[Ty], bodies: Bodies, catalog: Catalog) -> Widened:
     """A link into the workspace from a dependency's generic code is only possible: it may be another caller's."""
-    shared = ~bodies.own & [
-        term.name not in (Via.DYN, Via.FN_PTR) and not term.kinds.isdisjoint(VARIABLES) for term in terms
-    ]
+    generic = (term.name not in (Via.DYN, Via.FN_PTR) and not term.kinds.isdisjoint(VARIABLES) for term in terms)
+    shared = ~bodies.own & np.fromiter(generic, np.bool_)
     own = np.fromiter(map(catalog.is_own, widened.targets), np.bool_)
     doubted = shared[widened.evidenced.demand] & own[widened.evidenced.to]
     asking, to, via = (column[doubted] for column in widened.evidenced)
