@@ -46,6 +46,7 @@ class Symbol(NamedTuple):
     test: bool
     generated: bool
     library: bool = False  # of such a dependency
+    unmet: str = ""  # of an item that cfg removed: the part of its gate that is false
 
     @property
     def outside(self) -> bool:
@@ -116,6 +117,7 @@ class FileLenses(NamedTuple):
     functions: tuple[Lensed, ...]
     fields: tuple[Lensed, ...]
     sites: tuple[DynamicSite, ...]
+    removed: tuple[Lensed, ...]  # the functions that no unit compiles
 
 
 class MirBlock(NamedTuple):

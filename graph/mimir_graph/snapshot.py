@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from mimir_graph.dispatch.result import Widened
 from mimir_graph.errors import BadQuestion
 from mimir_graph.load.facts import KIND, NODE_KINDS, UNKNOWN, Facts, Flag, key_of
+from mimir_graph.needs import not_compiled
 from mimir_graph.results import Span, Symbol
 from mimir_graph.room.index import Index, Ints, Mask
 from mimir_graph.web import Web, weave
@@ -72,7 +73,7 @@ class Snapshot:
             record = self.nodes[node]
             _, _, _, _, _, unit, row, text, whole, name, flags, kind = record.item()
             strings = self.facts.units[unit].strings
-            placed = flags & Flag.READ.value and text >= 0
+            placed = flags & Flag.PLACED.value and text >= 0
             symbol = self._symbols[node] = Symbol(
                 strings["id"][row].as_py(),
                 NODE_KINDS[kind],
@@ -84,6 +85,7 @@ class Snapshot:
                 bool(placed and flags & Flag.TEST.value),
                 bool(flags & Flag.GENERATED.value),
                 bool(flags & Flag.LIBRARY.value),
+                (flags & Flag.WRITTEN.value and strings["unmet"][row].as_py()) or "",
             )
         return symbol
 
@@ -110,6 +112,8 @@ class Snapshot:
         symbols = list(symbols)
         fitting = [symbol for symbol in symbols if symbol.kind in kinds]
         if symbols and not fitting:
+            if symbols[0].unmet:
+                raise BadQuestion(f"{symbols[0].path} is {not_compiled(symbols[0].unmet)}.")
             kind = symbols[0].kind.replace("_", " ")
             raise BadQuestion(f"This question is about {wanted}, not the {kind} {symbols[0].path}.")
         nodes = {self.node(symbol.id) for symbol in fitting}

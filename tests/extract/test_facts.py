@@ -39,6 +39,13 @@ pub fn minus(a: f32, b: f32) -> f32 { a.abs() - b }
 pub fn minus_swapped(a: f32, b: f32) -> f32 { b.abs() - a }
 #[test]
 fn triples() { triple(1); }
+#[cfg(all(unix, feature = "off"))]
+fn removed() {}
+#[derive(Clone)]
+#[cfg_attr(mimir, mimir::table)]
+struct Row;
+#[cfg_attr(mimir, mimir::table(name = "rows", read))]
+fn load() {}
 """
 LONG = (
     "pub async fn long(n: u32) {\n" + "    if n > 1 { app_step() }\n" * BRANCHES + "}\nfn app_step() {}\nfn main() {}\n"
@@ -71,9 +78,11 @@ def test_the_check_values_of_the_fingerprint():
     assert payload.fnv64("call \0⟨$0,k:u64⟩->$1\nu64;u64;") == "3ee0a6a950006b48"
 
 
-def test_every_kind_of_node_and_edge_is_written(dump, nodes):
-    assert {row["kind"] for row in nodes.values()} == set(NodeKind)
-    assert {row["kind"] for row in rows(dump, "edges")} == set(EdgeKind) - {EdgeKind.DISPATCH}
+def test_every_kind_of_node_and_edge_of_a_unit_is_written(dump, nodes):
+    of_artifacts = {NodeKind.MONO_INSTANCE, NodeKind.FFI_IMPORT, NodeKind.UNMATCHED, EdgeKind.INSTANCE_OF}
+    edges = [*rows(dump, "edges"), *rows(dump, "edges", "app")]
+    assert {row["kind"] for row in nodes.values()} == set(NodeKind) - of_artifacts
+    assert {row["kind"] for row in edges} == set(EdgeKind) - of_artifacts - {EdgeKind.DISPATCH}
 
 
 def test_every_edge_ends_at_a_node_of_its_unit(dump):

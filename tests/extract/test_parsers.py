@@ -9,11 +9,13 @@ import pytest
 
 from harness.workspaces import FIXTURES
 from mimir_wrapper.compiler import mir
-from mimir_wrapper.compiler.cfg import gates, holds
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import tokenize
 from mimir_wrapper.compiler.type_syntax import MAX_NESTING, Unparsable, parse_type
+from mimir_wrapper.compiler.wrappers import wrappers_in
+from mimir_wrapper.extract.outline import Outline
 from mimir_wrapper.extract.spelling import brief
+from mimir_wrapper.facts import gate
 from mimir_wrapper.spool import DUMP_FLAGS
 
 ODD_CODE = r"""
@@ -106,11 +108,13 @@ def test_mangled_types_are_parsed_or_refused(dumps, seed):
 def test_mangled_source_gives_items_that_lie_in_it(seed):
     chance = random.Random(seed)
     texts = [path.read_text() for path in sorted(FIXTURES.glob("language/[ims]*/src/*.rs"))]
+    texts += [path.read_text() for path in sorted(FIXTURES.parent.glob("configuration/fixture/*/src/lib.rs"))]
     for _ in range(60):
         text = mangled(mangled(chance.choice(texts), chance), chance)
         file = SourceFile("lib.rs", text[: chance.randint(len(text) // 2, len(text))])
         assert isinstance(file.skeleton, int)
-        assert all(holds(file.tokens, at, {"unix"}) in (True, False) for at, *_ in gates(file.tokens))
+        gates = [item.gate for item in Outline(file, wrappers_in([file]), whole=True).items]
+        assert [gate.parse(gate.text(each)) for each in gates] == gates
         assert all(
             file.range(item.start, item.end)[:2] <= file.range(item.name_at, item.name_at)[:2] for item in file.walk()
         )

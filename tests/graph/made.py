@@ -27,7 +27,7 @@ class MadeUnit:
     revision: str = "r1"
     compiled_ns: int = 1
     content: str = ""
-    disabled_names: list = field(default_factory=list)
+    disabled: dict = field(default_factory=dict)
     nodes: list = field(default_factory=list)
     spans: list = field(default_factory=list)
     edges: list = field(default_factory=list)
@@ -59,7 +59,7 @@ class MadeUnit:
             compiled_ns=self.compiled_ns,
             declarations="",
             content=self.content,
-            disabled_names=self.disabled_names,
+            disabled=self.disabled,
         )
         write_stats(dump, stats)
         return self.stem

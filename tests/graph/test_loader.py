@@ -29,7 +29,7 @@ def library(callee="old", *, harness=False, **options):
         unit.define("checks")
         unit.site("checks", "kept")
     else:
-        unit.disabled_names = ["checks"]
+        unit.disabled = {"made.rs": "checks"}
     return unit
 
 
@@ -113,7 +113,7 @@ def test_a_bad_file_costs_only_its_unit(tmp_path, table):
 def test_an_empty_workspace_knows_nothing(tmp_path, units):
     snapshot = load(tmp_path, *units)
     snapshot.warm()
-    assert lensed(snapshot, "made.rs") == ((), (), ())
+    assert lensed(snapshot, "made.rs") == ((), (), (), ())
     with pytest.raises(UnknownSymbol):
         find(snapshot, "run")
 

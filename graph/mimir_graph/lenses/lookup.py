@@ -16,6 +16,7 @@ from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 
 MAX_CANDIDATES = 50
+TABLE = re.compile(r"table(?:-(read|write))?:(?!:)")  # and then its name
 _NEAR = 5
 _LONGEST = 4096
 _FIELD = re.compile(r"([^.]+)\.([\w*]+)")
@@ -25,21 +26,27 @@ _STD = re.compile(r"^(?:std|core|alloc)::")
 def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()) -> tuple[Symbol, ...]:
     """The symbol with that moniker, path, label or end of a path. Symbols that share one place count as one.
 
-    Where several match, one of `kinds` is preferred, then a whole path, then the workspace's own.
+    Where several match, one of `kinds` is preferred, then a whole path, then the workspace's own, and then
+    one that is compiled.
     """
     text = text.strip().encode(errors="replace").decode()
     if symbol := by_moniker(snapshot, text):
         return (symbol,)
     if len(text) > _LONGEST or text.startswith(moniker.SCHEME):
         raise UnknownSymbol(text[:200], ())
+    if TABLE.match(text):
+        return (_table(snapshot, text),)
     path, meant = parse_path(text)
     whole, ending = _matches(snapshot, path)
     nodes = distinct(np.concatenate([whole, ending]))
     nodes = nodes if len(nodes) else _reexported(snapshot, path)
-    nodes = nodes[snapshot.of_kind(*meant)[nodes]]
+    nodes = nodes[snapshot.of_kind(*meant, NodeKind.CFG_GATED_OUT)[nodes]]
     if not len(nodes):
         raise UnknownSymbol(text, near_paths(snapshot, path))
-    for preferred in (snapshot.of_kind(*kinds), marked(whole, snapshot.size), snapshot.has(Flag.DEFINED)):
+    fitting, removed = snapshot.of_kind(*kinds), snapshot.of_kind(NodeKind.CFG_GATED_OUT)
+    stubs = nodes[removed[nodes]]
+    fitting[stubs] = [kind in kinds for kind in snapshot.column("stands_for", stubs)]
+    for preferred in (fitting, marked(whole, snapshot.size), snapshot.has(Flag.DEFINED) | removed, ~removed):
         nodes = _prefer(nodes, preferred)
     if "::" in path and len(set(snapshot.column("path", nodes[:MAX_CANDIDATES]))) == 1:
         # As in Rust, `Door::open` is the inherent method when a trait's impl has one too.
@@ -58,12 +65,23 @@ def parse_path(text: str) -> tuple[str, frozenset[NodeKind]]:
         return path.removesuffix("()"), FUNCTIONS
     if field := _FIELD.fullmatch(path):
         return f"{field[1]}::{field[2]}", frozenset({NodeKind.FIELD})
-    return path, frozenset(NodeKind) - {NodeKind.IMPL}
+    return path, frozenset(NodeKind) - {NodeKind.IMPL, NodeKind.TABLE}
 
 
 def by_moniker(snapshot: Snapshot, text: str) -> Symbol | None:
     node = snapshot.node(text)
     return None if node is None else snapshot.symbol(node)
+
+
+def _table(snapshot: Snapshot, text: str) -> Symbol:
+    if symbol := by_moniker(snapshot, moniker.table(text.removeprefix("table:"))):
+        return symbol
+    raise UnknownSymbol(text[:200], near_tables(snapshot, text))
+
+
+def near_tables(snapshot: Snapshot, text: str) -> tuple[str, ...]:
+    names = snapshot.column("name", np.flatnonzero(snapshot.of_kind(NodeKind.TABLE)))
+    return tuple(f"table:{name}" for name in difflib.get_close_matches(text.partition(":")[2], names, _NEAR))
 
 
 def _prefer(nodes: Ints, preferred: Mask) -> Ints:

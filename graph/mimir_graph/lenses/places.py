@@ -52,19 +52,22 @@ def around(snapshot: Snapshot, position: Position) -> tuple[Symbol, ...]:
 def lensed(snapshot: Snapshot, file: str) -> FileLenses:
     functions: dict[Span, list[Symbol]] = defaultdict(list)
     fields: dict[Span, list[Symbol]] = defaultdict(list)
+    removed: dict[Span, list[Symbol]] = defaultdict(list)
     calls: dict[Span, DynamicSite] = {}
     for revision in snapshot.revisions(file):
         for node, _, text, bounds, _ in _places_in(snapshot, file, revision).tolist():
             symbol = snapshot.symbol(node)
             if symbol.kind in FUNCTIONS or symbol.kind == NodeKind.FIELD:
                 (functions if symbol.kind in FUNCTIONS else fields)[snapshot.span(text, bounds.tolist())].append(symbol)
+            elif symbol.unmet and snapshot.column("stands_for", np.array([node]))[0] in FUNCTIONS:
+                removed[snapshot.span(text, bounds.tolist())].append(symbol)
         sites = sites_in(snapshot, file, revision)
         rows = snapshot.sites.take(sites[dynamic(snapshot, sites)])
         rows = rows[~rows["in_macro"] & (snapshot.flags[rows["source"]] & Flag.GENERATED.value == 0)]
         for source, text, bounds, how in rows[["source", "text", "range", "how"]].tolist():
             span = snapshot.span(text, bounds.tolist())
             calls.setdefault(span, DynamicSite(span, VIAS[how], bool(snapshot.flags[source] & Flag.TEST.value)))
-    return FileLenses(_lensed(functions), _lensed(fields), tuple(sorted(calls.values())))
+    return FileLenses(_lensed(functions), _lensed(fields), tuple(sorted(calls.values())), _lensed(removed))
 
 
 def nodes_defined_at(snapshot: Snapshot, position: Position) -> Ints:
@@ -102,8 +105,14 @@ def _linked(snapshot: Snapshot) -> Mask:
 
 
 def _places_in(snapshot: Snapshot, file: str, revision: str) -> Rows:
+    """What cfg removed from one unit and not from another is compiled."""
     text = snapshot.text(file, revision)
-    return snapshot.facts.places.take(_NOTHING if text is None else snapshot.places_by_text.rows(text))
+    places = snapshot.facts.places.take(_NOTHING if text is None else snapshot.places_by_text.rows(text))
+    removed = snapshot.kinds[places["source"]] == KIND[NodeKind.CFG_GATED_OUT]
+    if not removed.any():
+        return places
+    starts = pairs(places["range"][:, 0], places["range"][:, 1])
+    return places.compress(~(removed & np.isin(starts, starts[~removed])))
 
 
 def _bodies_in(snapshot: Snapshot, file: str, revision: str) -> Ints:

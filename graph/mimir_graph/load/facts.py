@@ -46,6 +46,8 @@ class Flag(IntFlag):
     ASM = 1 << 20  # its MIR has inline assembly
     LIBRARY = 1 << 21  # defined in a dependency that was dumped; DEFINED is for the workspace
     READ = DEFINED | LIBRARY
+    WRITTEN = 1 << 22  # has a place and no definition: cfg removed it, or it is a bad attribute
+    PLACED = READ | WRITTEN
 
 
 _INT, _RANGE = np.int32, (np.int32, (4,))
@@ -79,7 +81,7 @@ SITE = np.dtype(
 HANDED = np.dtype([*_SITE, ("handed", _INT)])  # a call, and one closure or function among its arguments
 PLACE = np.dtype([("source", _INT), ("unit", _INT), ("text", _INT), ("range", *_RANGE), ("template", _INT)])
 RELATION = np.dtype([("source", _INT), ("target", _INT), ("unit", _INT), ("kind", _INT)])
-STRINGS = ("id", "name", "path", "label", "test_name")
+STRINGS = ("id", "name", "path", "label", "test_name", "gate", "unmet", "stands_for", "made_by")
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,16 +60,20 @@ def _age(stats: Stats, twins: Sequence[Stats]) -> int:
 
 
 def _deleted(merged: Facts, twins: Sequence[Stats], ages: Ints) -> Mask:
-    """What only a unit that is behind defines, in a file where the freshest twin has not even seen the name."""
+    """What only a unit that is behind defines, in a file where the freshest twin has not even seen the name.
+
+    Its stubs and bad attributes in such a file go too: the freshest twin has those that are still true.
+    """
     nodes, fresh = merged.nodes, twins[0]
     deleted = np.zeros(len(nodes) + 1, np.bool_)
     rewritten = np.array([*(fresh.sources.get(file, old) != old for file, old in merged.texts), False])
     written = nodes["flags"] & (Flag.DEFINED | Flag.GENERATED) == Flag.DEFINED
     suspect = written & rewritten[nodes["text"]] & np.isin(nodes["kind"], _DELETABLE)
+    deleted[:-1] = (nodes["flags"] & Flag.WRITTEN > 0) & rewritten[nodes["text"]] & (ages[nodes["unit"]] > 0)
     for unit in np.flatnonzero(ages):
         suspects = np.flatnonzero(suspect & (nodes["unit"] == unit))
         names = merged.units[unit].strings["name"].take(nodes["row"][suspects])
-        disabled = pc.is_in(names, value_set=pa.array(fresh.disabled_names, pa.string()))
+        disabled = pc.is_in(names, value_set=pa.array(" ".join(fresh.disabled.values()).split(), pa.string()))
         deleted[suspects] = ~disabled.to_numpy(zero_copy_only=False)
     while (orphans := deleted[nodes["parent"]] & ~deleted[:-1]).any():
         deleted[:-1] |= orphans

@@ -24,6 +24,8 @@ _NAME = ("name_line", "name_col", "name_line", "name_end_col")
 _TEMPLATE = ("template_line", "template_col", "template_line", "template_end_col")
 _RELATIONS = (EdgeKind.IMPLEMENTS, EdgeKind.FOR_TYPE, EdgeKind.USES_TYPE)  # CONTAINS is the `parent` column
 _PARTS = (NodeKind.PARAM, NodeKind.RET, NodeKind.MIR_BODY)  # of a function, and not nodes of the graph
+_OPTIONS = (NodeKind.FEATURE, NodeKind.CFG)  # nor are these: the `gate` column says all that is asked of them
+_WRITTEN = (NodeKind.CFG_GATED_OUT, NodeKind.BAD_ATTRIBUTE)
 _UNPLACED = [facts.KIND[kind] for kind in (NodeKind.CLOSURE, NodeKind.IMPL, NodeKind.CRATE)]
 
 
@@ -60,7 +62,7 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     kinds = pc.value_counts(edges["kind"]).to_pylist()
     unknown = {str(row["values"]): row["counts"] for row in kinds if row["values"] not in facts.EDGE}
     bodies = nodes.select(["parent", "fingerprint", "ty"]).filter(_codes(nodes["kind"], [NodeKind.MIR_BODY]) == 0)
-    nodes = nodes.filter(pc.and_(_codes(nodes["kind"], _PARTS) < 0, nodes["id"].is_valid())).combine_chunks()
+    nodes = nodes.filter(_is_of_graph(nodes)).combine_chunks()
     edges = edges.filter(_codes(edges["kind"], _RELATIONS) >= 0)
     arguments = spans["handed"].combine_chunks()
 
@@ -93,6 +95,7 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     templates = _rows(facts.PLACE, source=ids, text=template_files, range=_ranges(nodes, _TEMPLATE))
     templates["template"] = True
     placed = (described["flags"] & Flag.DEFINED > 0) & ~np.isin(described["kind"], _UNPLACED)
+    placed |= described["kind"] == facts.KIND[NodeKind.CFG_GATED_OUT]
     places = np.concatenate([names[placed & ~nameless], templates[placed]])
     relations = _rows(facts.RELATION, source=edge_sources, target=edge_targets)
     relations["kind"] = _codes(edges["kind"], facts.EDGE_KINDS)
@@ -111,6 +114,13 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     )
 
 
+def _is_of_graph(nodes: pa.Table) -> Rows:
+    """Nothing can be asked about a removed impl, or about another crate's root or macro."""
+    named_only = (_codes(nodes["kind"], (NodeKind.CRATE, NodeKind.MACRO)) >= 0) & ~_values(nodes["defined"], False)
+    left_out = (_codes(nodes["kind"], (*_PARTS, *_OPTIONS)) >= 0) | (_codes(nodes["stands_for"], [NodeKind.IMPL]) == 0)
+    return np.asarray(_values(nodes["id"].is_valid(), False) & ~named_only & ~left_out)
+
+
 def _add_bodies(nodes: Rows, owners: Ints, bodies: pa.Table) -> None:
     bodies, owners = bodies.filter(owners >= 0), owners[owners >= 0]
     nodes["shape"][owners] = keys_of(bodies["fingerprint"].fill_null(""))
@@ -123,6 +133,7 @@ def _flags(nodes: pa.Table) -> Ints:
     columns = {Flag[name.upper()]: nodes[name] for name in _FLAG_COLUMNS}
     columns[Flag.TEST_CASE] = nodes["test_name"].is_valid()
     columns[Flag.ASYNC_BODY] = pc.is_in(nodes["name"], pa.array(["{async body}"], pa.string()))
+    columns[Flag.WRITTEN] = pc.is_in(nodes["kind"], pa.array(map(str, _WRITTEN), pa.string()))
     columns[Flag.MARKER] = pc.match_substring_regex(nodes["ty"], r"Phantom|^\(\)$")
     flags: Ints = np.sum([_values(column, False) * flag.value for flag, column in columns.items()], axis=0)
     return flags

@@ -5,15 +5,16 @@ calls the gate and afterwards the sink has not passed it.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from mimir_graph.lenses.fields import writing_sites
-from mimir_graph.links import all_links_into, joined
+from mimir_graph.links import Links, all_links_into, joined
 from mimir_graph.load.facts import CALLERS, HOW, KIND, Flag
 from mimir_graph.questions.entries import entries, only_in_tests, product
-from mimir_graph.questions.patterns import matching
+from mimir_graph.questions.patterns import matching, matching_tables
 from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_sites
 from mimir_graph.questions.rules import BadRules, Mistake, Pattern, Rule
 from mimir_graph.results import MAX_ITEMS, Answer
@@ -46,9 +47,16 @@ def check(snapshot: Snapshot, rules: Sequence[Rule], *, limit: int = MAX_ITEMS) 
                 nodes[found] = True
         return nodes
 
+    def sinks(patterns: Sequence[Pattern]) -> tuple[Mask, list[Links]]:
+        found = {pattern: matching_tables(snapshot, pattern) for pattern in patterns}
+        mistakes.extend(each for each in found.values() if isinstance(each, Mistake))
+        paths = [pattern for pattern, each in found.items() if each is None]
+        nodes = named(paths, bodies | (snapshot.of_kind(NodeKind.FIELD) & real), "function or field")
+        return nodes, [each for each in found.values() if isinstance(each, Links)]
+
     matched = [
         (
-            named(rule.sink, bodies | (snapshot.of_kind(NodeKind.FIELD) & real), "function or field"),
+            *sinks(rule.sink),
             named(rule.through, bodies, "function"),
             named(rule.entries, bodies & snapshot.has(Flag.DEFINED), "function of the workspace", outside=False),
             named(rule.allow, bodies, "function"),
@@ -61,7 +69,14 @@ def check(snapshot: Snapshot, rules: Sequence[Rule], *, limit: int = MAX_ITEMS) 
 
 
 def _verdict(
-    snapshot: Snapshot, rule: Rule, sinks: Mask, gates: Mask, chosen: Mask, allowed: Mask, limit: int
+    snapshot: Snapshot,
+    rule: Rule,
+    sinks: Mask,
+    tables: list[Links],
+    gates: Mask,
+    chosen: Mask,
+    allowed: Mask,
+    limit: int,
 ) -> Verdict:
     web = product(snapshot)
     closures, handing = _handed(snapshot, gates)
@@ -71,9 +86,10 @@ def _verdict(
 
     nodes = np.flatnonzero(sinks)
     last = joined(all_links_into(snapshot, nodes), links_of_sites(snapshot, writing_sites(snapshot, nodes)))
+    last = reduce(joined, tables, last)
     test_impl = snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED)
     skipped = closed[last.body] | passed[last.site] | only_in_tests(snapshot, last.site)
-    last = last.only(~skipped & ~gates[last.target] & ~test_impl[last.target])
+    last = last.only(~skipped & ~gates[last.target] & ~test_impl[last.target] & ~test_impl[last.body])
     routes = Routes(snapshot, web.only(~closed[web.source] & ~passed[web.site]), last, backward=True)
 
     starts = (chosen if rule.entries else entries(snapshot)) & ~closed[: web.nodes]

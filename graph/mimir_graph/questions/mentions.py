@@ -42,8 +42,7 @@ def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]
     by_stem = {stats.stem: stats for stats in snapshot.units}
     readers: dict[tuple[str, ...], list[frozenset[str]]] = defaultdict(list)
     for units in twins.values():
-        # What only one twin leaves out, the other has compiled.
-        names = frozenset.intersection(*(frozenset(stats.disabled_names) for stats in units))
+        names = frozenset().union(*(_disabled(units, file) for file in {file for s in units for file in s.disabled}))
         lost = (line for stats in units for line in (*stats.unresolved_callees, *stats.unparsed_lines))
         names = names.union(*map(_WORD.findall, lost))
         if units[0].kind in ("lib", "proc-macro"):
@@ -56,6 +55,11 @@ def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]
         for target in {target_of(by_stem[stem]) for stem in used}:
             readers[target].append(names)
     return readers
+
+
+def _disabled(twins: list[Stats], file: str) -> set[str]:
+    """What only one twin leaves out, the other has compiled."""
+    return set.intersection(*(set(stats.disabled.get(file, "").split()) for stats in twins if file in stats.sources))
 
 
 @lru_cache(maxsize=8192)

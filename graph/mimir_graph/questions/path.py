@@ -1,4 +1,4 @@
-"""Why one function can lead to another, or to a write of a field."""
+"""Why one function can lead to another, to a write of a field, or to a table."""
 
 from collections.abc import Sequence
 
@@ -8,19 +8,20 @@ from mimir_graph.lenses.fields import writing_sites
 from mimir_graph.links import joined, links_into
 from mimir_graph.load.facts import CALLERS
 from mimir_graph.questions.routes import Path, Routes, links_of_sites
+from mimir_graph.questions.tables import touching
 from mimir_graph.results import Symbol
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts.kinds import NodeKind
 
-ENDS = CALLERS | {NodeKind.FIELD}
+ENDS = CALLERS | {NodeKind.FIELD, NodeKind.TABLE}
 
 
 def path(snapshot: Snapshot, start: Sequence[Symbol], end: Sequence[Symbol], *, possible: bool = True) -> Path:
     """Empty if there is none. Even if it may use possible links, it does so only when there is no other way."""
     starts = snapshot.subjects(start, CALLERS, "a function")
-    ends = snapshot.subjects(end, ENDS, "a function or a field")
+    ends = snapshot.subjects(end, ENDS, "a function, a field or a table")
     last = joined(links_into(snapshot, ends), links_of_sites(snapshot, writing_sites(snapshot, ends)))
-    routes = Routes(snapshot, snapshot.web, last, backward=True)
+    routes = Routes(snapshot, snapshot.web, joined(last, touching(snapshot, ends)), backward=True)
     if not (routes.reached if possible else routes.evidenced)[starts].any():
         return ()
     return routes.path(int(starts[np.argmin(routes.costs[starts])]))

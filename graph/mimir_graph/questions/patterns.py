@@ -5,16 +5,20 @@ trait's method names its impls. A sink that is both a field and its getter is th
 """
 
 import re
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.lenses.lookup import near_paths, parse_path
+from mimir_graph.lenses.lookup import TABLE, near_paths, near_tables, parse_path
+from mimir_graph.links import Links
+from mimir_graph.needs import not_compiled
 from mimir_graph.questions.declared import exists_outside
 from mimir_graph.questions.rules import Mistake, Pattern
+from mimir_graph.questions.tables import all_tables, bad_attributes, touching
 from mimir_graph.room.index import Ints, Mask, distinct
 from mimir_graph.snapshot import Snapshot
-from mimir_wrapper.facts.kinds import NodeKind
+from mimir_wrapper.facts.kinds import Access, NodeKind
 
 MAX_LENGTH = 1_000
 _WILD = {"**::": "(?:[^:]+::)*", "**": ".*", "*": "[^:]*"}
@@ -38,9 +42,28 @@ def matching(snapshot: Snapshot, pattern: Pattern, among: Mask, wanted: str, *, 
         return fields if path in snapshot.column("path", fields) else fitting
     if outside and exists_outside(snapshot, expression):
         return nodes[:0]
+    if len(nodes) and (unmet := snapshot.column("unmet", nodes))[0] and all(unmet):
+        return Mistake(pattern.line, f"`{pattern.text}` is {not_compiled(unmet[0])}.")
     near = [] if len(nodes) else near_paths(snapshot, path)
     hint = f"Did you mean {' or '.join(near[:3])}?" if near else "Paths start with the crate's name."
     return Mistake(pattern.line, f"`{pattern.text}` matches no {wanted}. {hint}")
+
+
+def matching_tables(snapshot: Snapshot, pattern: Pattern) -> Links | Mistake | None:
+    """The accesses that `table:orders`, `table-read:orders` or `table-write:*` names. None for any other pattern."""
+    prefix = TABLE.match(pattern.text)
+    if prefix is None:
+        return None
+    for bad in bad_attributes(snapshot)[:1]:
+        place = f"{bad.span.file}:{bad.span.start_line + 1}" if bad.span else bad.id
+        return Mistake(pattern.line, f"`{pattern.text}` cannot be checked until {place} is mended. {bad.label}")
+    tables, wanted = all_tables(snapshot), re.sub(r"[?\[]", r"[\g<0>]", pattern.text[prefix.end() :])
+    tables = tables[np.array([fnmatchcase(name, wanted) for name in snapshot.column("name", tables)], np.bool_)]
+    if len(tables):
+        return touching(snapshot, tables, Access(prefix[1]) if prefix[1] else None)
+    near = near_tables(snapshot, pattern.text)
+    hint = f"Did you mean {' or '.join(near[:3])}?" if near else "`mimir tables` lists them."
+    return Mistake(pattern.line, f"`{pattern.text}` matches no table. {hint}")
 
 
 def _expression(text: str) -> str:

@@ -8,7 +8,8 @@ from mimir_graph.results import MirBlock, Symbol
 from mimir_server.annotations.history import head_section
 from mimir_server.annotations.lens_kinds import callers_title
 from mimir_server.annotations.markdown import code, plain, table
-from mimir_server.annotations.questions import effects_section, shape_section
+from mimir_server.annotations.origins import origin_section
+from mimir_server.annotations.questions import effects_section, shape_section, tables_section
 from mimir_server.answers.view import View
 from mimir_server.wording import counted, listed
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
@@ -21,14 +22,16 @@ Section = Callable[[View, Sequence[Symbol]], str | None]
 
 
 def hover(view: View, symbols: Sequence[Symbol]) -> str | None:
-    """Markdown, for the functions or fields of the workspace among `symbols`."""
+    """Markdown, for the symbols of the workspace. Other items than functions and fields have only their origin."""
     ours = [symbol for symbol in symbols if not symbol.outside]
     functions = [symbol for symbol in ours if symbol.kind in FUNCTIONS]
     chosen = functions or [symbol for symbol in ours if symbol.kind == NodeKind.FIELD]
-    if not chosen:
+    wanted = FUNCTION_SECTIONS if functions else FIELD_SECTIONS if chosen else (origin_section,)
+    chosen = chosen or ours
+    sections = list(filter(None, (section(view, chosen) for section in wanted))) if chosen else []
+    if not sections:
         return None
     title = f"**Mímir** · {listed([code(path) for path in dict.fromkeys(symbol.path for symbol in chosen)])}"
-    sections = (section(view, chosen) for section in (FUNCTION_SECTIONS if functions else FIELD_SECTIONS))
     caveat = view.published.caveat and f"*{plain(view.published.caveat)}*"
     return "\n\n".join(filter(None, (title, *sections, caveat)))
 
@@ -58,5 +61,13 @@ def _writers(view: View, symbols: Sequence[Symbol]) -> str:
     return counted(found.total, "writer") + (f": {names}" if names else "")
 
 
-FUNCTION_SECTIONS: tuple[Section, ...] = (_callers, effects_section, shape_section, head_section, _body)
-FIELD_SECTIONS: tuple[Section, ...] = (_writers,)
+FUNCTION_SECTIONS: tuple[Section, ...] = (
+    _callers,
+    origin_section,
+    effects_section,
+    tables_section,
+    shape_section,
+    head_section,
+    _body,
+)
+FIELD_SECTIONS: tuple[Section, ...] = (_writers, origin_section)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from mimir_graph.lenses import calls, counts, fields, reach
+from mimir_graph.needs import not_compiled
 from mimir_graph.questions.tests import tests
 from mimir_graph.results import CallerCount, Direction, Lensed, Span
 from mimir_graph.snapshot import Snapshot
@@ -24,7 +25,7 @@ class Title(NamedTuple):
 class LensKind(NamedTuple):
     """On a site, a `Lensed` has the site's span and no symbols."""
 
-    on: Literal["functions", "fields", "sites"]
+    on: Literal["functions", "fields", "sites", "removed"]
     title: Callable[[Snapshot, Lensed], Title | None]
     spans: Callable[[Snapshot, Lensed], Iterable[Span | None]]
     command: str = PEEK
@@ -72,6 +73,10 @@ def _size(snapshot: Snapshot, at: Lensed) -> Title | None:
     return Title(text, True) if text else None
 
 
+def _not_compiled(_: Snapshot, at: Lensed) -> Title:
+    return Title(not_compiled(at.symbols[0].unmet), True)
+
+
 def _writers(snapshot: Snapshot, at: Lensed) -> Title:
     number = counts.writer_count(snapshot, at.symbols)
     return Title(counted(number, "writer"), number > 0)
@@ -100,6 +105,7 @@ KINDS = {
     "reach": LensKind("functions", _reach, _reached),
     "tests": LensKind("functions", _tests, _test_names, RUN_TESTS),
     "size": LensKind("functions", _size, lambda _, at: [at.span], INSTANCES),
+    "cfg": LensKind("removed", _not_compiled, lambda _, at: [symbol.span for symbol in at.symbols]),
     "writers": LensKind("fields", _writers, _writes),
     "targets": LensKind("sites", _targets, _target_names),
 }

@@ -83,5 +83,6 @@ def _places(snapshot: Snapshot, file: str, settings: LensSettings) -> dict[str, 
     return {
         "functions": list(filter(wanted, found.functions)),
         "fields": list(filter(wanted, found.fields)),
+        "removed": list(found.removed),
         "sites": [Lensed(site.span, ()) for site in sites],
     }

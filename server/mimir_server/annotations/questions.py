@@ -4,14 +4,23 @@ from collections.abc import Sequence
 
 from mimir_graph.questions.clones import same_shape
 from mimir_graph.questions.effects import Summary, effect_summary
+from mimir_graph.questions.tables import touched
 from mimir_graph.results import Symbol
 from mimir_server.annotations.markdown import code
 from mimir_server.answers.view import View
 from mimir_server.wording import listed
 
+MOST_TABLES = 8
+
 
 def effects_section(view: View, symbols: Sequence[Symbol]) -> str:
     return f"Effects: {effects_line(effect_summary(view.snapshot, symbols))}"
+
+
+def tables_section(view: View, symbols: Sequence[Symbol]) -> str | None:
+    found = sorted(touched(view.snapshot, symbols), key=lambda each: not each.direct)
+    parts = [f"{access}s {code(table)}{'' if direct else ' through calls'}" for table, access, direct in found]
+    return f"Tables: {listed(parts, MOST_TABLES)}" if parts else None
 
 
 def shape_section(view: View, symbols: Sequence[Symbol]) -> str | None:

@@ -26,5 +26,6 @@ def _message(rule: Rule, found: Witnessed) -> str:
         said = f"{entry.label} is a sink that outside code can call"
     else:
         reaches = "reaches" if found.evidenced else "possibly reaches"
-        said = f"{entry.label} {reaches} {'a write of ' * (sink.kind == NodeKind.FIELD)}{sink.path}"
+        access = {NodeKind.FIELD: "a write of ", NodeKind.TABLE: f"a {found.path[-1].via} of "}.get(sink.kind, "")
+        said = f"{entry.label} {reaches} {access}{sink.path}"
     return f"{rule.name}: {said}{f' without passing {gates}' if gates else ''}."

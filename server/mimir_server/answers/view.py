@@ -28,6 +28,7 @@ _SYMBOL_KINDS = {
     NodeKind.TRAIT_METHOD: 6,
     NodeKind.CONST: 14,
     NodeKind.STATIC: 13,
+    NodeKind.TABLE: 18,
 }
 _EDITED = "Some results are left out, because their code has been edited since it was indexed."
 

@@ -15,6 +15,8 @@ from mimir_server.text.documents import Json
 from mimir_server.text.spelling import path_of
 from mimir_server.wording import listed
 
+_TABLE = 18  # its SymbolKind
+
 
 class Node(NamedTuple):
     text: Text
@@ -70,7 +72,8 @@ def heading(answer: Json, summary: str) -> Text:
 def item_line(item: Json, *tags: str, at: Json | None = None) -> Text:
     """An item's name, its place or else that of the site `at`, and what there is to say of it."""
     possible = not item.get("evidenced", True)
-    words = [*tags, "possible" * possible, "test" * item["test"], "outside" * item["outside"]]
+    is_library = item["outside"] and item["kind"] != _TABLE
+    words = [*tags, "possible" * possible, "test" * item["test"], "outside" * is_library]
     line = columns((item["name"], "bold"), (place(at or item), "cyan"), (", ".join(filter(None, words)), "yellow"))
     line.style = "dim" if possible else ""
     return line

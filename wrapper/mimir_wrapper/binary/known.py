@@ -8,11 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mimir_wrapper.binary.units import BuiltUnit
-from mimir_wrapper.compiler.cfg import holds
-from mimir_wrapper.compiler.tokens import Tokens
 from mimir_wrapper.facts import files, moniker
 from mimir_wrapper.facts.catalog import SymbolTable
 from mimir_wrapper.facts.decls import Adt, Function
+from mimir_wrapper.facts.gate import holds, parse
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 from mimir_wrapper.facts.stats import Stats
 
@@ -29,7 +28,7 @@ class Known:
         @cache
         def was_built(gate: str | None) -> bool:
             """If not, the build has the item's namesake: the one for `not(debug_assertions)`, say."""
-            return not gate or holds(Tokens.of_source(gate), 0, built.cfg)
+            return not gate or holds(parse(gate), built.cfg) is not False
 
         for stem in stems:
             nodes = files.read_table(dump, stem, "nodes").select(["id", "kind", "defined", "gate"])

@@ -1,42 +1,123 @@
-"""Evaluating `#[cfg(..)]` in source that the compiler has not stripped."""
+"""Which stretches of a source file stand under which `cfg` predicate."""
 
-from collections.abc import Iterator, Set
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from mimir_wrapper.compiler.attributes import arguments, metas, predicate
+from mimir_wrapper.compiler.items import inner_attributes
+from mimir_wrapper.compiler.source import MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import CLOSERS, OPENERS, Tokens
-from mimir_wrapper.compiler.type_syntax import MAX_NESTING
+from mimir_wrapper.facts.gate import ALWAYS, Gate, all_of, any_of, conjuncts, negation
+
+SELECTING_MACROS = frozenset({"cfg_if", "cfg_select"})
+ARGUMENT = Gate("$argument")  # in a wrapper's gate: the predicate that its caller gives as `#![..]`
+Wrappers = Mapping[str, Gate]  # the macros that put a gate on the items that they are given
 
 
-def holds(tokens: Tokens, start: int, options: Set[str], depth: int = 0) -> bool:
-    """The predicate at `start`, given options spelled as rustc prints them: `unix`, `feature="x"`."""
-    words = tokens.words
-    word = words[start]
-    if word == "$" or depth > MAX_NESTING:  # only the macro's caller knows
-        return True
-    if words[start + 1] == "=":
-        return f"{word}={words[start + 2]}" in options
-    if words[start + 1] != "(":
-        return word == "true" or word in options
-    parts = [
-        holds(tokens, first, options, depth + 1) for first, _ in tokens.split(start + 2, tokens.partner[start + 1])
-    ]
-    return any(parts) if word == "any" else not all(parts) if word == "not" else all(parts)
+class Stretch(NamedTuple):
+    first: int
+    last: int
+    gate: Gate
 
 
-def gates(tokens: Tokens) -> Iterator[tuple[int, int, int, bool]]:
-    """For each gated stretch of a file: its predicate, its first and last token, and the value that keeps it."""
-    words = tokens.words
-    for at in [index for index, word in enumerate(words) if word == "cfg"]:
-        if words[at - 1] != "[" or words[at + 1] != "(":
-            continue
-        after = tokens.partner[at - 1] + 1
-        if words[at - 2] == "!":
-            yield at + 2, at, _group_end(tokens, after), True
-        elif words[at - 3] == "if" and words[after] == "{":  # cfg_if!
-            yield at + 2, after, tokens.partner[after], True
-            if words[tokens.partner[after] + 1] == "else":
-                yield at + 2, tokens.partner[after] + 1, _else_end(tokens, tokens.partner[after] + 1), False
-        elif words[at - 2] == "#":
-            yield at + 2, at, _element_end(tokens, after), True
+class Gating:
+    def __init__(self, file: SourceFile, wrappers: Wrappers) -> None:
+        self.wrappers = wrappers
+        found = [*_by_attributes(file), *_by_macros(file, wrappers)] if wrappers or "cfg" in file.text else []
+        self.stretches = sorted((each for each in found if each.gate != ALWAYS), key=lambda s: (s.first, -s.last))
+        starting = defaultdict(list)
+        for stretch in self.stretches:
+            starting[stretch.first].append(stretch)
+        self._bounds = sorted({*starting, *(stretch.last + 1 for stretch in self.stretches)})
+        self._gates = [ALWAYS]
+        active: list[Stretch] = []
+        for bound in self._bounds:
+            active = [stretch for stretch in active if stretch.last >= bound] + starting[bound]
+            self._gates.append(all_of(*(stretch.gate for stretch in active)))
+
+    def at(self, token: int) -> Gate:
+        """All that this file asks of a token."""
+        return self._gates[bisect_right(self._bounds, token)]
+
+
+_known: WeakKeyDictionary[SourceFile, Gating] = WeakKeyDictionary()
+
+
+def gating(file: SourceFile, wrappers: Wrappers) -> Gating:
+    found = _known.get(file)
+    if found is None or found.wrappers != wrappers:
+        found = _known[file] = Gating(file, wrappers)
+    return found
+
+
+def file_gate(file: SourceFile) -> Gate:
+    """From the `#![cfg(..)]` at its top."""
+    return all_of(*(_gate_of(file.tokens, opener) for opener in inner_attributes(file.tokens, 0)))
+
+
+def _gate_of(tokens: Tokens, opener: int) -> Gate:
+    gates = []
+    for condition, start, _ in metas(tokens, opener):
+        if tokens.words[start : start + 2] == ["cfg", "("]:
+            asked = all_of(*(predicate(tokens, *each) for each in arguments(tokens, start + 1)))
+            gates.append(any_of(negation(condition), asked))
+    return all_of(*gates)
+
+
+def _by_attributes(file: SourceFile) -> Iterator[Stretch]:
+    tokens, words = file.tokens, file.words
+    openers = [at - 1 for at, word in enumerate(words) if word in ("cfg", "cfg_attr") and words[at - 1] == "["]
+    items = list(file.walk()) if openers else []
+    owners = {opener: item for item in items for opener in item.attributes}
+    holders = {item.body: item for item in items if item.body and item.kind != "macro"}
+    for opener in openers:
+        gate, after = _gate_of(tokens, opener), tokens.partner[opener] + 1
+        for condition, start, end in metas(tokens, opener):
+            if words[start] == "derive":
+                yield Stretch(start, end - 1, condition)
+        if item := owners.get(opener):
+            yield Stretch(item.start, item.end, gate)
+        elif words[opener - 2 : opener] == ["#", "!"]:
+            last = _group_end(tokens, after)
+            first = tokens.partner.get(last + 1, 0)
+            yield Stretch(holders[first].start if first in holders else first, last + 1, gate)
+        elif words[opener - 2] == "if" and words[after] == "{":  # cfg_if!
+            end = tokens.partner[after]
+            yield Stretch(after, end, gate)
+            if words[end + 1] == "else":
+                yield Stretch(end + 1, _else_end(tokens, end + 1), negation(gate))
+        elif words[opener - 1] == "#":
+            while words[after : after + 2] == ["#", "["]:
+                after = tokens.partner[after + 1] + 1
+            yield Stretch(opener - 1, _element_end(tokens, after), gate)
+
+
+def _by_macros(file: SourceFile, wrappers: Wrappers) -> Iterator[Stretch]:
+    tokens, words = file.tokens, file.words
+    for call in file.macro_calls:
+        is_foreign = words[call.name_at - 1] == "::" and words[call.name_at - 2] not in ("crate", "self", "super")
+        if call.name == "cfg_select":
+            yield from _arms(tokens, call)
+        elif call.name in wrappers and not is_foreign:
+            given = [predicate(tokens, at + 1, tokens.partner[at]) for at in inner_attributes(tokens, call.name_at + 3)]
+            yield Stretch(call.name_at + 2, call.end, _given(wrappers[call.name], all_of(*given)))
+
+
+def _given(gate: Gate, argument: Gate) -> Gate:
+    return all_of(*(argument if part == ARGUMENT else part for part in conjuncts(gate)))
+
+
+def _arms(tokens: Tokens, call: MacroCall) -> Iterator[Stretch]:
+    words, at, earlier = tokens.words, call.name_at + 3, ALWAYS
+    while "=>" in words[at : call.end]:
+        arrow = words.index("=>", at)
+        gate = ALWAYS if words[at] == "_" else predicate(tokens, at, arrow)
+        last = max(arrow, _element_end(tokens, arrow + 1))
+        yield Stretch(arrow, last, all_of(earlier, gate))
+        at, earlier = last + 1 + (words[last + 1] == ","), all_of(earlier, negation(gate))
 
 
 def _group_end(tokens: Tokens, at: int) -> int:
@@ -54,8 +135,10 @@ def _else_end(tokens: Tokens, at: int) -> int:
 
 
 def _element_end(tokens: Tokens, at: int) -> int:
-    """The end of the item, statement, field or match arm that begins here."""
+    """The end of the statement, match arm, macro call or `extern` block that begins here."""
     words, commas_end_it = tokens.words, True
+    if words[at] == "$" and words[at + 2] == "#":  # `$item #[cfg(..)] $other`
+        return at + 1
     while (word := words[at]) and word not in CLOSERS:
         if word == ";" or (word == "," and commas_end_it):
             return at

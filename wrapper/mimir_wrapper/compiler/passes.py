@@ -22,6 +22,7 @@ _VALUED = (
     "--check-cfg",
     "--target",
 )
+_CODEGEN_WITH_CFG = ("target-", "opt-level", "debug-assertions", "overflow-checks", "panic", "relocation-model")
 
 
 class Compile:
@@ -67,9 +68,9 @@ class Compile:
         names = (line[:-1].replace("\\ ", " ") for line in lines if line.endswith(":") and line[0] != "#")
         return list(dict.fromkeys(Path(os.path.normpath(self.cwd / name)) for name in names))
 
-    def expanded(self, *, identified: bool) -> str | None:
+    def expanded(self, *flags: str, identified: bool) -> str | None:
         """The crate after macros and cfg. None if it has a syntax error."""
-        result = self._run(f"-Zunpretty=expanded{',identified' * identified}")
+        result = self._run(f"-Zunpretty=expanded{',identified' * identified}", *flags)
         return result.stdout.decode(errors="replace") if result.stdout else None
 
     def dump_all(self, folder: Path) -> int:
@@ -95,9 +96,24 @@ class Compile:
         return _version(self._compiler, self._query_env, self.cwd)
 
     def cfg(self) -> frozenset[str]:
-        kept = [(name, value) for name, value in self._arguments if name == "--target" or value.startswith("target-")]
-        options = _target_cfg(self._compiler, self._query_env, self.cwd, tuple(word for pair in kept for word in pair))
-        return options | {*self.values("--cfg"), *["test"] * self.is_harness}
+        """The options that are on, as rustc prints them: `unix`, `feature="x"`."""
+        kept = [
+            (name, value)
+            for name, value in self._arguments
+            if name == "--target"
+            or (name, value) == ("--crate-type", "proc-macro")
+            or (name == "-C" and value.replace("_", "-").startswith(_CODEGEN_WITH_CFG))
+            or name == "-O"
+        ]
+        flags = tuple(word for pair in kept for word in pair if word)
+        options = _target_cfg(self._compiler, self._query_env, self.cwd, flags)
+        given = (re.sub(r"\s*=\s*", "=", value.strip(), count=1) for value in self.values("--cfg"))
+        return options | {*given, *["test"] * self.is_harness}
+
+    def declared_features(self) -> list[str]:
+        """Those of its package, on or off."""
+        lists = (value for value in self.values("--check-cfg") if value.startswith("cfg(feature,"))
+        return [name for value in lists for name in re.findall(r'"([^"]*)"', value)]
 
     @property
     def _compiler(self) -> str:

@@ -3,6 +3,7 @@
 import errno
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.blame import Blame
@@ -12,6 +13,7 @@ from mimir_wrapper.driver.ledger import Entry, Ledger, fact_files, is_intact, sh
 from mimir_wrapper.driver.schedule import Schedule
 from mimir_wrapper.driver.units import Catalog, Unit
 from mimir_wrapper.driver.workers import Answer, Workers
+from mimir_wrapper.facts import unread
 from mimir_wrapper.spool import Job
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
@@ -41,7 +43,7 @@ class Extraction:
         entry = self._ledger.entries.get(unit.name, Entry(unit))
         intact = is_intact(entry, self._home.dump, self._present)
         pending = disk.names_in(self._home.spool / unit.name / "dumps")
-        if intact and not pending and entry.invocation == self._invocation(unit):
+        if intact and not pending and entry.invocation == self._invocation(unit) and not self._is_outdated(entry):
             self._on_current(entry)
             return
         self._ledger.entries[unit.name] = Entry(unit, self._catalog.inputs(unit), entry.stats, entry.signature)
@@ -87,6 +89,9 @@ class Extraction:
             entry = Entry(unit, entry.inputs, reply.stats, disk.signature(files), self._invocation(unit))
             self._ledger.entries[unit.name] = entry
             self._on_current(entry)
+
+    def _is_outdated(self, entry: Entry) -> bool:
+        return bool(entry.stats and unread.has_changed(Path(self._catalog.project.workspace_root), entry.stats))
 
     def _invocation(self, unit: Unit) -> str:
         return disk.signature([self._catalog.invocation_path(unit.name)])

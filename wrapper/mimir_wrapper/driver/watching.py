@@ -23,7 +23,7 @@ _CONVENTIONAL = (".cargo", "src", *TARGET_FOLDERS)
 class Watched:
     trees: tuple[Path, ...]  # to watch recursively
     folders: tuple[Path, ...]  # to watch without what is below them
-    inputs: frozenset[Path]  # what rustc read, and the files and folders that build scripts watch
+    inputs: frozenset[Path]  # what rustc read, the modules that it did not, and what build scripts watch
     ignored: tuple[Path, ...]  # target directories
 
     def matters(self, path: Path, is_directory: bool = False) -> bool:
@@ -42,6 +42,7 @@ def watched(root: Path, target: Path, project: Project | None, ledger: Ledger) -
     packages = {root, *(Path(package.folder) for package in members)}
     packages |= {Path(each.path) for package in members for each in package.dependencies if each.path}
     names = {path for entry in ledger.entries.values() for path in entry.inputs}.union(ledger.script_inputs)
+    names |= {str(root / name) for stats in ledger.units() for name in stats.unread}
     inputs = frozenset(map(Path, names))
     ignored = {target, root / "target", *(path for package in packages if (path := package / "target").is_dir())}
 

@@ -14,7 +14,7 @@ from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.decls import TYPES, VALUES, Crate, Name, Scope
 from mimir_wrapper.facts.kinds import NodeKind
 
-_KINDS = {
+KINDS = {
     "mod": (NodeKind.MODULE, "/"),
     "struct": (NodeKind.STRUCT, "#"),
     "enum": (NodeKind.ENUM, "#"),
@@ -109,7 +109,7 @@ class Definitions:
     def _define(self, parent: int, item: Item, scope: str, tests: dict[str, str]) -> None:
         owner, words = self.entries[parent], self.tokens.words
         signature = self._signature(item)
-        kind, suffix = _KINDS[item.kind]
+        kind, suffix = KINDS[item.kind]
         if item.kind == "fn" and owner.item.kind in ("impl", "trait"):
             kind = NodeKind.METHOD if owner.item.kind == "impl" else NodeKind.TRAIT_METHOD
         attributes = {words[at + 3] if words[at + 1] == "unsafe" else words[at + 1]: at for at in item.attributes}

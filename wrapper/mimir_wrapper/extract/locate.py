@@ -13,9 +13,11 @@ from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import plain
+from mimir_wrapper.compiler.wrappers import wrappers_in
 from mimir_wrapper.extract.anchors import Anchor, Template
 from mimir_wrapper.extract.definitions import Def
 from mimir_wrapper.extract.sources import Sources
+from mimir_wrapper.facts import gate
 
 
 class _Contents(NamedTuple):
@@ -34,11 +36,11 @@ class Locator:
         self.anchors: dict[int, Anchor] = {0: Anchor(root_file, 0, len(root_file.tokens.starts) - 1, 0, generated=True)}
         self._contents = {0: _whole(root_file, posixpath.dirname(root_file.name))}
         self._named: dict[int, dict[tuple[str, str], list[Item]]] = {}
-        self._disabled: dict[str, list[tuple[int, int]]] = {}
+        self.wrappers = wrappers_in(sources.files.values())
         self._included: list[SourceFile] = []  # by `include!`
-        self._children: dict[int, list[int]] = defaultdict(list)
+        self.children: dict[int, list[int]] = defaultdict(list)
         for number, definition in enumerate(defs[1:], 1):
-            self._children[definition.parent].append(number)
+            self.children[definition.parent].append(number)
         modules = [number for number, definition in enumerate(defs) if number and definition.keyword == "mod"]
         for number in modules:
             if self.defs[self.defs[number].parent].keyword == "mod":
@@ -50,6 +52,7 @@ class Locator:
         """None if no span lies in the workspace, or none says which invocation made it."""
         definition = self.defs[number]
         written: list[tuple[SourceFile, int]] = []  # outside any macro's definition
+        after: list[tuple[SourceFile, int]] = []  # the same, but empty: an omitted return type lies past its macro
         templates: list[tuple[SourceFile, Item, str]] = []
         for span in spans:
             file = self.sources.named_by(span)
@@ -62,9 +65,11 @@ class Locator:
                 if item.kind == definition.keyword and item.name == definition.name and file.name in self.sources.files:
                     return _at_item(file, item, in_definition=macro is not None)
             if macro is None and file.name in self.sources.files:
-                written.append((file, token))
+                is_empty = (span.line, span.column) == (span.end_line, span.end_column)
+                (after if is_empty else written).append((file, token))
             elif macro and items[-1].kind == definition.keyword:
                 templates.append((file, items[-1], macro))
+        written += after
         if not templates:
             return self._generated(definition, *written[0]) if written else None
         file, item, macro = templates[0]
@@ -80,15 +85,29 @@ class Locator:
         for number in range(1, len(self.defs)):
             self._locate(number)
 
+    def gating(self, file: SourceFile) -> cfg.Gating:
+        return cfg.gating(file, self.wrappers)
+
+    def is_off(self, file: SourceFile, token: int) -> bool:
+        return gate.holds(self.gating(file).at(token), self.options) is False
+
     def disabled(self, file: SourceFile) -> list[tuple[int, int]]:
         """The stretches that cfg removes."""
-        if file.name not in self._disabled:
-            tokens = file.tokens
-            gates = cfg.gates(tokens) if "cfg" in file.text else ()
-            self._disabled[file.name] = [
-                (first, last) for at, first, last, keeps in gates if cfg.holds(tokens, at, self.options) != keeps
-            ]
-        return self._disabled[file.name]
+        stretches = self.gating(file).stretches
+        return [(first, last) for first, last, own in stretches if gate.holds(own, self.options) is False]
+
+    def module_files(self) -> dict[int, tuple[SourceFile, str]]:
+        """For the crate and each module that is a whole file: that file, and the folder of its modules."""
+        return {
+            number: (contents.file, contents.folder)
+            for number, contents in sorted(self._contents.items())
+            if self.defs[number].keyword == "mod" and contents.last == len(contents.file.words)
+        }
+
+    def calls_in(self, number: int) -> tuple[SourceFile, list[MacroCall]]:
+        """The invocations where the children of a definition are written."""
+        contents = self._contents[number]
+        return contents.file, contents.file.calls_between(contents.first, contents.last)
 
     def _locate(self, number: int) -> None:
         definition = self.defs[number]
@@ -121,22 +140,22 @@ class Locator:
             return self._impl(number, contents)
         if definition.parent not in self._named:
             table = self._named[definition.parent] = defaultdict(list)
-            enabled = [item for item in contents.items if self._is_enabled(contents.file, item)]
+            enabled = [item for item in contents.items if not self.is_off(contents.file, item.keyword)]
             for index, item in enumerate(enabled):
                 table[item.kind, str(index) if item.name.isdigit() else item.name].append(item)
         if items := self._named[definition.parent].get(key):
-            siblings = self._children[definition.parent] if len(items) > 1 else [number]
+            siblings = self.children[definition.parent] if len(items) > 1 else [number]
             rank = [n for n in siblings if (self.defs[n].keyword, self.defs[n].name) == key].index(number)
             in_definition = self.anchors[definition.parent].in_definition
             return _at_item(contents.file, items[min(rank, len(items) - 1)], in_definition=in_definition)
         for file in self._included if self.defs[definition.parent].keyword == "mod" else ():
             for item in file.items:
-                if (item.kind, item.name) == key:
+                if (item.kind, item.name) == key and not self.is_off(file, item.keyword):
                     return _at_item(file, item)
         return None
 
     def _impl(self, number: int, contents: _Contents) -> Anchor | None:
-        for child in self._children[number]:
+        for child in self.children[number]:
             if anchor := self.anchors.get(child):
                 around = anchor.file.items_at(anchor.first)
                 if anchor.item and len(around) > 1 and around[-2].kind == "impl":
@@ -144,7 +163,8 @@ class Locator:
                 return Anchor(anchor.file, anchor.first, anchor.last, anchor.first, generated=True)
         names = set(self.defs[number].header)
         for item in contents.items:
-            if item.kind == "impl" and names <= set(contents.file.words[item.keyword : item.body]):
+            is_alike = item.kind == "impl" and names <= set(contents.file.words[item.keyword : item.body])
+            if is_alike and not self.is_off(contents.file, item.keyword):
                 return _at_item(contents.file, item)
         return None
 
@@ -161,7 +181,8 @@ class Locator:
             for macro in file.macros:
                 if invoked & self.sources.macros_leading_to(macro.name, None):
                     for item in Anchor(file, 0, 0, 0, macro).items():
-                        if (item.kind, item.name) == (definition.keyword, definition.name):
+                        is_alike = (item.kind, item.name) == (definition.keyword, definition.name)
+                        if is_alike and not self.is_off(file, item.keyword):
                             return _at_item(file, item, in_definition=True)
         return None
 
@@ -189,7 +210,8 @@ class Locator:
         for call in calls:
             words = [plain(word) for word in file.words[call.name_at + 2 : call.end]]
             skipped = max(0, after - call.name_at - 1)
-            if definition.name in words[skipped:] and not definition.name.isdigit():
+            is_named = definition.name in words[skipped:] and not definition.name.isdigit()
+            if is_named and not self.is_off(file, call.name_at):
                 score = (call.name in leading, bool(owner.header) and owner.header[0] in words)
                 if best is None or score > best[0]:
                     best = (score, call, call.name_at + 2 + words.index(definition.name, skipped))
@@ -203,6 +225,8 @@ class Locator:
         for opener in items[-1].attributes if items else ():
             if opener - 1 <= token <= file.tokens.partner[opener]:
                 name_at = token if token > opener else opener + 1
+                while token > opener and file.words[name_at + 1] == "::":  # `derive(serde::Serialize)`
+                    name_at += 2
                 return Anchor(file, opener - 1, file.tokens.partner[opener], name_at, generated=True)
         if calls := _calls_around(file, token):
             call = calls[0]
@@ -228,9 +252,6 @@ class Locator:
             return Anchor(contents.file, call.name_at, call.end, call.name_at, generated=True, floating=True)
         at = parent.name_at if parent.generated else parent.item.keyword if parent.item else parent.first
         return Anchor(parent.file, parent.first, parent.last, at, generated=True, floating=True)
-
-    def _is_enabled(self, file: SourceFile, item: Item) -> bool:
-        return not any(first <= item.keyword <= last for first, last in self.disabled(file))
 
 
 def _whole(file: SourceFile, folder: str) -> _Contents:

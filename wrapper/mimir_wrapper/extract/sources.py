@@ -11,6 +11,7 @@ from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.source import SourceFile, decode
 from mimir_wrapper.facts.files import replacing
 from mimir_wrapper.facts.stats import SOURCES_DIR
+from mimir_wrapper.facts.unread import content_of, digest_of
 
 _RUST_SUFFIXES = (".rs", ".in", ".inc")
 
@@ -19,6 +20,8 @@ class Sources:
     def __init__(self, root: Path, cwd: Path, inputs: list[Path]) -> None:
         self.root, self._cwd = root, cwd
         self.files: dict[str, SourceFile] = {}
+        self.unread: dict[str, str] = {}  # the texts of modules that were not compiled
+        self.looked_at: dict[str, str] = {}  # as `Stats.unread`
         self.revisions: dict[str, str] = {}
         self.modified: dict[str, int] = {}  # of all inputs: macros read other files too
         for path in inputs:
@@ -27,7 +30,7 @@ class Sources:
                 self.modified[name] = path.stat().st_mtime_ns
                 if path.suffix in _RUST_SUFFIXES:
                     text = decode(path.read_bytes())
-                    self.files[name], self.revisions[name] = _parse(name, text), xxhash.xxh3_64_hexdigest(text.encode())
+                    self.files[name], self.revisions[name] = _parse(name, text), _revision(text)
             except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
                 self.modified.pop(name, None)
         self._by_printed_name: dict[str, SourceFile | None] = {}
@@ -38,20 +41,20 @@ class Sources:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
     def read(self, name: str) -> SourceFile | None:
-        """Any file: the unit's own, or one that holds a macro or a module that cfg removed."""
+        """Any file: the unit's own, or one that holds a macro."""
         if name in self.files:
             return self.files[name]
         path = self.root / name
         return _parse(name, decode(path.read_bytes())) if path.is_file() else None
 
-    def module_files(self, declared_in: str, name: str, paths: list[str]) -> list[SourceFile]:
-        """The files that a `mod name;` which was not compiled could stand for, with those of its submodules."""
-        file = self.root / declared_in
-        found = [file.parent / path for path in paths]
-        for stem in [*(path.with_suffix("") for path in found), file.parent / name, file.with_suffix("") / name]:
-            found += [stem.parent / f"{stem.name}.rs", *stem.rglob("*.rs")]
-        names = [name for path in found if (name := self.name_of(path)) not in self.files]
-        return [other for name in names if (other := self.read(name))]
+    def add_unread(self, name: str) -> bool:
+        """Take in a file that rustc did not read, if it exists."""
+        data = content_of(self.root / name)
+        self.looked_at[name] = digest_of(data)
+        if data is not None:
+            text = self.unread[name] = decode(data)
+            self.revisions[name] = _revision(text)
+        return data is not None
 
     def named_by(self, span: Span) -> SourceFile | None:
         if span.file not in self._by_printed_name:
@@ -77,7 +80,7 @@ class Sources:
             path = dump / SOURCES_DIR / revision
             if not path.exists():
                 with replacing(path) as temporary:
-                    temporary.write_bytes(self.files[name].text.encode())
+                    temporary.write_bytes((self.files[name].text if name in self.files else self.unread[name]).encode())
 
     @cached_property
     def _invokers(self) -> dict[str, set[str]]:
@@ -91,6 +94,10 @@ def _invokers(files: list[SourceFile]) -> dict[str, set[str]]:
             for call in file.calls_between(item.body or item.start, item.end):
                 found[call.name].add(item.name)
     return found
+
+
+def _revision(text: str) -> str:
+    return xxhash.xxh3_64_hexdigest(text.encode())
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
+from mimir_wrapper.compiler.table_attribute import Declared
 from mimir_wrapper.extract.anchors import Mark
 from mimir_wrapper.extract.product import Stub, Tally
 
@@ -49,7 +50,7 @@ class FileFacts(msgspec.Struct, array_like=True):
     key: str
     stubs: dict[str, Stub]
     tally: Tally
-    disabled_names: list[str]
+    disabled: str
 
 
 class State(msgspec.Struct):
@@ -68,6 +69,9 @@ class State(msgspec.Struct):
     absent: list[str] = []  # definitions that even a full dump did not have
     files: dict[str, FileFacts] = {}  # in the order of their batches
     written: list[tuple[int, int]] = []  # the size and time of each table, as we left it
+    tables_from: str = ""  # the declarations that `expanded_tables` was made for
+    expanded_tables: dict[str, list[Declared]] = {}  # by function
+    table_macros: bool = False
     compiled_ns: int = 0
     failed: bool = False
 

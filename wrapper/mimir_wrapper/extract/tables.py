@@ -1,13 +1,12 @@
 """Writing a unit's tables. Each source file has its own record batches, and those of unchanged files are copied."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
 
-from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.extract.declaring import hashed
+from mimir_wrapper.extract.extras import Extras
 from mimir_wrapper.extract.grouping import Placed
 from mimir_wrapper.extract.locate import Locator
 from mimir_wrapper.extract.producing import Producer
@@ -24,11 +23,13 @@ def as_written(out: Path, stem: str) -> list[tuple[int, int]]:
     return [(path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
 
 
-def write_tables(state: State, producer: Producer, placed: dict[int, Placed], *, is_test: bool, declared: bool) -> None:
+def write_tables(
+    state: State, producer: Producer, placed: dict[int, Placed], extras: Extras | None, *, is_test: bool, declared: bool
+) -> None:
     locator, out, stem = producer.locator, producer.world.out, producer.world.member.stem
     is_intact = state.written == as_written(out, stem)
     old = _old_batches(out, stem, state) if is_intact else {}
-    by_file: dict[str, list[int]] = {name: [] for name in sorted(locator.sources.files)}
+    by_file: dict[str, list[int]] = {name: [] for name in sorted(locator.sources.revisions)}
     for number, definition in enumerate(locator.defs):
         if not definition.hidden:
             by_file[locator.anchors[number].file.name].append(number)
@@ -36,16 +37,20 @@ def write_tables(state: State, producer: Producer, placed: dict[int, Placed], *,
     for name, numbers in by_file.items():
         products = [(placed[number].group.product, placed[number].is_stale) for number in numbers if number in placed]
         places = [_summary(locator, number) for number in numbers]
-        key = hashed(locator.sources.revisions[name], state.surroundings, places, products)
+        key = hashed(
+            locator.sources.revisions[name], state.surroundings, places, products, extras and extras.key(name, numbers)
+        )
         if name in old and state.files[name].key == key:
             facts[name] = state.files[name]
             batches.append(old[name])
         else:
-            facts[name] = FileFacts(key, {}, Tally(), _disabled_names(locator, locator.sources.files[name], numbers))
-            batches.append(_rows(producer, placed, numbers, facts[name], is_test).batches())
+            facts[name] = FileFacts(key, {}, Tally(), extras.disabled_names(name, numbers) if extras else "")
+            rows = _rows(producer, placed, numbers, facts[name], is_test).batches()
+            batches.append(extras.added_to(rows, name, numbers) if extras else rows)
     if not is_intact or list(facts.items()) != list(state.files.items()):
         stubs: dict[str, Stub] = {key: stub for each in facts.values() for key, stub in each.stubs.items()}
-        files.write_batches(out, stem, "nodes", [*(part for each in batches for part in each[:2]), stub_batch(stubs)])
+        shared = [stub_batch(stubs), *([extras.shared_nodes()] if extras else [])]
+        files.write_batches(out, stem, "nodes", [*(part for each in batches for part in each[:2]), *shared])
         files.write_batches(out, stem, "edges", [part for each in batches for part in each[2:4]])
         files.write_batches(out, stem, "spans", [each.spans for each in batches])
     if declared or not is_intact:
@@ -88,27 +93,3 @@ def _rows(producer: Producer, placed: dict[int, Placed], numbers: list[int], fac
             facts.stubs |= product.stubs
             facts.tally.add(product.tally)
     return rows
-
-
-def _disabled_names(locator: Locator, file: SourceFile, numbers: list[int]) -> list[str]:
-    """Those in stretches that cfg removes, in the files of their modules, and in functions that a macro swallowed."""
-    claimed = {locator.anchors[number].first for number in numbers}
-    stretches = list(locator.disabled(file))
-    names: set[str] = set()
-    modules: dict[str, list[str]] = defaultdict(list)
-    templates = [(item.start, item.end) for item in file.macros]
-    for item in file.walk():
-        if item.start not in claimed and not any(first <= item.start <= last for first, last in templates):
-            if item.kind == "fn":
-                stretches.append((item.start, item.end))
-            elif item.kind == "mod" and item.body is None:
-                paths = [
-                    file.words[at].strip('"') for at in range(item.start, item.keyword) if file.words[at - 2] == "path"
-                ]
-                modules[item.name] += paths
-    for name, paths in modules.items():
-        for other in locator.sources.module_files(file.name, name, paths):
-            names |= other.mentions(0, len(other.words))
-    for first, last in stretches:
-        names |= file.mentions(first, last)
-    return sorted(names)

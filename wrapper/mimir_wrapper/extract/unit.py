@@ -11,6 +11,7 @@ import msgspec
 
 from mimir_wrapper.extract import anchors, declaring, store
 from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
+from mimir_wrapper.extract.extras import Extras
 from mimir_wrapper.extract.grouping import Grouping
 from mimir_wrapper.extract.intake import Intake, dump_again, pending_folders, take_in
 from mimir_wrapper.extract.locate import Locator
@@ -20,7 +21,7 @@ from mimir_wrapper.extract.store import State, Store
 from mimir_wrapper.extract.summary import unit_stats
 from mimir_wrapper.extract.tables import as_written, write_tables
 from mimir_wrapper.extract.world import World, stored_symbols
-from mimir_wrapper.facts import files
+from mimir_wrapper.facts import files, unread
 from mimir_wrapper.facts.catalog import SymbolTable
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
 from mimir_wrapper.spool import Job
@@ -72,13 +73,14 @@ class _Update:
         self.declared = False
 
     def run(self) -> Stats | None:
-        if not self.folders and self.last:
+        is_outdated = self.last and unread.has_changed(Path(self.world.job.root), self.last)
+        if not self.folders and self.last and not is_outdated:
             return self.last
         state = self.state
         intake = take_in(self.folders) if self.folders else Intake(state.compiled_ns, state.failed)
         if intake.killed or not (intake.complete or state.defs):
             intake = dump_again(self.world.compile, self.folder)
-        if self.last and self._is_untouched(intake):
+        if self.last and not is_outdated and self._is_untouched(intake):
             return self._restamp(self.last, intake)
         grouping = None if intake.failed and not intake.fresh and self.last else self._group(intake)
         if grouping is None:
@@ -171,11 +173,12 @@ class _Update:
                 del grouping.placed[number]
             else:
                 producer.update(number, placed)
+        extras = Extras(world, locator, state) if world.member.in_workspace else None
         self.sources.store(world.out)
         state.modified, state.epoch = self.sources.modified, producer.epoch
         state.surroundings = declaring.surroundings(world)
         is_test = world.compile.is_harness or world.job.kind in ("test", "bench")
-        write_tables(state, producer, grouping.placed, is_test=is_test, declared=self.declared)
+        write_tables(state, producer, grouping.placed, extras, is_test=is_test, declared=self.declared)
         holders = {
             definition.parent for definition in self.defs if self.defs[definition.parent].keyword in BODY_KEYWORDS
         }

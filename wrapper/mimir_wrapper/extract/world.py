@@ -80,6 +80,11 @@ class World:
     def upstream(self) -> list[Member]:
         return [member for member in self.linked.values() if member.in_workspace]
 
+    def direct(self) -> list[Member]:
+        """The crates that its source can name, proc macros among them."""
+        units = [*self.member.externs.values(), *(path.stem.removeprefix("lib") for path in self.member.plugins)]
+        return list({member.prefix: member for member in map(self._member, units) if member}.values())
+
     def new_crate(self) -> Crate:
         externs = {name: lang_prefix(name) for name in LANG_CRATES}
         externs |= {name: other.prefix for name, unit in self.member.externs.items() if (other := self._member(unit))}

@@ -46,6 +46,11 @@ def closure(parent: str, number: str) -> str:
     return f"{parent}`${number}`:"
 
 
+def table(name: str) -> str:
+    """A table belongs to no package."""
+    return f"{SCHEME}@warehouse . {escape(f'table={name}')}:"
+
+
 def variant(adt: str, name: str) -> str:
     """A struct or union is its own one variant, with no name."""
     return f"{adt}{escape(name)}#" if name else adt

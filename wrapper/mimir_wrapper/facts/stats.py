@@ -39,7 +39,9 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     unresolved_callees: list[str] = []  # in the workspace
     unresolved_paths: list[str] = []  # types, fields, and callees outside the workspace
     warnings: list[str] = []  # such as a compiler newer than any that we know
-    disabled_names: list[str] = []  # identifiers in code that cfg removed from this unit
+    disabled: dict[str, str] = {}  # file -> the identifiers in code that cfg removed from it, with spaces between
+    unread: dict[str, str] = {}  # where a module that was not compiled may be -> a hash of the file, or "" if none
+    table_macros: bool = False  # its macros can put `mimir::table` on another crate's functions
     # What the last extraction did.
     parsed_bodies: int = 0
     declarations_pass: bool = False

@@ -9,12 +9,12 @@ from mimir_server.cli.witness import hop_nodes, named
 from mimir_server.cli.workspace import ask
 from mimir_server.text.documents import Json
 
-HELP = "show a shortest path from one function to another, or to a write of a field"
+HELP = "show a shortest path from one function to another, to a write of a field, or to a table"
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("start", metavar="from", help="a Rust path or a unique suffix of one, a moniker, or file:line")
-    parser.add_argument("to", help="the same, or a field")
+    parser.add_argument("to", help="the same, a field, or table:NAME")
     options.add_workspace(parser)
 
 

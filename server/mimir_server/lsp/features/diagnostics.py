@@ -1,4 +1,4 @@
-"""Gate findings, and mistakes in mimir.toml, as diagnostics."""
+"""Gate findings, and mistakes in mimir.toml and in our attributes, as diagnostics."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from mimir_graph.errors import BadQuestion
 from mimir_graph.questions.rules import RULES_FILE, BadRules
+from mimir_graph.questions.tables import bad_attributes
 from mimir_server.answers.gates import finding, verdicts
 from mimir_server.answers.view import View
 from mimir_server.lsp.session import Session
@@ -40,6 +41,9 @@ def _diagnostics(view: View) -> Iterator[tuple[types.Location, types.DiagnosticS
         whole = {"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}}
         return _location(view.documents.uri(view.published.root, RULES_FILE), whole)
 
+    for bad in bad_attributes(view.snapshot):
+        if place := bad.span and view.location(bad.span):
+            yield _location(place["uri"], place["range"]), _ERROR, bad.label, []
     try:
         checked = verdicts(view, MOST_OF_A_RULE)
     except BadRules as error:

@@ -1,0 +1,34 @@
+"""The lines of a hover that say under which cfg an item exists, and which macro made it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mimir_graph.lenses.origins import origins
+from mimir_graph.needs import not_compiled
+from mimir_graph.results import Symbol
+from mimir_server.annotations.markdown import code, plain
+from mimir_server.answers.view import View
+from mimir_server.wording import listed
+
+MOST_SYMBOLS = 16  # a place in a macro's definition can stand for thousands
+MOST_LINES = 4
+
+
+def origin_section(view: View, symbols: Sequence[Symbol]) -> str | None:
+    """Where the symbols of one place differ, each line names those that it is about."""
+    groups = defaultdict(list)
+    for symbol in symbols[:MOST_SYMBOLS]:
+        groups[_line(view, symbol)].append(code(symbol.label))
+    if len(groups) == 1 and len(symbols) <= MOST_SYMBOLS:
+        return next(iter(groups))
+    return "\n\n".join([f"{listed(labels)}: {line}" for line, labels in groups.items() if line][:MOST_LINES])
+
+
+def _line(view: View, symbol: Symbol) -> str:
+    gates, macros = origins(view.snapshot, symbol)
+    parts = [
+        plain(not_compiled(symbol.unmet).replace("not", "Not", 1)) if symbol.unmet else "",
+        f"Gated by {' or '.join(code(f'cfg({gate})') for gate in gates)}" if gates else "",
+        f"Made by {' or '.join(map(code, macros))}" if macros else "",
+    ]
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,72 @@
+"""Attributes in source that the compiler has not stripped: what each says, and under which `cfg_attr` condition."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mimir_wrapper.compiler.tokens import Tokens, is_identifier, plain
+from mimir_wrapper.compiler.type_syntax import MAX_NESTING
+from mimir_wrapper.facts.gate import ALWAYS, NEVER, OPERATORS, UNKNOWN, Gate, all_of, any_of, negation
+
+_STRING = re.compile(r'r(#*)"(.*)"\1|"(.*)"', re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-fA-F])|u\{((?:10|0?[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}|\n\s*|(.))", re.DOTALL)
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
+
+
+class Meta(NamedTuple):
+    """One attribute with every `cfg_attr` around it taken off. `end` is past its last token."""
+
+    condition: Gate
+    start: int
+    end: int
+
+
+def metas(tokens: Tokens, opener: int) -> Iterator[Meta]:
+    """Those in the attribute whose `[` is at `opener`."""
+    todo = [Meta(ALWAYS, opener + 1, tokens.partner[opener])]
+    while todo:
+        meta = todo.pop()
+        if tokens.words[meta.start : meta.start + 2] != ["cfg_attr", "("]:
+            yield meta
+        elif ranges := arguments(tokens, meta.start + 1):
+            condition = all_of(meta.condition, predicate(tokens, *ranges[0]))
+            todo += [Meta(condition, *each) for each in reversed(ranges[1:])]
+
+
+def arguments(tokens: Tokens, opener: int) -> list[tuple[int, int]]:
+    return tokens.split(opener + 1, tokens.partner[opener], angles=False)
+
+
+def predicate(tokens: Tokens, start: int, end: int, depth: int = 0) -> Gate:
+    words = tokens.words
+    name = plain(words[start])
+    if not is_identifier(name) or depth > MAX_NESTING:
+        return UNKNOWN
+    if end == start + 1:
+        return UNKNOWN if name in OPERATORS else {"true": ALWAYS, "false": NEVER}.get(words[start], Gate(name))
+    if words[start + 1] == "=":
+        value = string(words[start + 2])
+        return UNKNOWN if value is None else Gate(option(name, value))
+    if words[start + 1] != "(" or name not in OPERATORS:
+        return UNKNOWN
+    parts = [predicate(tokens, first, last, depth + 1) for first, last in arguments(tokens, start + 1)]
+    return any_of(*parts) if name == "any" else all_of(*parts) if name == "all" else negation(all_of(*parts))
+
+
+def option(name: str, value: str) -> str:
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return f'{name}="{escaped}"'
+
+
+def string(word: str) -> str | None:
+    """The value of a string literal."""
+    found = _STRING.fullmatch(word)
+    if found is None:
+        return None
+    return found[2] if found[3] is None else _ESCAPE.sub(_unescaped, found[3]).encode(errors="replace").decode()
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if digits := escape[1] or escape[2]:
+        return chr(int(digits, 16))
+    return _ESCAPED.get(escape[3], escape[3] or "")

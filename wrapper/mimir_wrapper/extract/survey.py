@@ -1,0 +1,104 @@
+"""The module tree of a unit as it is written, with the files that rustc did not read because cfg removed them.
+
+A library or binary is also compiled as a test, so for these `test` is left undecided: what only one of the two units
+has is compiled.
+"""
+
+import posixpath
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from mimir_wrapper.compiler.source import SourceFile
+from mimir_wrapper.extract.locate import Locator
+from mimir_wrapper.extract.outline import Link, Outline, Written
+from mimir_wrapper.extract.world import World
+from mimir_wrapper.facts import gate, moniker
+from mimir_wrapper.facts.gate import ALWAYS, Gate
+
+_COMPILED_TWICE = ("lib", "proc-macro", "bin")
+
+
+class Context(NamedTuple):
+    """Where a file stands in the tree."""
+
+    base: str  # what the monikers of its items start with
+    path: str
+    folder: str  # of the files of its modules
+    gate: Gate = ALWAYS
+
+
+class Removed(NamedTuple):
+    moniker: str
+    path: str
+    written: Written
+    gate: Gate
+    unmet: Gate
+
+
+_outlines: WeakKeyDictionary[SourceFile, Outline] = WeakKeyDictionary()
+
+
+class Survey:
+    def __init__(self, world: World, locator: Locator) -> None:
+        self._sources, self._wrappers, self._options = locator.sources, locator.wrappers, locator.options
+        self._undecided = frozenset(["test"] * (world.job.kind in _COMPILED_TWICE))
+        self.files: dict[str, tuple[Context, Outline]] = {}
+        for number, (file, folder) in locator.module_files().items():
+            definition = locator.defs[number]
+            self._follow(file.name, Context(definition.moniker if number else world.prefix, definition.path, folder))
+
+    def removed(self, name: str) -> Iterator[Removed]:
+        """The items of a file that cfg removed."""
+        context, outline = self.files[name]
+        taken: dict[str, int] = {}
+        for written in outline.items:
+            whole = gate.known(gate.all_of(context.gate, written.gate))
+            if self._holds(whole) is False:
+                key = f"{context.base}{written.descriptors}{moniker.escape(f'cfg={gate.text(whole)}')}:"
+                number = taken[key] = taken.get(key, -1) + 1
+                unmet = gate.unmet(whole, self._options, self._undecided)
+                yield Removed(key + f"`${number}`:" * (number > 0), context.path + written.path, written, whole, unmet)
+
+    def _holds(self, whole: Gate) -> bool | None:
+        return gate.holds(whole, self._options, self._undecided)
+
+    def _follow(self, start: str, first: Context) -> None:
+        todo = [(start, first)]
+        while todo:
+            name, context = todo.pop()
+            if name not in self.files:
+                outline = self._outline(name)
+                self.files[name] = context, outline
+                todo += filter(None, (self._resolve(name, context, link) for link in reversed(outline.links)))
+
+    def _resolve(self, name: str, outer: Context, link: Link) -> tuple[str, Context] | None:
+        sources, whole = self._sources, gate.all_of(outer.gate, link.gate)
+        base = sources.root / (posixpath.dirname(name) if link.beside else outer.folder)
+        names = [sources.name_of(base / each) for each in link.names]
+        is_off = gate.holds(whole, self._options) is False
+        if any(each in sources.modified for each in names):
+            found = None if is_off else next((each for each in names if each in sources.files), None)
+        elif is_off and self._holds(whole) is None:  # the other unit has it
+            found = None
+        else:  # cfg removed it, or a macro swallowed its `mod`
+            found = next(filter(sources.add_unread, names), None)
+        if found is None:
+            return None
+        owns_folder = link.owns_folder or found != names[0]
+        folder = posixpath.dirname(found) if owns_folder else found.removesuffix(".rs")
+        return found, Context(outer.base + link.descriptors, outer.path + link.path, folder, whole)
+
+    def _outline(self, name: str) -> Outline:
+        file = self._sources.files.get(name)
+        if file is None:
+            return _unread_outline(self._sources.unread[name], tuple(self._wrappers.items()))
+        if file not in _outlines or _outlines[file].wrappers != self._wrappers:
+            _outlines[file] = Outline(file, self._wrappers, whole=False)
+        return _outlines[file]
+
+
+@lru_cache(maxsize=2048)
+def _unread_outline(text: str, wrappers: tuple[tuple[str, Gate], ...]) -> Outline:
+    return Outline(SourceFile("", text), dict(wrappers), whole=True)
