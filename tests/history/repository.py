@@ -52,6 +52,11 @@ FILES = {
         fn prices() { assert_eq!(price(0), 0) }
         #[test]
         fn fitting() { assert!(fits(1)) }
+
+        #[cfg_attr(mimir, mimir::table(name = "orders", write))]
+        pub fn order() {}
+        #[cfg(feature = "extra")]
+        pub fn extra() { order() }
         """,
     "till/Cargo.toml": manifest(
         "till", '[[bin]]\nname = "till"\ntest = false\n[dependencies]\nstock = { path = "../stock" }\n'

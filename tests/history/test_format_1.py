@@ -29,6 +29,13 @@ def test_the_lake_answers_without_a_toolchain(repository, tmp_path):
     assert "call keep" in repository.mimir("mir", "wipe", "--at", "second", "--cached").out
 
 
+def test_the_lake_keeps_gates_and_tables(repository):
+    assert repository.names("tables", "--at", "second", "--cached") == {"wipe"}
+    assert "not compiled: needs feature extra" in repository.mimir("lenses", "src/lib.rs", "--at", "second").out
+    dead = repository.json("dead", "--at", "second", "--cached")
+    assert ([item["name"] for item in dead["items"]], dead["heldBack"]) == (["unused"], 1)
+
+
 def test_the_package_answers(repository):
     assert repository.names("reach", "wipe", "--from-package", KEPT / "graph-package.zip") == {
         "keep",

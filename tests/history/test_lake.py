@@ -37,6 +37,7 @@ QUESTIONS = [
     ("dead",),
     ("clones",),
     ("cycles",),
+    ("tables",),
     ("lenses", LIB, "--all"),
 ]
 KILLED_AT = """

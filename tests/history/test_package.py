@@ -6,7 +6,7 @@ import zipfile
 import pyarrow as pa
 import pytest
 
-from harness.workspaces import write_files
+from harness.workspaces import manifest, write_files
 from history.repository import FILES, Repository
 
 ONE = "rust-analyzer cargo stock 0.1.0 "
@@ -42,6 +42,7 @@ def rows(package, name):
         ("impact", "flush"),
         ("effects", "price"),
         ("cycles",),
+        ("tables",),
     ],
     ids=lambda question: question[0],
 )
@@ -89,3 +90,17 @@ def test_bad_packages_are_explained(workspace, package, tmp_path):
         assert (status, said in err) == (2, True), err
     assert "is a folder" in workspace.mimir("graph-package", "-o", tmp_path).err
     assert "holds no source and no MIR" in workspace.mimir("dead", "--from-package", package).err
+
+
+def test_a_test_harness_that_is_behind_stays_behind(tmp_path):
+    files = {
+        "src/lib.rs": "pub fn old() {}\npub fn run() { old() }\n#[cfg(test)]\nmod tests;\n",
+        "src/tests.rs": "// ok",
+    }
+    workspace = Repository(write_files(tmp_path, files | {"Cargo.toml": manifest("app")}))
+    assert workspace.names("callers", "old") == {"run"}
+    workspace.edit("src/lib.rs", ("{ old() }", "{}"))
+    workspace.edit("src/tests.rs", ("// ok", "fn unclosed( {"))
+    assert "stale or incomplete" in workspace.mimir("graph-package", "-o", "app.zip").err
+    answer = workspace.json("callers", "old", "--from-package", "app.zip")
+    assert (answer["total"], answer) == (0, workspace.json("callers", "old", "--cached"))

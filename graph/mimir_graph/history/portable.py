@@ -58,8 +58,12 @@ def pack(dump: Path, units: Sequence[Stats], *, bodies: bool = True) -> Portable
             if bodies or name not in BODIES:
                 parts[name].append(table.add_column(0, "unit", pa.repeat(pa.scalar(unit, pa.string()), len(table))))
 
+    # When a unit was compiled matters only where a failure has left two texts of one file.
+    texts = {text for stats in units for text in stats.sources.items()}
+    kept = ("compiled_ns",) if len(texts) > len(dict(texts)) else ()
     for stats in sorted(units, key=lambda stats: (stats.version, stats.cfg, stats.stem)):
-        add(unit_label(stats), _unit_tables(dump, stats))
+        fields = {name: v for name, v in msgspec.to_builtins(stats).items() if name in kept or name not in OF_ONE_RUN}
+        add(unit_label(stats), _unit_tables(dump, stats.stem) | {"units": _fields(fields)})
     for stem, table in declared.items():
         add(f"{stem.partition('@')[0]} declarations", {"symbols": table.table, "units": _fields({"library": stem})})
     tables = {name: pa.concat_tables(each, promote_options="default") for name, each in parts.items()}
@@ -128,15 +132,13 @@ def file_name(name: str) -> str:
     return name
 
 
-def _unit_tables(dump: Path, stats: Stats) -> dict[str, pa.Table]:
-    tables = {name: files.read_table(dump, stats.stem, name) for name in TABLES}
+def _unit_tables(dump: Path, stem: str) -> dict[str, pa.Table]:
+    tables = {name: files.read_table(dump, stem, name) for name in TABLES}
     for part, (whole, kind) in BODIES.items():
         apart = pc.equal(tables[whole]["kind"], kind)
         tables[part], tables[whole] = tables[whole].filter(apart), tables[whole].filter(pc.invert(apart))
     lines = tables["lines"] = first_lines(tables["nodes"])
-    tables |= {name: shifted(tables[name], owner, lines, -1) for name, owner in _OWNERS.items()}
-    lasting = {name: value for name, value in msgspec.to_builtins(stats).items() if name not in OF_ONE_RUN}
-    return tables | {"units": _fields(lasting)}
+    return tables | {name: shifted(tables[name], owner, lines, -1) for name, owner in _OWNERS.items()}
 
 
 def _fields(stats: Mapping[str, Any]) -> pa.Table:

@@ -40,7 +40,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     flags: str
     extractor: str
     options: Choices
-    failures: tuple[Failed, ...] = ()  # the targets that it has no facts of
+    failures: tuple[Failed, ...] = ()  # the targets whose facts are absent, or in a package, may be stale
     versions: dict[str, str] = {}  # what `*` in a moniker stands for, by package
 
 

@@ -19,7 +19,8 @@ from mimir_wrapper.indexer import Indexer, extractor_version
 
 # The questions that a package answers, with their commands.
 _OF_A_PACKAGE = {"fieldAccess": "writers", "callGraph": "graph"} | {
-    name: name for name in ("callers", "callees", "reach", "path", "tests", "impact", "effects", "cycles", "uses")
+    name: name
+    for name in ("callers", "callees", "reach", "path", "tests", "impact", "effects", "cycles", "tables", "uses")
 }
 
 
