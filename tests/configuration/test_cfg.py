@@ -68,6 +68,7 @@ def test_a_removed_function_has_one_lens_that_says_what_it_needs(client, root, f
         (LIB, "fn now() -> u8 { 2 }", ["1 caller"]),
         (LIB, "pub fn unchecked() {}", ["0 callers"]),
         (LIB, "pub fn fake() {}", []),
+        (LIB, "pub fn _stripped() {}", ["0 callers"]),
         ("shared/both.rs", "pub fn in_one_crate() {}", ["0 callers"]),
         ("forge/src/lib.rs", "fn _only_in_a_plugin() {}", ["0 callers"]),
     ],
@@ -134,6 +135,7 @@ def test_the_facts_hold_features_gates_macros_and_crates(root):
         ("`macro=#[derive(Copy)]`:", "impl#[Peer][Copy]", False),
         ("`macro=#[derive(Greet)]`:", "impl#[Peer]greet().", False),
     }
+    assert [row["kind"] for row in rows(root, "net", "nodes") if row["name"] == "_stripped"] == ["fn"]
     crates = {row["target"].split()[2] for row in rows(root, "app", "edges") if row["kind"] == "DEPENDS_ON"}
     assert crates == {"db", "forge", "net"}
 

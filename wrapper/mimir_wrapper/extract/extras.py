@@ -11,7 +11,7 @@ from mimir_wrapper.extract.locate import Locator
 from mimir_wrapper.extract.makers import origins
 from mimir_wrapper.extract.rows import Batches
 from mimir_wrapper.extract.store import State
-from mimir_wrapper.extract.survey import Survey
+from mimir_wrapper.extract.survey import Removed, Survey
 from mimir_wrapper.extract.touches import Touches
 from mimir_wrapper.extract.world import World
 from mimir_wrapper.facts import gate, moniker
@@ -65,7 +65,7 @@ class Extras:
             edges += self._gated_by(key, own)
             if made_by:
                 edges.append({"source": self._macro(made_by), "target": key, "kind": EdgeKind.EXPANDS, "count": 1})
-        for key, path, written, whole, unmet in self.survey.removed(file) if file in self.survey.files else ():
+        for key, path, written, whole, unmet in self._removed(file, numbers):
             names = {"name": written.name, "path": path, "label": written.label, "stands_for": written.kind}
             gates = {"gate": gate.text(whole), "unmet": gate.text(unmet)}
             nodes.append(
@@ -100,6 +100,13 @@ class Extras:
                 _node(moniker.table(table), NodeKind.TABLE, name=table, path=f"table:{table}", label=f"table:{table}")
             )
         return _batch(rows, NODES)
+
+    def _removed(self, file: str, numbers: list[int]) -> list[Removed]:
+        """A macro can strip a gate from what it is given, and then the compiler has the last word."""
+        anchors = (self._locator.anchors[number] for number in numbers)
+        compiled = {anchor.file.range(anchor.name_at, anchor.name_at) for anchor in anchors if not anchor.generated}
+        found = self.survey.removed(file) if file in self.survey.files else ()
+        return [each for each in found if each.written.name_range not in compiled]
 
     def _tables(self, file: str) -> tuple[list[Row], list[Row], list[Row]]:
         mistakes, spans = {}, []

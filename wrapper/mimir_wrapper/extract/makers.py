@@ -61,7 +61,7 @@ class _Finder:
             anchor = next((each for each in members if not each.floating), anchor)
             file, words = anchor.file, anchor.file.words
             if anchor.floating:
-                return self._derive(number)
+                return self._floating_impl(number)
         if anchor.floating:
             return [], None
         places = [(file, anchor.name_at)]
@@ -81,15 +81,18 @@ class _Finder:
         call = self._calls_around(file).get(anchor.item.keyword) if anchor.item else None
         return places, call and f"{call.name}!"
 
-    def _derive(self, number: int) -> tuple[list[_Place], str | None]:
-        """An impl with no body has no spans: it is derived if its type says so."""
-        definition = self.defs[number]
-        owner = self.anchors.get(self._numbers.get(definition.for_type or "", -1))
+    def _floating_impl(self, number: int) -> tuple[list[_Place], str | None]:
+        """An impl that no span leads to is derived if its type says so, or else made with its type."""
+        definition, at_call = self.defs[number], self.anchors[number]
+        type_number = self._numbers.get(definition.for_type or "", -1)
+        owner = self.anchors.get(type_number)
         if owner and owner.item and len(definition.header) > 1:
             file, trait = owner.file, _DERIVED_WITH.get(definition.header[1], definition.header[1])
             for at in [last - 1 for opener in owner.item.attributes for _, last in _derived(file.tokens, opener)]:
                 if file.words[at] == trait and not self.locator.is_off(file, at):
                     return [(file, at)], f"#[derive({trait})]"
+        if owner and owner.file is at_call.file and at_call.first < owner.name_at < at_call.last:
+            return self.trace(type_number)
         return [], None
 
     def _invoking(self, number: int, macro: str) -> list[tuple[SourceFile, MacroCall]]:
