@@ -90,6 +90,7 @@ def test_what_any_unit_compiles_is_compiled(client, root, file, line, first):
         ("pub port", "port", 'Gated by `cfg(feature = "plain")`'),
         ("fn flush", "flush", 'Gated by `cfg(feature = "plain")`'),
         ("getter!(timeout)", "timeout", 'Gated by `cfg(feature = "plain")` · Made by `getter!`'),
+        ("fn $name", "name", "`_retries`: Made by `getter!`"),
         ("derive(Debug)", "Debug", 'Gated by `cfg(feature = "plain")` · Made by `#[derive(Debug)]`'),
         ("forge::Greet", "Greet", "Made by `#[derive(Greet)]`"),
     ],

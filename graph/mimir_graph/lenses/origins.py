@@ -1,5 +1,7 @@
 """Under which cfg an item is compiled, and which macro made it."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -7,6 +9,7 @@ import pyarrow.compute as pc
 
 from mimir_graph.results import Symbol
 from mimir_graph.snapshot import Snapshot, target_of
+from mimir_wrapper.facts import moniker
 
 
 class Origins(NamedTuple):
@@ -16,12 +19,23 @@ class Origins(NamedTuple):
     macros: tuple[str, ...]
 
 
-def origins(snapshot: Snapshot, symbol: Symbol) -> Origins:
-    node = snapshot.node(symbol.id)
-    if node is None or symbol.outside:
-        return Origins((), ())
-    target, key = target_of(snapshot.units[snapshot.nodes["unit"][node]]), pa.scalar(symbol.id, pa.string())
-    twins = [unit.strings for unit in snapshot.facts.units if unit.stats and target_of(unit.stats) == target]
-    rows = [(strings, row) for strings in twins if (row := pc.index(strings["id"], key).as_py()) >= 0]
-    gates, macros = ([strings[name][row].as_py() for strings, row in rows] for name in ("gate", "made_by"))
-    return Origins(*(tuple(dict.fromkeys(each)) if all(each) else () for each in (gates, macros)))
+def origins(snapshot: Snapshot, symbols: Sequence[Symbol]) -> list[Origins]:
+    """One for each symbol."""
+    keys = pa.array([symbol.id for symbol in symbols], pa.string())
+    nodes = [snapshot.node(symbol.id) for symbol in symbols if not symbol.outside]
+    targets = {target_of(snapshot.units[snapshot.nodes["unit"][node]]) for node in nodes if node is not None}
+    gates, macros = defaultdict(list), defaultdict(list)
+    for unit in snapshot.facts.units:
+        if unit.stats and target_of(unit.stats) in targets:
+            rows = pc.is_in(unit.strings["id"], value_set=keys)
+            columns = (unit.strings[name].filter(rows).to_pylist() for name in ("id", "gate", "made_by"))
+            for key, gate, macro in zip(*columns, strict=True):
+                if moniker.prefix(key) == moniker.root(*target_of(unit.stats)):  # and not a stub for another crate's
+                    gates[key].append(gate)
+                    macros[key].append(macro)
+    return [Origins(_of_all(gates[symbol.id]), _of_all(macros[symbol.id])) for symbol in symbols]
+
+
+def _of_all(values: list[str]) -> tuple[str, ...]:
+    """Nothing, unless every twin that has the item gives one."""
+    return tuple(dict.fromkeys(values)) if all(values) else ()

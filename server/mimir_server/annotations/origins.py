@@ -10,22 +10,20 @@ from mimir_server.annotations.markdown import code, plain
 from mimir_server.answers.view import View
 from mimir_server.wording import listed
 
-MOST_SYMBOLS = 16  # a place in a macro's definition can stand for thousands
 MOST_LINES = 4
 
 
 def origin_section(view: View, symbols: Sequence[Symbol]) -> str | None:
     """Where the symbols of one place differ, each line names those that it is about."""
     groups = defaultdict(list)
-    for symbol in symbols[:MOST_SYMBOLS]:
-        groups[_line(view, symbol)].append(code(symbol.label))
-    if len(groups) == 1 and len(symbols) <= MOST_SYMBOLS:
+    for symbol, found in zip(symbols, origins(view.snapshot, symbols), strict=True):
+        groups[_line(symbol, *found)].append(code(symbol.label))
+    if len(groups) == 1:
         return next(iter(groups))
     return "\n\n".join([f"{listed(labels)}: {line}" for line, labels in groups.items() if line][:MOST_LINES])
 
 
-def _line(view: View, symbol: Symbol) -> str:
-    gates, macros = origins(view.snapshot, symbol)
+def _line(symbol: Symbol, gates: Sequence[str], macros: Sequence[str]) -> str:
     parts = [
         plain(not_compiled(symbol.unmet).replace("not", "Not", 1)) if symbol.unmet else "",
         f"Gated by {' or '.join(code(f'cfg({gate})') for gate in gates)}" if gates else "",

@@ -23,7 +23,7 @@ NODES = pa.schema(
         ("label", _TEXT),  # short, for lists: `helper`, `Door::new`, `<Disk as Store>::put`
         ("parent", _TEXT),
         ("origin", _TEXT),
-        ("defined", _FLAG),  # false for a stub of another crate's item, which has no position
+        ("defined", _FLAG),  # false for what this unit does not compile; another crate's item has no position
         *_RANGE,
         ("name_line", _INT),
         ("name_col", _INT),
@@ -79,6 +79,7 @@ EDGES = pa.schema(
 # | DISPATCH     | the via, mostly | null                      | only what the demand widens to               |
 # | READS_FIELD  | read            | the field                 |                                              |
 # | WRITES_FIELD | the access      | the field                 |                                              |
+# A TOUCHES_TABLE site is an attribute: `how` is `read` or `write`, and the target is the table.
 SPANS = pa.schema(
     [
         ("source", _TEXT),
