@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from extract.test_incremental import facts
-from harness.client import ResponseError, at, source_lines
+from harness.client import Client, ResponseError, at, source_lines
 from harness.workspaces import manifest, write_files
 from mimir_wrapper.facts import files
 from mimir_wrapper.indexer import Indexer, Options
@@ -173,3 +173,12 @@ def test_edits_behind_a_gate_give_the_facts_of_a_clean_index(tmp_path):
             report = live.run()
             assert not report.failures, report.log
             assert earlier != (earlier := facts(live, report)) == facts(clean, clean.run())
+
+
+def test_a_test_module_that_is_never_compiled_keeps_alive_what_it_names(tmp_path):
+    library = "fn probed() {}\nfn unused() {}\n#[cfg(test)]\nmod tests;\n"
+    texts = {"src/lib.rs": library, "src/tests.rs": "#[test]\nfn probes() { super::probed() }\n"}
+    write_files(tmp_path, texts | {"Cargo.toml": manifest("quiet", "[lib]\ntest = false\nbench = false")})
+    with Client(tmp_path) as client:
+        client.settle()
+        assert [item["name"] for item in client.request("mimir/dead")["items"]] == ["unused"]

@@ -157,3 +157,14 @@ def test_duckdb_reads_the_files_as_they_are(dump):
     edges = pa.ipc.open_file(files.table_path(dump[0], dump[1]["store", False].stem, "edges")).read_all()
     found = duckdb.from_arrow(edges).filter("kind = 'WRITES_FIELD'").select("source, target").fetchall()
     assert found == [(f"{STORE}shop/fill().", f"{STORE}shop/Disk#used.")]
+
+
+@pytest.mark.parametrize("visibility", ["", "pub"])
+def test_modules_that_the_root_globs_and_that_import_from_it_are_not_tried_in_every_order(tmp_path, visibility):
+    modules = (f"mod m{n} {{ {visibility} use crate::Range; pub fn f{n}(_: Range) {{}} }}" for n in range(40))
+    source = "\n".join([*modules, *(f"pub use m{n}::*;" for n in range(40)), "pub struct Range { pub end: u8 }"])
+    write_files(tmp_path, {"Cargo.toml": manifest("store", "[lib]\ntest = false"), "src/lib.rs": source})
+    with Indexer(tmp_path) as indexer:
+        edges = files.read_table(indexer.dump, indexer.run().stems[0], "edges").to_pylist()
+    users = {row["source"] for row in edges if row["kind"] == "USES_TYPE" and row["target"] == f"{STORE}Range#"}
+    assert len(users) == 40

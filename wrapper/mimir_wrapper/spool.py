@@ -48,6 +48,7 @@ class Job(msgspec.Struct, frozen=True):
     target: str  # cargo's name for the target
     env: dict[str, str]  # cargo's own environment
     blocks: bool = True  # write a row for each MIR block
+    tested: bool = True  # its target is sure to be compiled with `cfg(test)` too
 
 
 def read_invocation(spool: Path, unit: str) -> Invocation:

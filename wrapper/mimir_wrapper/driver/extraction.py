@@ -64,7 +64,8 @@ class Extraction:
             self.schedule.start(unit)
             root, target = self._catalog.project.workspace_root, unit.target
             env, blocks = self._config.env, unit.in_workspace or self._config.options.deps_blocks
-            worker.start(Job(str(home.spool), unit.name, str(home.dump), root, target.kind, target.name, env, blocks))
+            folders = str(home.spool), unit.name, str(home.dump), root
+            worker.start(Job(*folders, target.kind, target.name, env, blocks, unit.tested))
 
     def take(self, answer: Answer) -> None:
         job, reply = answer.worker.job, answer.reply

@@ -22,6 +22,7 @@ class Target(msgspec.Struct, frozen=True):
     cargo_kinds: list[str] = msgspec.field(name="kind")
     src_path: str
     required_features: list[str] = msgspec.field(name="required-features", default_factory=list)
+    test: bool = True
 
     @property
     def kind(self) -> str:

@@ -37,6 +37,7 @@ class Unit(msgspec.Struct, frozen=True):
     linked: bool  # built to run during the build, not only checked
     out_dir: str
     in_workspace: bool = True
+    tested: bool = True  # `cargo test` builds its target
 
     @property
     def role(self) -> tuple[TargetId, bool, bool]:
@@ -123,6 +124,7 @@ class Catalog:
             harness="--test" in argv or "test" in values(argv, "--cfg"),
             linked=is_linked(argv),
             out_dir=out_dir,
+            tested=target.test,
         )
 
 

@@ -29,7 +29,7 @@ def hashed(*parts: object) -> str:
 def surroundings(world: World) -> str:
     invocation = world.compile.invocation
     interfaces = [_read_interface(world.spool / member.unit) for member in world.upstream]
-    return hashed(invocation.argv, sorted(invocation.env.items()), interfaces, library_stamp(world))
+    return hashed(invocation.argv, sorted(invocation.env.items()), interfaces, library_stamp(world), world.job.tested)
 
 
 def own_inputs(world: World, sources: Sources) -> str:

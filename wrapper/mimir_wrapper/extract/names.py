@@ -15,13 +15,16 @@ class Names:
         self.catalog, self.roots_named = catalog, roots_named
         self._resolved: dict[tuple[str, tuple[str, ...], str, bool], str | None] = {}
         self._pending: set[tuple[str, tuple[str, ...], str, bool]] = set()
+        # What failed for want of a pending import fails until something is found. Modules that glob and import each
+        # other would otherwise be tried in every order.
+        self._doubted: set[tuple[str, tuple[str, ...], str, bool]] = set()
         self._cycles = 0
 
     def resolve(self, scope: str, path: Sequence[str], namespace: str, *, imported: bool = False) -> str | None:
         key = (scope, tuple(path), namespace, imported)
         if key in self._resolved:
             return self._resolved[key]
-        if key in self._pending:  # an import may not rest on itself
+        if key in self._pending or key in self._doubted:  # an import may not rest on itself
             self._cycles += 1
             return None
         self._pending.add(key)
@@ -30,6 +33,10 @@ class Names:
         self._pending.discard(key)
         if found or cycles == self._cycles or not self._pending:
             self._resolved[key] = found
+        else:
+            self._doubted.add(key)
+        if found or not self._pending:
+            self._doubted.clear()
         return found
 
     def member(self, owner: str, name: str, namespace: str, viewer: str | None = None) -> str | None:
@@ -124,7 +131,10 @@ class Names:
         if scope is None:
             return None
         viewer = scope.region if viewer is None else viewer
+        globs = [glob for glob in scope.globs if viewer.startswith(glob.within)]
         for meaning in scope.names.get(name, ()):
+            if not (hidden or globs or viewer.startswith(meaning.within)):
+                continue
             if meaning.item:
                 found = meaning.item if meaning.namespace == namespace else None
             else:
@@ -133,8 +143,8 @@ class Names:
                 # A name that the viewer cannot see still hides what the globs bring.
                 return found if viewer.startswith(meaning.within) or hidden else None
         viewer_and_importer = _around_both(viewer, scope.region)
-        for glob in scope.globs:
-            source = viewer.startswith(glob.within) and self.resolve(owner, glob.imported, TYPES, imported=True)
+        for glob in globs:
+            source = self.resolve(owner, glob.imported, TYPES, imported=True)
             if source and (found := self._member(source, name, namespace, viewer_and_importer, seen)):
                 return found
         return None

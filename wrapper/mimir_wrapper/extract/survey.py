@@ -1,7 +1,7 @@
 """The module tree of a unit as it is written, with the files that rustc did not read because cfg removed them.
 
-A library or binary is also compiled as a test, so for these `test` is left undecided: what only one of the two units
-has is compiled.
+A library or binary is also compiled as a test, unless it has `test = false`. For these `test` is left undecided: what
+only one of the two units has is compiled.
 """
 
 import posixpath
@@ -43,7 +43,7 @@ _outlines: WeakKeyDictionary[SourceFile, Outline] = WeakKeyDictionary()
 class Survey:
     def __init__(self, world: World, locator: Locator) -> None:
         self._sources, self._wrappers, self._options = locator.sources, locator.wrappers, locator.options
-        self._undecided = frozenset(["test"] * (world.job.kind in _COMPILED_TWICE))
+        self._undecided = frozenset(["test"] * (world.job.kind in _COMPILED_TWICE and world.job.tested))
         self.files: dict[str, tuple[Context, Outline]] = {}
         for number, (file, folder) in locator.module_files().items():
             definition = locator.defs[number]
