@@ -13,6 +13,7 @@ _MOST_CALLS = 5
 
 class Edit(Enum):
     LEAF_BODY = "a body in a leaf crate"
+    COERCION = "a body in a leaf crate, with a new coercion"
     SHARED_BODY = "a body in a shared crate"
     SIGNATURE = "a signature in a shared crate"
 
@@ -38,17 +39,18 @@ class Copy:
 
     def apply(self, edit: Edit) -> tuple[Name, int]:
         """Save the edit. Gives the probe, and the number of calls to it that a fresh answer has."""
-        spot = self._spots.leaf if edit is Edit.LEAF_BODY else self._spots.shared
+        spot = self._spots.leaf if edit in (Edit.LEAF_BODY, Edit.COERCION) else self._spots.shared
         self._serial += 1
         self._calls[spot] = self._calls[spot] % _MOST_CALLS + 1
         if edit is Edit.SIGNATURE:
             self._types[spot] = "u64" if self._types[spot] == "u32" else "u32"
-        return self._write(spot), self._calls[spot]
+        coercion = f"\n        let _ = &[0u8; {self._serial}] as &dyn std::fmt::Debug;"
+        return self._write(spot, coercion * (edit is Edit.COERCION)), self._calls[spot]
 
-    def _write(self, spot: Spot) -> Name:
+    def _write(self, spot: Spot, more: str = "") -> Name:
         before, after = (self._original / spot.file).read_text(encoding="utf-8").split(spot.header)
         calls = f"\n        {PROBE}({self._serial});" * self._calls[spot]
-        head = f"{before}{spot.header}{calls}{after}\n/// Called by the benchmark's edits.\npub fn "
+        head = f"{before}{spot.header}{calls}{more}{after}\n/// Called by the benchmark's edits.\npub fn "
         text = f"{head}{PROBE}(_: {self._types[spot]}) {{}}\n"
         path = self.root / spot.file
         if path.read_text(encoding="utf-8") != text:

@@ -8,6 +8,7 @@ from enum import StrEnum, auto
 class Part(StrEnum):
     FIRST = auto()
     BODY = auto()
+    DISPATCH = auto()
     SHARED = auto()
     SIGNATURE = auto()
     START = auto()

@@ -16,7 +16,12 @@ from bench.speed.edits import Copy, Edit
 from bench.speed.figures import Figures, Part, Plan
 from bench.speed.session import timed, within
 
-_EDITS = {Part.BODY: Edit.LEAF_BODY, Part.SHARED: Edit.SHARED_BODY, Part.SIGNATURE: Edit.SIGNATURE}
+_EDITS = {
+    Part.BODY: Edit.LEAF_BODY,
+    Part.DISPATCH: Edit.COERCION,
+    Part.SHARED: Edit.SHARED_BODY,
+    Part.SIGNATURE: Edit.SIGNATURE,
+}
 _WITH_PEER = {Part.START, Part.CALLERS, Part.LENSES, Part.MEMORY}
 _WITH_QUERIES = {Part.CALLERS, Part.LENSES, Part.BUSY, Part.MEMORY}
 _SETTLE = 2  # seconds of idleness before memory is read

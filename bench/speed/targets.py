@@ -44,6 +44,8 @@ def rows(figures: Figures, plan: Plan) -> Iterator[Row]:
 
     if Part.BODY in plan.parts:
         yield beside_cargo("Body edit in a leaf crate to fresh answers", "body", Part.BODY, 1.3, 0.2)
+    if Part.DISPATCH in plan.parts:
+        yield beside_cargo("The same, with new work for dispatch", "dispatch", Part.DISPATCH, 1.3, 0.2)
     if Part.SHARED in plan.parts:
         yield beside_cargo("Body edit in a shared crate to fresh answers", "shared", Part.SHARED, 1.3, 0.2)
         yield beside_cargo("The same, to that crate's own answers", "shared_own", Part.SHARED, 1)

@@ -18,11 +18,11 @@ def sources(root):
 
 def test_each_edit_is_seen_and_the_workspace_is_left_alone(bank):
     before = sources(bank)
-    parts = frozenset({Part.FIRST, Part.BODY, Part.SHARED, Part.SIGNATURE})
+    parts = frozenset({Part.FIRST, Part.BODY, Part.DISPATCH, Part.SHARED, Part.SIGNATURE})
     plan = Plan(parts, repeats=2, starts=1, colds=1, queries=1, saves=1)
     figures = measure(bank, Workspace((), spots=SPOTS), plan)
     assert [len(figures.mimir[part]) for part in (Part.BODY, Part.SHARED, Part.SIGNATURE)] == [2, 2, 2]
-    assert len(list(rows(figures, plan))) == 5
+    assert len(list(rows(figures, plan))) == 6
     assert sources(bank) == before
 
 

@@ -1,5 +1,6 @@
 """Members, features, settings and the toolchain change under a running Indexer."""
 
+import json
 import shutil
 import subprocess
 
@@ -135,3 +136,14 @@ def test_sources_and_their_inputs_are_watched_but_no_target_directory(index, roo
         assert not watched.matters(root / name)
     assert watched.matters(root / "crates/new", is_directory=True)
     assert not watched.matters(root / "target", is_directory=True)
+
+
+def test_the_records_of_another_version_of_the_shim_are_not_read(index):
+    indexer = index(TWO | {"Cargo.toml": '[workspace]\nmembers = ["crates/app"]\nexclude = ["crates/store"]\n'})
+    assert indexed(indexer) == {"app::run"}
+    home = indexer.dump.parent
+    (record,) = home.glob("spool/store-*/invocation.json")
+    record.write_text('{"argv": []}')
+    stamp = json.loads((home / "stamp.json").read_text())
+    (home / "stamp.json").write_text(json.dumps(stamp | {"shim": "older", "extractor": "older"}))
+    assert indexed(index({})) == {"app::run"}

@@ -34,6 +34,7 @@ class Stamp(msgspec.Struct, frozen=True):
     root: str
     compiler: str
     extractor: str
+    shim: str  # a hash of the code that writes and reads the spool
 
 
 class Home:
@@ -81,8 +82,8 @@ class Home:
 
     def restamp(self, compiler: str) -> None:
         """Drop what another compiler, or another version of Mímir, left. Cargo itself tells options apart."""
-        old, new = disk.load(self.stamp, Stamp), Stamp(str(self.root), compiler, extractor_version())
-        if old is None or (old.root, old.compiler) != (new.root, new.compiler) or not self.spool.is_dir():
+        old, new = disk.load(self.stamp, Stamp), Stamp(str(self.root), compiler, extractor_version(), _shim_version())
+        if old is None or msgspec.structs.replace(old, extractor=new.extractor) != new or not self.spool.is_dir():
             self.stamp.unlink(missing_ok=True)
             for name in set(disk.names_in(self.path)) - {"lock", "workspaces", "toolchain.json", "project.json"}:
                 disk.remove(self.path / name)
@@ -122,6 +123,11 @@ class Home:
 def interpreter() -> str:
     """For the shim, which needs no virtual environment."""
     return os.path.realpath(sys.executable)
+
+
+@functools.cache
+def _shim_version() -> str:
+    return disk.digest(*((_PACKAGE / name).read_bytes() for name in ("shim.py", "spool.py")))
 
 
 @functools.cache
