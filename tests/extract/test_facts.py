@@ -168,3 +168,16 @@ def test_modules_that_the_root_globs_and_that_import_from_it_are_not_tried_in_ev
         edges = files.read_table(indexer.dump, indexer.run().stems[0], "edges").to_pylist()
     users = {row["source"] for row in edges if row["kind"] == "USES_TYPE" and row["target"] == f"{STORE}Range#"}
     assert len(users) == 40
+
+
+def test_a_callee_that_the_source_does_not_settle_is_counted_and_not_guessed(tmp_path):
+    text = """
+    trait Shows { type Shown; }
+    const _: () = { struct Inner; impl Inner { fn new() {} } impl Shows for u8 { type Shown = Inner; } };
+    const _: () = { struct Inner; impl Inner { fn new() {} } fn across() { <u8 as Shows>::Shown::new() } };
+    """
+    with Indexer(write_files(tmp_path, {"Cargo.toml": manifest("twins"), "src/lib.rs": text})) as indexer:
+        stats = indexer.run().units[0]
+    assert stats.unresolved_callees == ["_::Inner::new in _.across()."]
+    edges = files.read_table(indexer.dump, stats.stem, "edges").to_pylist()
+    assert [edge for edge in edges if edge["kind"] == EdgeKind.CALLS] == []

@@ -236,7 +236,7 @@ class _Reader:
 
     def _choose(self, span: Span | None, options: list[Ty]) -> list[Ty]:
         unit = self.function.unit
-        return choose(unit.names, self.function.record.scope, self.out.placer, unit.anchor_of, span, options)
+        return choose(unit.names, self.function.key, self.out.placer, unit.anchor_of, span, options)
 
 
 def _is_closure(tail: str) -> bool:

@@ -1,10 +1,10 @@
 """Choosing among items that MIR prints alike, by what the source says at the site.
 
-Those are items of one name in different blocks of a body, in two versions of a crate, or in a crate and a module
-that share a name.
+Those are items of one name in different blocks of a body, in the unnamed consts of a module, in two versions of a
+crate, or in a crate and a module that share a name.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.tokens import is_identifier, plain
@@ -13,7 +13,8 @@ from mimir_wrapper.extract.names import Names
 from mimir_wrapper.extract.placing import Placer
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.decls import TYPES, VALUES
+from mimir_wrapper.facts.catalog import Catalog
+from mimir_wrapper.facts.decls import TYPES, VALUES, Alias, Function, Impl, Scope
 from mimir_wrapper.facts.types import Ty
 
 _EITHER = frozenset({t.EITHER})
@@ -21,23 +22,28 @@ _EITHER = frozenset({t.EITHER})
 
 def choose(
     names: Names,
-    scope: str,
+    function: str,
     placer: Placer,
     anchor_of: Callable[[str], Anchor | None],
     span: Span | None,
     options: list[Ty],
 ) -> list[Ty]:
-    own = placer.tokens(span)
-    if own is None:
-        return options
-    written = _written(names, scope, placer.file.words[own[0] : own[1] + 1])
+    """For a site in the body of `function`."""
+    catalog, own = names.catalog, placer.tokens(span)
+    if own is None:  # a macro wrote it
+        meant = list(_declared_around(names, function))
+    else:
+        meant = _written(names, function, placer.file.words[own[0] : own[1] + 1])
 
     def fit(option: Ty) -> tuple[int, bool, bool]:
         key = option.name if moniker.prefix(option.name) else next(iter(t.monikers(option)), "")
+        is_meant = key in meant or _self_type(catalog, key) in meant
+        if own is None:
+            return 0, is_meant, False
         return (
             _block_around(placer, anchor_of(key), own[0]),
-            key in written,
-            moniker.prefix(key) in map(moniker.prefix, written),
+            is_meant,
+            moniker.prefix(key) in map(moniker.prefix, meant),
         )
 
     def best(candidates: list[Ty]) -> list[Ty]:
@@ -47,16 +53,35 @@ def choose(
     return [t.rewrite(option, _EITHER, lambda either: t.either(best(list(either.args)))) for option in best(options)]
 
 
-def _written(names: Names, scope: str, words: list[str]) -> list[str]:
-    """What each path in these tokens leads to, as far as it leads through modules."""
-    found: list[str] = []
-    path: list[str] = []
+def _written(names: Names, function: str, words: list[str]) -> list[str]:
+    """What each path in these tokens leads to, as far as it leads through modules and aliases."""
+    catalog, path = names.catalog, list[str]()
+    scope = (catalog.get(function, Function) or Function()).scope
+    found = [_self_type(catalog, function)] * ("Self" in words)
     for before, word in zip(["", *words], words, strict=False):
         if is_identifier(word) and word != "as":
             path = [*(path or [""]), plain(word)] if before == "::" else [plain(word)]
-            key = names.resolve(scope, path, TYPES) or names.resolve(scope, path, VALUES)
-            found += [key] if key and not key.endswith("/") else []
-    return found
+            key = names.resolve(scope, path, TYPES) or names.resolve(scope, path, VALUES) or ""
+            alias = catalog.get(key, Alias)
+            found += [key, alias.target.name] if alias else [key]
+    return [key for key in found if moniker.prefix(key) and not key.endswith("/")]
+
+
+def _declared_around(names: Names, function: str) -> Iterator[str]:
+    """The items that the blocks around a function declare, unless one further in hides them."""
+    start = key = (names.catalog.get(function, Function) or Function()).scope
+    while (scope := names.catalog.get(key, Scope)) and scope.module != key:
+        if not key.startswith(function):  # of its own blocks, we cannot tell which the site is in
+            for name, meanings in scope.names.items():
+                items = (meaning for meaning in meanings if meaning.item)
+                yield from (each.item for each in items if names.resolve(start, [name], each.namespace) == each.item)
+        key = scope.outer
+
+
+def _self_type(catalog: Catalog, function: str) -> str:
+    record = catalog.get(function, Function)
+    impl = catalog.get(record.owner, Impl) if record else None
+    return impl.self_ty.name if impl else ""
 
 
 def _block_around(placer: Placer, anchor: Anchor | None, token: int) -> int:
