@@ -5,7 +5,7 @@ from collections.abc import Callable
 from mimir_wrapper.extract.declarations import Declarations
 from mimir_wrapper.extract.definitions import Def, Entry
 from mimir_wrapper.extract.names import Names
-from mimir_wrapper.extract.spelling import brief, last_name
+from mimir_wrapper.extract.spelling import brief, header_of
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import TYPES, VALUES, Crate, Function, Impl, Name, Trait
@@ -93,7 +93,7 @@ def _name_impl(declared: Declarations, entry: Entry, owner: Def) -> None:
     definition, signature = entry.definition, entry.signature
     record = declared.records.get(definition.moniker)
     subject = brief(signature.ty)
-    definition.header = [last_name(part) for part in (signature.ty, signature.trait) if part]
+    definition.header = header_of(signature)
     definition.name = f"impl {brief(signature.trait)} for {subject}" if signature.trait else f"impl {subject}"
     definition.label = (
         f"impl <{subject} as {brief(signature.trait)}>" if signature.trait else f"impl {definition.header[0]}"

@@ -1,22 +1,27 @@
-"""Where each definition stands in the source. An expansion has no positions, so there are two ways to tell.
+"""Where each definition stands in the source. An expansion has no positions, so there are three ways to tell.
 
-A definition with a body is found by the spans in its MIR. Any other is found by name, from the crate root down.
+A definition with a body is found by the spans in its MIR. Any other is found by name, from the crate root down, or
+else by its neighbours.
 """
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mimir_wrapper.compiler import cfg
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.mir import Span
+from mimir_wrapper.compiler.signatures import parse_signature
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import plain
+from mimir_wrapper.compiler.type_syntax import Unparsable
 from mimir_wrapper.compiler.wrappers import wrappers_in
 from mimir_wrapper.extract.anchors import Anchor, Template
 from mimir_wrapper.extract.definitions import Def
+from mimir_wrapper.extract.neighbours import Gap, Neighbours
 from mimir_wrapper.extract.sources import Sources
+from mimir_wrapper.extract.spelling import header_of
 from mimir_wrapper.facts import gate
 
 
@@ -29,6 +34,13 @@ class _Contents(NamedTuple):
     items: list[Item]
     folder: str = ""  # of the files of its modules
 
+    def holds(self, anchor: Anchor) -> bool:
+        """Not in a macro that is defined here, as that says nothing of where it is invoked."""
+        if anchor.floating or anchor.file is not self.file or not self.first <= anchor.name_at <= self.last:
+            return False
+        around = self.file.items_at(anchor.name_at)
+        return not any(item.kind == "macro" and item.start >= self.first for item in around)
+
 
 class Locator:
     def __init__(self, defs: list[Def], sources: Sources, root_file: SourceFile, options: frozenset[str]) -> None:
@@ -36,6 +48,7 @@ class Locator:
         self.anchors: dict[int, Anchor] = {0: Anchor(root_file, 0, len(root_file.tokens.starts) - 1, 0, generated=True)}
         self._contents = {0: _whole(root_file, posixpath.dirname(root_file.name))}
         self._named: dict[int, dict[tuple[str, str], list[Item]]] = {}
+        self._neighbours: dict[int, Neighbours] = {}
         self.wrappers = wrappers_in(sources.files.values())
         self._included: list[SourceFile] = []  # by `include!`
         self.children: dict[int, list[int]] = defaultdict(list)
@@ -77,11 +90,14 @@ class Locator:
         for place in written:
             if anchor := self._in_invocation(number, place[0], _calls_around(*place), template, macro):
                 return anchor
-        anchor = self._by_invocation(number, template, macro)
+        anchor = self._in_invocation(number, *self._calls_beside(number), template, macro)
         return anchor or (_at_item(file, item, in_definition=True) if file.name in self.sources.files else None)
 
     def locate_rest(self) -> None:
         """Call once `anchors` holds all that `by_spans` found."""
+        self._neighbours.clear()
+        for number in [number for number in self._contents if self.anchors[number].floating]:
+            del self.anchors[number], self._contents[number]  # a module, which now has more neighbours
         for number in range(1, len(self.defs)):
             self._locate(number)
 
@@ -112,7 +128,8 @@ class Locator:
     def _locate(self, number: int) -> None:
         definition = self.defs[number]
         if number not in self.anchors:
-            self.anchors[number] = self._by_name(number) or self._by_macro(number) or self._at_parent(number)
+            found = self._by_name(number) or self._by_macro(number) or self._by_neighbours(number)
+            self.anchors[number] = found or self._at_parent(number)
         if number in self._contents:
             return
         anchor, outer = self.anchors[number], self._contents[definition.parent]
@@ -138,6 +155,8 @@ class Locator:
         contents, key = self._contents[definition.parent], (definition.keyword, definition.name)
         if definition.keyword == "impl":
             return self._impl(number, contents)
+        if definition.name == "_":  # had it been written out, a span would have led to it
+            return None
         if definition.parent not in self._named:
             table = self._named[definition.parent] = defaultdict(list)
             enabled = [item for item in contents.items if not self.is_off(contents.file, item.keyword)]
@@ -146,7 +165,8 @@ class Locator:
         if items := self._named[definition.parent].get(key):
             siblings = self.children[definition.parent] if len(items) > 1 else [number]
             rank = [n for n in siblings if (self.defs[n].keyword, self.defs[n].name) == key].index(number)
-            in_definition = self.anchors[definition.parent].in_definition
+            parent = self.anchors[definition.parent]
+            in_definition = parent.in_definition and parent.file is contents.file
             return _at_item(contents.file, items[min(rank, len(items) - 1)], in_definition=in_definition)
         for file in self._included if self.defs[definition.parent].keyword == "mod" else ():
             for item in file.items:
@@ -161,21 +181,21 @@ class Locator:
                 if anchor.item and len(around) > 1 and around[-2].kind == "impl":
                     return _at_item(anchor.file, around[-2], in_definition=anchor.in_definition)
                 return Anchor(anchor.file, anchor.first, anchor.last, anchor.first, generated=True)
-        names = set(self.defs[number].header)
-        for item in contents.items:
-            is_alike = item.kind == "impl" and names <= set(contents.file.words[item.keyword : item.body])
-            if is_alike and not self.is_off(contents.file, item.keyword):
-                return _at_item(contents.file, item)
+        file, gap = contents.file, self._around(number).gap(number)
+        for item in (item for item in contents.items if item.kind == "impl" and gap.touches(item.start, item.end)):
+            if _header(file, item) == self.defs[number].header and not self.is_off(file, item.keyword):
+                return _at_item(file, item)
         return None
 
     def _by_macro(self, number: int) -> Anchor | None:
         """A name in the arguments of an invocation beside it, or else in the definition of a macro invoked there."""
         definition = self.defs[number]
-        if definition.keyword == "impl" or self.anchors[definition.parent].floating:
+        if definition.keyword == "impl" or definition.name == "_" or self.anchors[definition.parent].floating:
             return None
-        if anchor := self._by_invocation(number, None, None):
+        contents, gap = self._contents[definition.parent], self._around(number).gap(number)
+        calls = [call for call in self._calls_beside(number)[1] if gap.touches(call.name_at, call.end)]
+        if anchor := self._in_invocation(number, contents.file, calls, None, None):
             return anchor
-        contents = self._contents[definition.parent]
         invoked = {call.name for call in contents.file.calls_between(contents.first, contents.last)}
         for file in self.sources.files.values() if invoked else ():
             for macro in file.macros:
@@ -186,18 +206,17 @@ class Locator:
                             return _at_item(file, item, in_definition=True)
         return None
 
-    def _by_invocation(self, number: int, template: Template | None, macro: str | None) -> Anchor | None:
+    def _calls_beside(self, number: int) -> tuple[SourceFile, list[MacroCall]]:
+        """Those that can have made it. While its parent has no place, they are those in the items of its module."""
         parent = self.defs[number].parent
         while parent not in self._contents:
             parent = self.defs[parent].parent
-        contents = self._contents[parent]
-        calls = [
-            call for call in contents.file.calls_between(contents.first, contents.last) if call.name not in STD_MACROS
-        ]
+        file, first, last, _, _ = self._contents[parent]
+        calls = [call for call in file.calls_between(first, last) if call.name not in STD_MACROS]
         if self.defs[parent].keyword == "mod":
-            depth = len(contents.file.items_at(contents.first)) if contents.first else 0
-            calls = [call for call in calls if len(contents.file.items_at(call.name_at)) <= depth + 1]
-        return self._in_invocation(number, contents.file, calls, template, macro)
+            depth = (len(file.items_at(first)) if last < len(file.words) else 0) + (parent != self.defs[number].parent)
+            calls = [call for call in calls if len(file.items_at(call.name_at)) <= depth]
+        return file, calls
 
     def _in_invocation(
         self, number: int, file: SourceFile, calls: Sequence[MacroCall], template: Template | None, macro: str | None
@@ -210,7 +229,7 @@ class Locator:
         for call in calls:
             words = [plain(word) for word in file.words[call.name_at + 2 : call.end]]
             skipped = max(0, after - call.name_at - 1)
-            is_named = definition.name in words[skipped:] and not definition.name.isdigit()
+            is_named = definition.name in words[skipped:] and not definition.name.isdigit() and definition.name != "_"
             if is_named and not self.is_off(file, call.name_at):
                 score = (call.name in leading, bool(owner.header) and owner.header[0] in words)
                 if best is None or score > best[0]:
@@ -238,18 +257,36 @@ class Locator:
         name_at = item.attributes[0] + 1 if item.attributes else item.keyword
         return Anchor(file, item.start, item.end, name_at, item, generated=True)
 
+    def _by_neighbours(self, number: int) -> Anchor | None:
+        definition = self.defs[number]
+        if self.anchors[definition.parent].floating:
+            return None
+        subjects = {name for each in self._family(number) for name in self.defs[each].header[:1]}
+        return self._around(number).maker(number, (definition.header[1:] or [definition.name])[0], subjects)
+
+    def _around(self, number: int) -> Neighbours:
+        parent = self.defs[number].parent
+        if parent not in self._neighbours:
+            contents, placed = self._contents[parent], {}
+            for child in (child for child in self.children[parent] if not self.defs[child].hidden):
+                named = None if child in self.anchors or self.defs[child].keyword == "impl" else self._by_name(child)
+                anchors = [named] if named else filter(None, map(self.anchors.get, self._family(child)))
+                if anchor := next(filter(contents.holds, anchors), None):
+                    placed[child] = anchor.name_at
+            whole = Gap(contents.first, contents.last)
+            self._neighbours[parent] = Neighbours(contents.file, whole, contents.items, placed)
+        return self._neighbours[parent]
+
+    def _family(self, number: int) -> Iterator[int]:
+        """It and all that it holds."""
+        todo = [number]
+        while todo:
+            yield (number := todo.pop())
+            todo += self.children.get(number, [])[::-1]
+
     def _at_parent(self, number: int) -> Anchor:
         """Never at the parent's name, where a cursor must mean the parent alone."""
-        definition = self.defs[number]
-        contents, parent = self._contents[definition.parent], self.anchors[definition.parent]
-        calls = [
-            call for call in contents.file.calls_between(contents.first, contents.last) if call.name not in STD_MACROS
-        ]
-        subject = set(definition.header[:1])
-        mentioning = [call for call in calls if subject & set(contents.file.words[call.name_at : call.end])]
-        if calls and not parent.floating:
-            call = (mentioning or calls)[0]
-            return Anchor(contents.file, call.name_at, call.end, call.name_at, generated=True, floating=True)
+        parent = self.anchors[self.defs[number].parent]
         at = parent.name_at if parent.generated else parent.item.keyword if parent.item else parent.first
         return Anchor(parent.file, parent.first, parent.last, at, generated=True, floating=True)
 
@@ -260,6 +297,13 @@ def _whole(file: SourceFile, folder: str) -> _Contents:
 
 def _at_item(file: SourceFile, item: Item, *, in_definition: bool = False) -> Anchor:
     return Anchor(file, item.start, item.end, item.name_at, item, in_definition=in_definition)
+
+
+def _header(file: SourceFile, item: Item) -> list[str]:
+    try:
+        return header_of(parse_signature(file.tokens, item))
+    except Unparsable:  # a macro's arguments need not be Rust
+        return []
 
 
 def _template(file: SourceFile, item: Item) -> Template:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from mimir_wrapper.compiler import type_syntax as syntax
+from mimir_wrapper.compiler.signatures import Signature
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.catalog import Catalog
 from mimir_wrapper.facts.types import UNIT, Ty
@@ -22,6 +23,11 @@ def last_name(term: Ty) -> str:
     while term.kind in (t.REF, t.PTR, syntax.DYN_TRAIT) and term.args:
         term = term.args[0]
     return term.args[-1].name if term.kind == syntax.PATH else brief(term)
+
+
+def header_of(impl: Signature) -> list[str]:
+    """The last names of its self type and its trait."""
+    return [last_name(part) for part in (impl.ty, impl.trait) if part]
 
 
 class Speller:

@@ -1,5 +1,6 @@
 """Writing a unit's tables. Each source file has its own record batches, and those of unchanged files are copied."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -80,7 +81,10 @@ def _rows(producer: Producer, placed: dict[int, Placed], numbers: list[int], fac
     for number in numbers:
         definition = locator.defs[number]
         product = producer.product(number, placed[number]) if number in placed else None
-        rows.add(definition, locator.anchors[number], product)
+        anchor = locator.anchors[number]
+        if product and placed[number].group.mark is None:  # its product is kept wherever the name goes
+            anchor = replace(anchor, floating=True)
+        rows.add(definition, anchor, product)
         for key in (*definition.uses, definition.implements):
             if (
                 key
