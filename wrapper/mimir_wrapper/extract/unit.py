@@ -13,11 +13,11 @@ from mimir_wrapper.extract import anchors, declaring, store
 from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
 from mimir_wrapper.extract.extras import Extras
 from mimir_wrapper.extract.grouping import Grouping
-from mimir_wrapper.extract.intake import Intake, dump_again, pending_folders, take_in
+from mimir_wrapper.extract.intake import Fresh, Intake, dump_again, pending_folders, take_in
 from mimir_wrapper.extract.locate import Locator
 from mimir_wrapper.extract.producing import Producer, basis_key, epoch, visible_tables
 from mimir_wrapper.extract.sources import Sources
-from mimir_wrapper.extract.store import State, Store
+from mimir_wrapper.extract.store import Dumped, State, Store
 from mimir_wrapper.extract.summary import unit_stats
 from mimir_wrapper.extract.tables import as_written, write_tables
 from mimir_wrapper.extract.world import World, stored_symbols
@@ -92,7 +92,7 @@ class _Update:
     def _is_untouched(self, intake: Intake) -> bool:
         """Whether cargo compiled it only because a body changed in a crate that it depends on."""
         world, state = self.world, self.state
-        if intake.fresh or intake.failed or intake.complete or state.failed:
+        if intake.oversized or intake.failed or intake.complete or state.failed:
             return False
         root = Path(world.job.root)
         if any(
@@ -100,7 +100,13 @@ class _Update:
         ):
             return False
         tables = visible_tables(world, stored_symbols(world.out, world.member.stem))
-        return (state.surroundings, state.epoch) == (declaring.surroundings(world), epoch(world, tables))
+        is_alike = (state.surroundings, state.epoch) == (declaring.surroundings(world), epoch(world, tables))
+        return is_alike and all(self._is_kept(root, each) for root, dumps in intake.fresh.items() for each in dumps)
+
+    def _is_kept(self, root: str, fresh: Fresh) -> bool:
+        """rustc also builds a body again when a declaration that it uses has only moved."""
+        group = self.state.committed.get(root)
+        return group is not None and fresh.texts.items() <= self.store.need(group.dumped, Dumped).texts.items()
 
     def _restamp(self, last: Stats, intake: Intake) -> Stats:
         self.state.compiled_ns = intake.started_ns
