@@ -6,6 +6,7 @@ the order in which macro expansion reached them, which is also the order of thei
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
 
@@ -40,11 +41,13 @@ class Owners:
         for name in names:
             for outer, anonymous, title, _ in _steps(name):
                 self._containers[outer, title].add(anonymous)
+        self._namesakes = cache(self._find_namesakes)  # a generated module can have thousands of impls
 
     def of(self, root: str, *, has_own_body: bool) -> int | None:
         places = [0]
         for outer, anonymous, title, number in _steps(root):
-            places = [child for parent in places for child in self._pick(parent, (outer, title), anonymous, number)]
+            spaces = (space for parent in places for space in self._namesakes(parent, (outer, title), anonymous))
+            places = [space[number] for space in spaces if number < len(space)]
         return next((place for place in places if self.defs[place].has_body or not has_own_body), None)
 
     def name_of(self, number: int) -> list[str]:
@@ -60,7 +63,8 @@ class Owners:
             number = definition.parent
         return segments
 
-    def _pick(self, parent: int, key: tuple[str, str], anonymous: tuple[str, ...], number: int) -> list[int]:
+    def _find_namesakes(self, parent: int, key: tuple[str, str], anonymous: tuple[str, ...]) -> list[list[int]]:
+        """The values and the types that one segment can mean, each in the order of their numbers."""
         candidates = self._children.get((parent, key[1]), [])
         containers = sorted({self.defs[child].container for child in candidates})
         if len(containers) > 1:
@@ -72,7 +76,7 @@ class Owners:
             candidates = [child for child in candidates if self.defs[child].container in chosen]
         values = [child for child in candidates if self.defs[child].keyword in _VALUE_KEYWORDS]
         types = [child for child in candidates if self.defs[child].keyword not in _VALUE_KEYWORDS]
-        return values[number : number + 1] + types[number : number + 1]
+        return [values, types]
 
 
 def _title(definition: Def) -> str:
