@@ -1,9 +1,13 @@
 """Measure Mímir against its speed targets: `python -m bench.speed FOLDER`. Exits with 1 if one is missed."""
 
 import argparse
+import compileall
 import sys
 from collections.abc import Iterable
 
+import mimir_graph
+import mimir_server
+import mimir_wrapper
 from bench.assemble import add_workspace_arguments, assemble
 from bench.catalog import WORKSPACES
 from bench.markdown import table
@@ -29,6 +33,9 @@ def main() -> int:
         parser.add_argument(f"--{option}", type=_count, help=f"{meaning} (default: {small}; large: {large})")
     args = parser.parse_args()
 
+    # pip does this for a wheel, but not for the editable install of the development environment.
+    for package in (mimir_wrapper, mimir_graph, mimir_server):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     measured, met = {}, True
     for name in args.workspaces:
         counts = {key: getattr(args, key) or defaults[name == "large"] for key, (defaults, _) in _COUNTS.items()}
