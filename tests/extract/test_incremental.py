@@ -108,7 +108,7 @@ def crate(tmp_path):
         def edit(text):
             (root / "src/lib.rs").write_text(text)
             stats = next(unit for unit in indexer.run().units if not unit.harness)
-            rows = files.read_table(indexer.dump, stats.stem, "spans").to_pylist()
+            rows = [row for row in files.read_table(indexer.dump, stats.stem, "spans").to_pylist() if row["target"]]
             return stats, {(row["source"].split()[-1], row["target"].split()[-1], row["start_line"]) for row in rows}
 
         yield edit
@@ -129,6 +129,34 @@ def test_a_new_declaration_parses_only_the_bodies_that_it_affects(crate):
     stats, sites = crate(SOURCE + "pub fn fourth() { third() }\n")
     assert (stats.parsed_bodies, stats.declarations_pass) == (1, True)
     assert ("fourth().", "third().", 12) in sites
+
+
+HOLDER = """
+macro_rules! hook { ($f:ident) => {{ static HOOK: fn() = $f; HOOK() }}; }
+pub fn holder() {
+    use crate::second as named;
+    named();
+    if true { third(); hook!(second) }
+    hook!(third);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "declares"),
+    [
+        ("    named();", "    third(); named();", False),
+        ("third(); hook!", "hook!", False),
+        ("second as", "third as", True),
+        ("hook!(second) }", "hook!(second); hook!(second) }", True),
+        ("hook!(third);", "let _ = || hook!(third);", True),
+        ("    use", "    #![allow(dead_code)]\n    use", True),
+    ],
+)
+def test_in_a_body_with_items_only_an_edit_around_those_declares(crate, old, new, declares):
+    crate(SOURCE + HOLDER)
+    stats, _ = crate(SOURCE + HOLDER.replace(old, new))
+    assert (stats.declarations_pass, stats.missing_bodies) == (declares, [])
 
 
 def test_a_type_error_leaves_its_body_its_last_facts_on_the_right_lines(crate):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness.workspaces import FIXTURES
-from mimir_wrapper.compiler import mir
+from mimir_wrapper.compiler import mir, skeleton
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import tokenize
 from mimir_wrapper.compiler.type_syntax import MAX_NESTING, Unparsable, parse_type
@@ -112,7 +112,8 @@ def test_mangled_source_gives_items_that_lie_in_it(seed):
     for _ in range(60):
         text = mangled(mangled(chance.choice(texts), chance), chance)
         file = SourceFile("lib.rs", text[: chance.randint(len(text) // 2, len(text))])
-        assert isinstance(file.skeleton, int)
+        assert isinstance(skeleton.of_file(file), int)
+        assert all(isinstance(skeleton.of_holder(file, item), int) for item in file.walk())
         gates = [item.gate for item in Outline(file, wrappers_in([file]), whole=True).items]
         assert [gate.parse(gate.text(each)) for each in gates] == gates
         assert all(

@@ -110,21 +110,6 @@ class SourceFile:
         calls = self.macro_calls
         return calls[bisect_left(calls, first, key=_position) : bisect_right(calls, last, key=_position)]
 
-    @cached_property
-    def skeleton(self) -> int:
-        """A hash of all that can declare something: all but function bodies, and of those what could hold an item."""
-        parts: list[str] = []
-        at = 0
-        for item in self.walk():
-            if item.kind == "macro" and item.start >= at:
-                parts += self.words[at : item.end + 1]
-                at = item.end + 1
-            elif item.kind == "fn" and item.body and item.body >= at and not item.children:
-                parts += self.words[at : item.body]
-                parts += sorted({call.name for call in self.calls_between(item.body, item.end)} - STD_MACROS)
-                at = item.end + 1
-        return xxhash.xxh3_64_intdigest(" ".join(parts + self.words[at:]).encode())
-
     def mentions(self, first: int, last: int) -> set[str]:
         return {word for word in set(self.words[first : last + 1]) - ITEM_KEYWORDS if is_identifier(word)}
 

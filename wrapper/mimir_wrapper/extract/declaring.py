@@ -6,10 +6,11 @@ from pathlib import Path
 import msgspec
 import xxhash
 
-from mimir_wrapper.extract import anchors
+from mimir_wrapper.compiler import skeleton
 from mimir_wrapper.extract.declarations import Declarations
-from mimir_wrapper.extract.definitions import Def
+from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
 from mimir_wrapper.extract.describe import describe
+from mimir_wrapper.extract.locate import Locator
 from mimir_wrapper.extract.product import Tally
 from mimir_wrapper.extract.sources import Sources
 from mimir_wrapper.extract.store import State, Store
@@ -34,7 +35,7 @@ def surroundings(world: World) -> str:
 
 def own_inputs(world: World, sources: Sources) -> str:
     """A hash of all that the unit's expansion depends on, but for the bodies of its functions."""
-    skeletons = [(name, file.skeleton) for name, file in sorted(sources.files.items())]
+    skeletons = [(name, skeleton.of_file(file)) for name, file in sorted(sources.files.items())]
     others = [item for item in sorted(sources.modified.items()) if item[0] not in sources.files]
     return hashed(surroundings(world), skeletons, others)
 
@@ -45,10 +46,27 @@ def library_stamp(world: World) -> str:
     return hashed(libraries, [path.stat().st_mtime_ns for path in world.member.plugins if path.exists()])
 
 
+def holders(locator: Locator) -> dict[str, dict[int, int]]:
+    """As `State.holders`. An item's rank holds for as long as its file's skeleton does."""
+    defs, by_file = locator.defs, defaultdict(set)
+    for number in {definition.parent for definition in defs if defs[definition.parent].keyword in BODY_KEYWORDS}:
+        if (anchor := locator.anchors[number]).item and not anchor.floating:
+            by_file[anchor.file].add(anchor.item)
+    return {
+        file.name: {rank: skeleton.of_holder(file, item) for rank, item in enumerate(file.walk()) if item in items}
+        for file, items in by_file.items()
+    }
+
+
 def is_current(state: State, inputs: str, sources: Sources) -> bool:
-    return state.declared_from == inputs and all(
-        mark.file in sources.files and anchors.find(mark, sources.files[mark.file]) for mark in state.holders
-    )
+    if state.declared_from != inputs:
+        return False
+    for name, known in state.holders.items():
+        file = sources.files[name]
+        items = enumerate(file.walk())
+        if {rank: skeleton.of_holder(file, item) for rank, item in items if rank in known} != known:
+            return False
+    return True
 
 
 def declare(world: World, state: State, store: Store, inputs: str) -> tuple[list[Def], SymbolTable] | None:

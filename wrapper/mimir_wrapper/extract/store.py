@@ -61,7 +61,7 @@ class State(msgspec.Struct):
     modified: dict[str, int] = {}  # of its inputs
     surroundings: str = ""  # a hash of its command line and of what it sees of other crates
     epoch: str = ""  # the declarations against which every Product was last checked
-    holders: list[Mark] = []  # the functions that have items in their bodies
+    holders: dict[str, dict[int, int]] = {}  # by file and rank among its items: those with items in their bodies
     losses: Tally = msgspec.field(default_factory=Tally)  # of the declarations pass
     libraries: list[str] = []
     committed: dict[str, Group] = {}  # as of rustc's last successful compile, to which its next one is relative

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from mimir_wrapper.extract import anchors, declaring, store
-from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
+from mimir_wrapper.extract import declaring, store
+from mimir_wrapper.extract.definitions import Def
 from mimir_wrapper.extract.extras import Extras
 from mimir_wrapper.extract.grouping import Grouping
 from mimir_wrapper.extract.intake import Fresh, Intake, dump_again, pending_folders, take_in
@@ -185,12 +185,7 @@ class _Update:
         state.surroundings = declaring.surroundings(world)
         is_test = world.compile.is_harness or world.job.kind in ("test", "bench")
         write_tables(state, producer, grouping.placed, extras, is_test=is_test, declared=self.declared)
-        holders = {
-            definition.parent for definition in self.defs if self.defs[definition.parent].keyword in BODY_KEYWORDS
-        }
-        state.holders = [
-            anchors.mark(anchor) for n in sorted(holders) if (anchor := locator.anchors[n]).item and not anchor.floating
-        ]
+        state.holders = declaring.holders(locator)
         borrowed = [twin.get("state", State) for twin in producer.twins] if producer.borrowed else []
         libraries = {
             *state.libraries,
