@@ -20,6 +20,10 @@ def seen_in(erased: Ty) -> Ty:
     return ty(SEEN, "", demand.behind(erased).args)
 
 
+_NOTHING: list[object] = []
+_NOWHERE: dict[str, Outside] = {}
+
+
 @dataclass(slots=True)
 class Step:
     targets: list[str] = field(default_factory=list)
@@ -43,6 +47,12 @@ class Step:
     def add(self, found: Instance) -> None:
         self.targets.append(found.target)
         self.take(found.parts)
+
+    def seal(self) -> None:
+        """Once it is whole. There is one for each goal, and most of its lists are empty, so they share one."""
+        for name in ("targets", "goals", "possible", "flows", "fallback"):
+            setattr(self, name, getattr(self, name) or _NOTHING)
+        self.outside = self.outside or _NOWHERE
 
     def split(self, term: Ty) -> None:
         self.stands_for, self.variable = term, seen_in(term) if term.kind in (t.DYN, t.FN_PTR) else term

@@ -54,6 +54,7 @@ class Rules:
                 _RULES[goal.kind](self.solver, goal, step)
                 if self._by_bounds:
                     _never_guess(step)
+            step.seal()
         return step
 
     def _hand(self, inner: Step, step: Step) -> None:

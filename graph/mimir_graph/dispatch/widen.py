@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from mimir_graph.dispatch.analysis import Analysis
+from mimir_graph.dispatch.consulted import Consulted
 from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT
 from mimir_graph.dispatch.result import VIAS, Links, Widened, declarations_of
@@ -25,19 +27,24 @@ _DIRECT, _LIBRARY, _DROP = range(3)
 
 
 class Dispatcher:
-    """Keeps what it has derived from the declarations for as long as they stay the same."""
+    """Keeps what it has derived from the declarations for as long as those that it has read stay the same."""
 
     def __init__(self) -> None:
-        self._declarations: object = None
+        self._setting: object = None  # all that it rests on, but the units' own declarations
+        self._digests: dict[str, str] = {}  # of those, by stem
+        self._consulted: dict[str, Consulted] = {}
         self._rules: Rules | None = None
         self._terms: dict[str, Ty] = {}
         self._last: tuple[object, Widened] | None = None
 
     def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened:
         """`bodies` is None unless dependencies are among the units."""
-        declarations = dump, declarations_of(dump, units)
-        if self._rules is None or declarations != self._declarations:
-            self._rules, self._declarations, self._last = Rules(Solver(_catalog(dump, units))), declarations, None
+        setting = dump, declarations_of(dump, [msgspec.structs.replace(unit, declarations="") for unit in units])
+        rules, self._rules = self._rules, None  # until it is known that they hold
+        if rules is None or setting != self._setting or not self._renew(dump, units):
+            self._consulted, self._last = {}, None
+            rules = Rules(Solver(_catalog(dump, units, self._consulted)))
+        self._rules, self._setting, self._digests = rules, setting, {unit.stem: unit.declarations for unit in units}
         known = self._terms
         self._terms = {text: known.get(text) or demand.decode(text) for text in demands}
         terms = [self._terms[text] for text in demands]
@@ -48,6 +55,11 @@ class Dispatcher:
             widened = _Closure(Analysis(self._rules, terms, bodies), terms).widened()
             self._last = asked, _doubt_shared(widened, terms, bodies, self._rules.solver.catalog) if bodies else widened
         return self._last[1]
+
+    def _renew(self, dump: Path, units: Sequence[Stats]) -> bool:
+        changed = (unit.stem for unit in units if unit.declarations != self._digests[unit.stem])
+        read = (stem for stem in changed if stem in self._consulted)
+        return all(self._consulted[stem].renew(SymbolTable.read(dump, stem)) for stem in read)
 
 
 def _both_ways(term: Ty) -> Ty:
@@ -72,7 +84,7 @@ def _doubt_shared(widened: Widened, terms: list[Ty], bodies: Bodies, catalog: Ca
     )
 
 
-def _catalog(dump: Path, units: Sequence[Stats]) -> Catalog:
+def _catalog(dump: Path, units: Sequence[Stats], consulted: dict[str, Consulted]) -> Catalog:
     stems: dict[str, list[str]] = defaultdict(list)
     for unit in sorted(units, key=lambda unit: (not unit.harness, unit.stem)):
         stems[moniker.root(unit.package, unit.version, unit.kind, unit.crate)].append(unit.stem)
@@ -84,7 +96,7 @@ def _catalog(dump: Path, units: Sequence[Stats]) -> Catalog:
         if prefix in LANG_PREFIXES:
             return [lang_table(LANG_PREFIXES[prefix])]
         if prefix in stems:
-            return [SymbolTable.read(dump, stem) for stem in stems[prefix]]
+            return [consulted.setdefault(stem, Consulted(SymbolTable.read(dump, stem))) for stem in stems[prefix]]
         tables = (SymbolTable.read(dump / LIBRARY_DIR, stem) for stem in libraries[moniker.split(prefix)[1]])
         return [table for table in tables if table.crate.prefix == prefix]
 

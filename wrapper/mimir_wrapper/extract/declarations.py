@@ -14,6 +14,7 @@ from mimir_wrapper.extract.names import Names
 from mimir_wrapper.extract.written import Context, Written
 from mimir_wrapper.facts import decls
 from mimir_wrapper.facts import types as t
+from mimir_wrapper.facts.catalog import impl_indexes_among
 from mimir_wrapper.facts.decls import Adt, Alias, Crate, Field, Function, Generic, Impl, Index, Record, Trait, Variant
 from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, ty
@@ -47,8 +48,8 @@ class Declarations:
             self._begin(self._numbers[key])
         return self.records.get(key)
 
-    def all_keys(self) -> Iterable[str]:
-        return self.records
+    def impl_indexes(self) -> Iterable[str]:
+        return impl_indexes_among(self.records)
 
     def finish(self) -> None:
         for entry in self.entries[1:]:

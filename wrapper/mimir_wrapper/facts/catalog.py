@@ -23,7 +23,8 @@ class Symbols(Protocol):
 
     def get(self, key: str) -> Record | None: ...
 
-    def all_keys(self) -> Iterable[str]: ...
+    def impl_indexes(self) -> Iterable[str]:
+        """The key of the index of each trait that the crate implements."""
 
 
 class SymbolTable:
@@ -39,6 +40,10 @@ class SymbolTable:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {key: row for row, key in enumerate(self.table["key"].to_pylist())}
+
+    @cached_property
+    def _impl_indexes(self) -> list[str]:
+        return impl_indexes_among(self._rows)
 
     @classmethod
     def read(cls, folder: Path, stem: str) -> "SymbolTable":
@@ -59,8 +64,8 @@ class SymbolTable:
     def digest(self) -> str:
         return xxhash.xxh3_64_hexdigest(self.to_bytes())
 
-    def all_keys(self) -> Iterable[str]:
-        return self._rows
+    def impl_indexes(self) -> Iterable[str]:
+        return self._impl_indexes
 
     def text(self, key: str) -> str:
         row = self._rows.get(key)
@@ -71,6 +76,11 @@ class SymbolTable:
         if record is None and key in self._rows:
             record = self._records[key] = decls.decode(self.text(key))
         return record
+
+
+def impl_indexes_among(keys: Iterable[str]) -> list[str]:
+    start = decls.impls_key("")
+    return [key for key in keys if key.startswith(start)]
 
 
 def symbols_batch(records: Mapping[str, Record]) -> pa.RecordBatch:
@@ -141,7 +151,7 @@ class Catalog:
     def trait_impls_for(self, adt: str) -> list[Impl]:
         """Those in its own crate, of all traits."""
         home = moniker.prefix(adt)
-        keys = {key for table in self.tables(home) for key in table.all_keys() if key.startswith(decls.impls_key(""))}
+        keys = {key for table in self.tables(home) for key in table.impl_indexes()}
         return [impl for key in sorted(keys) for impl in self.indexed(key, [home], [adt]).values()]
 
     def is_local(self, key: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from sys import intern
 from typing import Any
 
 # Types whose outermost shape is known. In brackets: name; arguments.
@@ -145,4 +146,5 @@ def to_json(term: Ty) -> list[Any]:
 
 
 def from_json(value: list[Any]) -> Ty:
-    return ty(value[0], value[1], tuple(map(from_json, value[2:])))
+    # The decoder has made new strings, and the term would keep them.
+    return ty(intern(value[0]), intern(value[1]), tuple(map(from_json, value[2:])))
