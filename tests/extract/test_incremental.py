@@ -11,6 +11,7 @@ import pytest
 
 from extract.editing import Workspace
 from harness.workspaces import manifest, write_files
+from mimir_wrapper.driver.extraction import Extraction
 from mimir_wrapper.facts import files
 from mimir_wrapper.facts.schema import TABLES
 from mimir_wrapper.indexer import Cancelled, Indexer, Options
@@ -171,6 +172,21 @@ def test_an_edit_made_while_the_build_was_broken_can_be_undone(crate):
     stats, sites = crate(SOURCE)
     assert not stats.failed
     assert ("second().", "third().", 8) in sites
+
+
+@pytest.mark.parametrize("is_complete", [False, True])
+@pytest.mark.parametrize("between", ["pub fn broken() { missing() }\n", ""])
+def test_dumps_that_waited_are_not_read_against_later_text(crate, monkeypatch, tmp_path, between, is_complete):
+    edited = SOURCE.replace("    third();\n", "    third();\n    second();\n")
+    if is_complete:
+        shutil.rmtree(next(tmp_path.glob("target/mimir/spool/doors-*/incremental")))
+    with monkeypatch.context() as patch:  # as when a run is cancelled after the compile
+        patch.setattr(Extraction, "request", lambda *_: None)
+        crate(edited)
+    crate("\n" + edited + between)
+    stats, sites = crate(edited)
+    assert not stats.failed
+    assert {site[1:] for site in sites if site[0] == "second()."} == {("third().", 8), ("second().", 9)}
 
 
 def test_a_syntax_error_keeps_every_fact_and_the_text_that_they_refer_to(crate):

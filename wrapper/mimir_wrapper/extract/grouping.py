@@ -92,7 +92,12 @@ class Grouping:
         kept_anchor = self._find(old) if old else None
         anchor = self._by_spans(number, fresh.texts) if "" in fresh.texts or kept_anchor is None else kept_anchor
         changed = anchor is not None and self.sources.modified.get(anchor.file.name, 0) >= fresh.started_ns
-        self.is_doubtful |= changed and fresh.started_ns != self.intake.started_ns
+        if changed and fresh.started_ns != self.intake.started_ns:
+            # Its spans are of a text that is gone. What we had before serves only until the next success.
+            self.is_doubtful = True
+            if old:
+                self.state.overlay.setdefault(root, self.state.committed.pop(root))
+            return
         texts, lines = dict(fresh.texts), {}
         # A change elsewhere can have some bodies of a function built again, and not others.
         if old and kept_anchor == anchor and (_lacks_closure(texts) or ("" not in texts and old.has_own_body)):

@@ -152,6 +152,8 @@ class _Update:
             raise _Overtaken
 
     def _needs_all(self, grouping: Grouping) -> bool:
+        if len(self.folders) > 1 and grouping.is_doubtful and not grouping.intake.failed:
+            return True
         if grouping.intake.complete:
             changed = max(self.sources.modified.values(), default=0)
             return not self.last and grouping.intake.started_ns < changed <= time.time_ns() and bool(self.folders)
