@@ -152,13 +152,15 @@ class _Update:
             raise _Overtaken
 
     def _needs_all(self, grouping: Grouping) -> bool:
-        if len(self.folders) > 1 and grouping.is_doubtful and not grouping.intake.failed:
+        intake = grouping.intake
+        is_one_full_dump = intake.complete and len(self.folders) <= 1  # another would leave the same doubts
+        if grouping.is_doubtful and not intake.failed and not is_one_full_dump:
             return True
-        if grouping.intake.complete:
+        if intake.complete:
             changed = max(self.sources.modified.values(), default=0)
-            return not self.last and grouping.intake.started_ns < changed <= time.time_ns() and bool(self.folders)
+            return not self.last and intake.started_ns < changed <= time.time_ns() and bool(self.folders)
         lacking = {self.defs[number].moniker for number in grouping.missing() + grouping.incomplete()}
-        return not grouping.intake.failed and (grouping.is_doubtful or not lacking <= set(self.state.absent))
+        return not intake.failed and not lacking <= set(self.state.absent)
 
     def _keep_all(self) -> Stats | None:
         self.state = self.store.get("state", State) or State()
