@@ -12,7 +12,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from mimir_graph.questions.effect_table import PANICS_FILE, family
+from mimir_graph.queries.support.effect_table import PANICS_FILE, family
 
 SECTION = re.compile(
     r"^\s*/// #+ Panics\n(?P<text>(?:\s*///(?! #).*\n)*)(?s:.*?)^\s*(?P<public>pub )?(?:\w+ )*fn (?P<name>\w+)", re.M

@@ -16,13 +16,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from mimir_wrapper.extract.declarations import Declarations
-from mimir_wrapper.extract.describe import name_all, public_paths
-from mimir_wrapper.extract.names import Names
+from mimir_wrapper.extract.collect.declarations import Declarations
+from mimir_wrapper.extract.collect.describe import name_all, public_paths
+from mimir_wrapper.extract.resolve.names import Names
 from mimir_wrapper.facts import files
-from mimir_wrapper.facts.catalog import LANG_CRATES, LANG_DIR, Catalog, lang_prefix, symbols_batch
 from mimir_wrapper.facts.decls import Crate
 from mimir_wrapper.facts.schema import SYMBOLS
+from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR, Catalog, lang_prefix, symbols_batch
 
 # Nine tenths of core's text, and nothing in them takes a user's type.
 SKIPPED_MODULES = frozenset({"core_arch", "core_simd", "simd", "std_float", "backtrace_rs"})

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.accuracy.identify import Node
-from mimir_graph.lenses.reach import reach
+from mimir_graph.facts import EDGE, HOW, VIAS, Flag
 from mimir_graph.links import links_from_bodies
-from mimir_graph.load.facts import EDGE, HOW, VIAS, Flag
-from mimir_graph.loader import Loader
+from mimir_graph.load.loader import Loader
+from mimir_graph.queries.reach import reach
 from mimir_graph.results import Direction, Span, Symbol
 from mimir_wrapper.facts.kinds import EdgeKind, Via
 from mimir_wrapper.facts.stats import Stats

@@ -11,7 +11,7 @@ from bench.catalog import WORKSPACES
 from bench.markdown import table
 from bench.questions.judge import judge
 from bench.questions.timing import timings
-from mimir_graph.loader import Loader
+from mimir_graph.load.loader import Loader
 from mimir_wrapper.indexer import Indexer
 
 

@@ -12,10 +12,10 @@ from bench.accuracy.check import Measure
 from bench.catalog import Workspace
 from bench.questions.probes import Test, probe
 from bench.questions.removal import remove
-from mimir_graph.lenses.places import defined_at
-from mimir_graph.load.facts import Flag
-from mimir_graph.questions.dead import Reason, dead
-from mimir_graph.questions.tests import tests
+from mimir_graph.facts import Flag
+from mimir_graph.queries.dead import Reason, dead
+from mimir_graph.queries.support.places import defined_at
+from mimir_graph.queries.tests import tests
 from mimir_graph.results import Position, Symbol
 from mimir_graph.snapshot import Snapshot
 

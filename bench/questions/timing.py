@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 import msgspec
 import numpy as np
 
-from mimir_graph.loader import Loader
-from mimir_graph.questions.rules import RULES_FILE
-from mimir_server.answers.asking import ask
-from mimir_server.answers.view import View
+from mimir_graph.load.loader import Loader
+from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_server.indexing.published import Published
+from mimir_server.requests.support.asking import ask
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Documents
 from mimir_wrapper.indexer import Options
 

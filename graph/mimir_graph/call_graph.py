@@ -16,7 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from mimir_graph.dispatch.result import Widened
-from mimir_graph.load.facts import EDGE, HOW, KIND, UNKNOWN, Facts, Flag
+from mimir_graph.facts import EDGE, HOW, KIND, UNKNOWN, Facts, Flag
 from mimir_graph.room.index import Index, Ints, Mask, marked
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Via
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.load.facts import EDGE, HOW, KIND, Flag, Rows
+from mimir_graph.call_graph import Web
+from mimir_graph.facts import EDGE, HOW, KIND, Flag, Rows
 from mimir_graph.room.index import Index, Ints, Mask, among, pairs
 from mimir_graph.snapshot import Snapshot, per_snapshot
-from mimir_graph.web import Web
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Via
 
 

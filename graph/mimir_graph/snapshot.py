@@ -14,13 +14,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mimir_graph.call_graph import Web, weave
 from mimir_graph.dispatch.result import Widened
 from mimir_graph.errors import BadQuestion
-from mimir_graph.load.facts import KIND, NODE_KINDS, UNKNOWN, Facts, Flag, key_of
-from mimir_graph.needs import not_compiled
+from mimir_graph.facts import KIND, NODE_KINDS, UNKNOWN, Facts, Flag, key_of
 from mimir_graph.results import Span, Symbol
 from mimir_graph.room.index import Index, Ints, Mask
-from mimir_graph.web import Web, weave
+from mimir_graph.unmet_cfg import not_compiled
 from mimir_wrapper.facts.build import Build
 from mimir_wrapper.facts.files import BadFactFile
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind

@@ -1,12 +1,12 @@
 """Why an item is not compiled, in words."""
 
-from mimir_wrapper.facts import gate
-from mimir_wrapper.facts.gate import NEVER, Gate
+from mimir_wrapper.facts import cfg_predicate
+from mimir_wrapper.facts.cfg_predicate import NEVER, Gate
 
 
 def not_compiled(unmet: str) -> str:
     """`not compiled: needs feature tls and cfg(windows)`"""
-    needed = gate.parse(unmet)
+    needed = cfg_predicate.parse(unmet)
     return "not compiled: its cfg is never true" if needed == NEVER else f"not compiled: needs {_words(needed)}"
 
 
@@ -15,5 +15,5 @@ def _words(needed: Gate) -> str:
         parts = [f"({_words(part)})" if part.head in ("all", "any") else _words(part) for part in needed.parts]
         return (" and " if needed.head == "all" else " or ").join(parts)
     is_negated = needed.head == "not"
-    feature = gate.feature_name((needed.parts[0] if is_negated else needed).head)
-    return f"cfg({gate.text(needed)})" if feature is None else f"feature {feature}{' off' * is_negated}"
+    feature = cfg_predicate.feature_name((needed.parts[0] if is_negated else needed).head)
+    return f"cfg({cfg_predicate.text(needed)})" if feature is None else f"feature {feature}{' off' * is_negated}"

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import pytest
 
-from extract.test_incremental import facts
 from harness.client import Client, ResponseError, at, source_lines
 from harness.workspaces import manifest, write_files
 from mimir_wrapper.facts import files
 from mimir_wrapper.indexer import Indexer, Options
+from wrapper.extract.test_incremental import facts
 
 LIB = "net/src/lib.rs"
 

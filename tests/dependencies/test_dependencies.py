@@ -7,12 +7,12 @@ import pytest
 
 from harness.client import Client, ResponseError
 from harness.workspaces import copy_workspace
-from mimir_graph.lenses.calls import callers
-from mimir_graph.lenses.lookup import find
-from mimir_graph.loader import Loader
-from mimir_graph.questions.dead import dead
-from mimir_graph.questions.effects import effect_summary
-from mimir_graph.questions.path import path
+from mimir_graph.load.loader import Loader
+from mimir_graph.queries.calls import callers
+from mimir_graph.queries.dead import dead
+from mimir_graph.queries.effects import effect_summary
+from mimir_graph.queries.path import path
+from mimir_graph.queries.support.lookup import find
 from mimir_server.cli import run
 from mimir_wrapper.facts.files import read_table
 from mimir_wrapper.indexer import Indexer, Options

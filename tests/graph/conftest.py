@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from harness.workspaces import copy_workspace
-from mimir_graph.lenses.lookup import find
-from mimir_graph.loader import Loader
+from mimir_graph.load.loader import Loader
+from mimir_graph.queries.support.lookup import find
 from mimir_wrapper.indexer import Indexer
 
 

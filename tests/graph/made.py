@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from mimir_graph.dispatch.result import VIAS, Links, Widened
-from mimir_graph.loader import Loader
+from mimir_graph.load.loader import Loader
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.files import write_batches, write_stats
 from mimir_wrapper.facts.schema import TABLES

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from graph.made import id_of, random_program
-from mimir_graph.lenses import counts
-from mimir_graph.lenses.calls import callees, callers
-from mimir_graph.lenses.lookup import by_moniker
-from mimir_graph.lenses.reach import reach
-from mimir_graph.questions import tests as testing
-from mimir_graph.questions.cycles import cycles
-from mimir_graph.questions.path import path
+from mimir_graph.queries import counts
+from mimir_graph.queries import tests as testing
+from mimir_graph.queries.calls import callees, callers
+from mimir_graph.queries.cycles import cycles
+from mimir_graph.queries.path import path
+from mimir_graph.queries.reach import reach
+from mimir_graph.queries.support.lookup import by_moniker
 from mimir_graph.results import Direction
 from mimir_graph.room import kernels
 from mimir_graph.room.blas import pattern

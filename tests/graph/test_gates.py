@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from mimir_graph.questions.check import check
-from mimir_graph.questions.rules import BadRules, parse_rules, read_rules
+from mimir_graph.queries.check import check
+from mimir_graph.queries.support.rules import BadRules, parse_rules, read_rules
 
 GATES = "engine::gates"
 

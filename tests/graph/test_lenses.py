@@ -3,14 +3,14 @@
 import pytest
 
 from mimir_graph.errors import AmbiguousSymbol, BadQuestion, UnknownSymbol
-from mimir_graph.lenses import places
-from mimir_graph.lenses.calls import callees, callers, site_targets
-from mimir_graph.lenses.counts import caller_count
-from mimir_graph.lenses.fields import field_access, writers
-from mimir_graph.lenses.lookup import find
-from mimir_graph.lenses.mir import mir
-from mimir_graph.lenses.picture import neighbourhood
-from mimir_graph.lenses.reach import reach
+from mimir_graph.queries.calls import callees, callers, site_targets
+from mimir_graph.queries.counts import caller_count
+from mimir_graph.queries.fields import field_access, writers
+from mimir_graph.queries.mir import mir
+from mimir_graph.queries.neighbourhood import neighbourhood
+from mimir_graph.queries.reach import reach
+from mimir_graph.queries.support import places
+from mimir_graph.queries.support.lookup import find
 from mimir_graph.results import Direction, Position
 
 LINKS = "engine/src/links.rs"

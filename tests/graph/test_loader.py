@@ -7,14 +7,14 @@ import pytest
 
 from graph.made import MadeDispatch, MadeUnit, id_of, load
 from harness.workspaces import manifest, write_files
-from mimir_graph.dispatch.kept import KEPT_FILE, KeptDispatcher
-from mimir_graph.dispatch.widen import Dispatcher
+from mimir_graph.dispatch.cache import KEPT_FILE, KeptDispatcher
+from mimir_graph.dispatch.dispatcher import Dispatcher
 from mimir_graph.errors import UnknownSymbol
-from mimir_graph.lenses.calls import callees, callers
-from mimir_graph.lenses.counts import reach_count
-from mimir_graph.lenses.lookup import by_moniker, find
-from mimir_graph.lenses.places import lensed
-from mimir_graph.loader import Loader
+from mimir_graph.load.loader import Loader
+from mimir_graph.queries.calls import callees, callers
+from mimir_graph.queries.counts import reach_count
+from mimir_graph.queries.support.lookup import by_moniker, find
+from mimir_graph.queries.support.places import lensed
 from mimir_wrapper.facts.files import table_path
 from mimir_wrapper.indexer import Indexer
 

@@ -4,14 +4,14 @@ from itertools import pairwise
 
 import pytest
 
-from mimir_graph.lenses.lookup import find
-from mimir_graph.questions import tests as testing
-from mimir_graph.questions.clones import clones, clones_of, same_shape
-from mimir_graph.questions.cycles import cycles
-from mimir_graph.questions.dead import Reason, dead
-from mimir_graph.questions.effects import effect_summary, effects
-from mimir_graph.questions.impact import impact
-from mimir_graph.questions.path import path
+from mimir_graph.queries import tests as testing
+from mimir_graph.queries.clones import clones, clones_of, same_shape
+from mimir_graph.queries.cycles import cycles
+from mimir_graph.queries.dead import Reason, dead
+from mimir_graph.queries.effects import effect_summary, effects
+from mimir_graph.queries.impact import impact
+from mimir_graph.queries.path import path
+from mimir_graph.queries.support.lookup import find
 
 
 def route(hops):

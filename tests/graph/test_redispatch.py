@@ -3,10 +3,10 @@
 import pytest
 
 from harness.workspaces import manifest, write_files
-from mimir_graph.dispatch import widen
-from mimir_graph.lenses.calls import callees
-from mimir_graph.lenses.lookup import find
-from mimir_graph.loader import Loader
+from mimir_graph.dispatch import dispatcher
+from mimir_graph.load.loader import Loader
+from mimir_graph.queries.calls import callees
+from mimir_graph.queries.support.lookup import find
 from mimir_wrapper.indexer import Indexer
 
 SOURCE = """
@@ -34,8 +34,8 @@ def test_an_edit_to_a_declaration(tmp_path, monkeypatch, old, new, starts_over, 
         snapshot = loader.load(indexer.dump, indexer.run().stems)
         return {call.symbol.label for call in callees(snapshot, find(snapshot, "start")).items}
 
-    made, rules, kept = [], widen.Rules, Loader()
-    monkeypatch.setattr(widen, "Rules", lambda solver: made.append(solver) or rules(solver))
+    made, rules, kept = [], dispatcher.Rules, Loader()
+    monkeypatch.setattr(dispatcher, "Rules", lambda solver: made.append(solver) or rules(solver))
     with Indexer(write_files(tmp_path, {"Cargo.toml": manifest("jobs", "[lib]\ntest = false")})) as indexer:
         assert targets(kept, SOURCE) == {"Job::run"}
         assert targets(kept, SOURCE.replace(old, new)) == expected

@@ -5,7 +5,7 @@ import pytest
 from harness.client import Client, ResponseError, at
 from harness.shop import callers
 from mimir_server.lsp.server import HANDLERS
-from mimir_server.questions import METHODS
+from mimir_server.requests import METHODS
 
 INVALID_REQUEST, NOT_FOUND, INVALID_PARAMS, NOT_INITIALIZED, CANCELLED = -32600, -32601, -32602, -32002, -32800
 TAKE_PARAMETERS = [method for method in (*HANDLERS, *METHODS) if "/did" not in method and method != "mimir/doctor"]

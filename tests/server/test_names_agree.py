@@ -10,7 +10,7 @@ from mimir_server.annotations.lens_kinds import KINDS
 from mimir_server.cli import COMMANDS, parser
 from mimir_server.lsp.client import STATUS
 from mimir_server.lsp.server import HANDLERS
-from mimir_server.questions import METHODS, question
+from mimir_server.requests import METHODS, question
 from mimir_server.settings import SECTION, Settings
 
 ROOT = Path(__file__).parents[2]

@@ -13,20 +13,20 @@ import msgspec
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.check import Check, Interrupted
-from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.configuration import Configuration, configuration_of
-from mimir_wrapper.driver.discovery import MANIFEST, find_workspaces
-from mimir_wrapper.driver.extraction import DISK_FULL
 from mimir_wrapper.driver.home import Home, extractor_version
 from mimir_wrapper.driver.ledger import Ledger, is_intact, shared_files_in
-from mimir_wrapper.driver.options import Options
-from mimir_wrapper.driver.project import Project, current_project
 from mimir_wrapper.driver.report import Cancelled, Event, Failure, Progress, Report, SetupError, UnitReady
 from mimir_wrapper.driver.tidy import tidy
-from mimir_wrapper.driver.toolchain import Toolchain, current_toolchain
 from mimir_wrapper.driver.units import Catalog
 from mimir_wrapper.driver.watching import Watched, watched
-from mimir_wrapper.driver.workers import Workers
+from mimir_wrapper.driver.workers.extraction import DISK_FULL
+from mimir_wrapper.driver.workers.pool import Workers
+from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.driver.workspace.discovery import MANIFEST, find_workspaces
+from mimir_wrapper.driver.workspace.options import Options
+from mimir_wrapper.driver.workspace.project import Project, current_project
+from mimir_wrapper.driver.workspace.toolchain import Toolchain, current_toolchain
 from mimir_wrapper.facts.stats import Stats
 
 __all__ = [

@@ -11,10 +11,10 @@ from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.flows import Flows
 from mimir_graph.dispatch.goals import CHOSEN, SEEN, seen_in, widest
 from mimir_graph.dispatch.rules import Rules
-from mimir_wrapper.facts import demand
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.matching import compatible
 from mimir_wrapper.facts.types import ANY_TY, Ty
+from mimir_wrapper.traits import obligation
+from mimir_wrapper.traits.matching import compatible
 
 MAX_SPLITS = 4  # variables tried in one chain of goals; past it, the rest are widened
 MAX_GROWTH = 60  # terms that one type may put into a goal or projection that still has variables of its own
@@ -114,7 +114,7 @@ class Analysis:
         if value.kind in _HOLDERS:
             self._know(value, self._known[variable])
             self.flows.connect(variable, value)
-        elif variable.kind == demand.BEHIND and value.kind in (t.DYN, t.FN_PTR):  # an upcast, or a transmute
+        elif variable.kind == obligation.BEHIND and value.kind in (t.DYN, t.FN_PTR):  # an upcast, or a transmute
             self._know(seen_in(value), 0)
             self.flows.connect(variable, seen_in(value))
         else:
@@ -139,14 +139,14 @@ class Analysis:
                 self._watch(blocker, variable)
             else:
                 self.flows.seed(variable, ANY_TY)
-        elif variable.kind in (demand.BEHIND, SEEN):
+        elif variable.kind in (obligation.BEHIND, SEEN):
             self._join_alike(variable)
 
     def _join_alike(self, variable: Ty) -> None:
         """`dyn Fn(T)` in generic code may be the `dyn Fn(u8)` of other code, and the other way round."""
         erased = _unqualified(variable.args[0])
         family, is_open = (erased.kind, erased.name, len(erased.plain_args)), not erased.kinds.isdisjoint(t.UNKNOWN)
-        others = self._erased[SEEN if variable.kind == demand.BEHIND else demand.BEHIND, family]
+        others = self._erased[SEEN if variable.kind == obligation.BEHIND else obligation.BEHIND, family]
         for key in list(others) if is_open else (erased, None):
             for other in others.get(key, ()):
                 if compatible(erased, _unqualified(other.args[0])):

@@ -11,13 +11,15 @@ import msgspec
 import numpy as np
 import xxhash
 
+import mimir_graph
 import mimir_wrapper.facts
+import mimir_wrapper.traits
 from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.result import Links, Outside, Widened, declarations_of
 from mimir_wrapper.facts.stats import Stats
 
 if TYPE_CHECKING:
-    from mimir_graph.dispatch.widen import Dispatcher
+    from mimir_graph.dispatch.dispatcher import Dispatcher
 
 KEPT_FILE = "dispatch.msgpack"
 _TYPES = (np.int32, np.int32, np.int8) * 2 + (np.int32, np.int32)
@@ -42,7 +44,7 @@ class KeptDispatcher:
             return self._last[1]
         widened = _read(dump / KEPT_FILE, key)
         if widened is None:
-            from mimir_graph.dispatch.widen import Dispatcher
+            from mimir_graph.dispatch.dispatcher import Dispatcher
 
             self._dispatcher = self._dispatcher or Dispatcher()
             widened = self._dispatcher.widen(dump, units, demands, bodies)
@@ -72,5 +74,7 @@ def _write(path: Path, key: str, widened: Widened) -> None:
 
 @cache
 def _code_version() -> str:
-    sources = (*Path(__file__).parent.glob("*.py"), *Path(mimir_wrapper.facts.__file__).parent.glob("*.py"))
+    """A hash of all the code that dispatch could run."""
+    packages = (mimir_graph, mimir_wrapper.facts, mimir_wrapper.traits)
+    sources = [path for package in packages for path in Path(package.__path__[0]).rglob("*.py")]
     return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sorted(sources)))

@@ -6,12 +6,13 @@ Assumed: it calls only what its bounds and the trait objects in its signature al
 from collections.abc import Iterator
 
 from mimir_graph.dispatch.goals import CALLED, CHOSEN, EVERY, OBJECT, Step, unknown, widest
-from mimir_wrapper.facts import decls, demand, lang_items, moniker
+from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Trait
-from mimir_wrapper.facts.demand import Instance
-from mimir_wrapper.facts.solver import MAX_SIZE, Candidate, Solver
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, substitute, ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.obligation import Instance
+from mimir_wrapper.traits.solver import MAX_SIZE, Candidate, Solver
 
 
 def use(solver: Solver, goal: Ty, step: Step) -> None:
@@ -20,7 +21,7 @@ def use(solver: Solver, goal: Ty, step: Step) -> None:
     if trait is None or trait.auto or bound.name in (lang_items.COPY, lang_items.SIZED):
         return
     if bound.name in lang_items.RUN_TRAITS and subject.kind in (t.CLOSURE, t.FN, t.FN_PTR):
-        step.goals.append(ty(CALLED, "", (ty(demand.RUN, "", (subject,)),)))
+        step.goals.append(ty(CALLED, "", (ty(obligation.RUN, "", (subject,)),)))
         return
     if subject.kind == t.DYN and solver.object_bound(subject, bound.name):
         step.split(subject)
@@ -34,30 +35,32 @@ def use(solver: Solver, goal: Ty, step: Step) -> None:
         _use_impl(solver, bound, step)
     inherited = [solver.normalize(clause) for clause in solver.trait_bounds(bound)]
     step.take(
-        demand.library_parts(solver, [c for c in inherited if c.size < MAX_SIZE // 8 or c.args[0] is subject], t.UNIT)
+        obligation.library_parts(
+            solver, [c for c in inherited if c.size < MAX_SIZE // 8 or c.args[0] is subject], t.UNIT
+        )
     )
 
 
 def expose(solver: Solver, goal: Ty, step: Step) -> None:
     for part in t.walk(goal.args[0]):
         if part.kind in (t.CLOSURE, t.FN):
-            step.goals.append(ty(CALLED, "", (ty(demand.RUN, "", (part,)),)))
+            step.goals.append(ty(CALLED, "", (ty(obligation.RUN, "", (part,)),)))
         elif part.kind == t.ADT and solver.catalog.is_local(part.name):
-            step.goals.append(demand.drop(part))
+            step.goals.append(obligation.drop(part))
             for impl in solver.catalog.trait_impls_for(part.name):
                 if impl.trait and not solver.catalog.is_local(impl.trait.name):
-                    step.goals.append(demand.use(substitute(impl.trait, {})))
+                    step.goals.append(obligation.use(substitute(impl.trait, {})))
 
 
 def called_back(solver: Solver, bound: Ty, candidate: Candidate, step: Step) -> None:
     """Library code runs each method of a workspace impl, with generic arguments of its own choice."""
     impl, trait = candidate.impl, solver.catalog.get(bound.name, Trait)
-    step.flows.append(demand.flow(ty(CHOSEN, bound.name), bound.args[0]))
+    step.flows.append(obligation.flow(ty(CHOSEN, bound.name), bound.args[0]))
     for name, item in trait.items.items() if trait else ():
         if (name in impl.items or solver.catalog.is_local(item)) and (
-            call := demand.trait_call(solver, item, bound.args)
+            call := obligation.trait_call(solver, item, bound.args)
         ):
-            found = demand.selected(
+            found = obligation.selected(
                 solver, call._replace(own_args=(OUTSIDE_TY,) * len(call.function.params)), candidate
             )
             step.add(found)
@@ -68,7 +71,7 @@ def _use_impl(solver: Solver, bound: Ty, step: Step) -> None:
     subject, selection = bound.args[0], solver.select(bound)
     if selection.blocker and selection.blocker is not ANY_TY:
         step.split(selection.blocker)
-        step.possible.append(widest(demand.use(bound)))
+        step.possible.append(widest(obligation.use(bound)))
     elif len(selection.candidates) > 1 and t.ANY in bound.kinds:
         step.possible.append(ty(EVERY, "", (bound,)))
     else:
@@ -77,11 +80,11 @@ def _use_impl(solver: Solver, bound: Ty, step: Step) -> None:
                 called_back(solver, bound, candidate, step)
             else:
                 clauses = solver.instantiate(candidate.impl.bounds, candidate.values)
-                step.take(demand.library_parts(solver, clauses, subject))
+                step.take(obligation.library_parts(solver, clauses, subject))
         if not selection.candidates and bound.name == lang_items.CLONE:  # the compiler's own impls
-            inside = (demand.captured_by(subject.name),) if subject.kind == t.CLOSURE else subject.args
+            inside = (obligation.captured_by(subject.name),) if subject.kind == t.CLOSURE else subject.args
             clauses = [bound.with_args((part,)) for part in inside if subject.kind in (t.CLOSURE, t.TUPLE)]
-            step.take(demand.library_parts(solver, clauses, t.UNIT))
+            step.take(obligation.library_parts(solver, clauses, t.UNIT))
 
 
 def _library_choices(solver: Solver, found: Instance, first: int) -> Iterator[Ty]:
@@ -91,4 +94,4 @@ def _library_choices(solver: Solver, found: Instance, first: int) -> Iterator[Ty
         if bound.args[0].kind == t.PARAM and bound.args[0].name in own:
             blankets = solver.catalog.indexed(decls.impls_key(bound.name), [moniker.prefix(bound.name)], [""])
             for trait in [bound.name, *(clause.name for impl in blankets.values() for clause in impl.bounds)]:
-                yield demand.flow(t.variable(found.target, bound.args[0].name), ty(CHOSEN, trait))
+                yield obligation.flow(t.variable(found.target, bound.args[0].name), ty(CHOSEN, trait))

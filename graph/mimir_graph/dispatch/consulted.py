@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from mimir_wrapper.facts import decls
-from mimir_wrapper.facts.catalog import SymbolTable
 from mimir_wrapper.facts.decls import Record
+from mimir_wrapper.traits.catalog import SymbolTable
 
 
 class Consulted:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mimir_graph.load.facts import EDGE, HOW, Facts, Flag, key_of
+from mimir_graph.facts import EDGE, HOW, Facts, Flag, key_of
 from mimir_graph.room.index import Index, Ints, distinct, marked
 from mimir_wrapper.facts.kinds import EdgeKind, Via
 

@@ -2,28 +2,28 @@
 
 from mimir_graph.dispatch.goals import EVERY, OBJECT, Step, unknown, widest
 from mimir_graph.dispatch.result import Outside
-from mimir_wrapper.facts import demand, lang_items
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Function
-from mimir_wrapper.facts.demand import TraitCall
-from mimir_wrapper.facts.solver import Candidate, Solver
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.obligation import TraitCall
+from mimir_wrapper.traits.solver import Candidate, Solver
 
 
 def method(solver: Solver, goal: Ty, step: Step) -> None:
-    call = demand.trait_call(solver, goal.name, goal.args)
+    call = obligation.trait_call(solver, goal.name, goal.args)
     if call is None:
         return
     subject, runs = call.bound.args[0], call.bound.name in lang_items.RUN_TRAITS
     every = ty(EVERY, call.item, (widest(call.bound), *call.own_args))
     if runs and subject.kind in (t.CLOSURE, t.FN, t.FN_PTR):
-        step.goals.append(ty(demand.RUN, "", (subject,)))
+        step.goals.append(ty(obligation.RUN, "", (subject,)))
     elif subject.kind == t.DYN and solver.object_bound(subject, call.bound.name):
         step.split(subject)
         step.fallback = step.possible = [ty(OBJECT, "", (subject, goal))]
     elif subject.kind in t.UNKNOWN or subject.kind == t.OUTSIDE:
         if not solver.catalog.is_local(call.item):
-            step.take(demand.library_parts(solver, demand.own_bounds(solver, call), t.UNIT))
+            step.take(obligation.library_parts(solver, obligation.own_bounds(solver, call), t.UNIT))
         unknown(subject, every, step, widens=True)
     else:
         _select(solver, call, every, step)
@@ -44,10 +44,10 @@ def run(solver: Solver, goal: Ty, step: Step) -> None:
     elif callee.kind == t.FN_PTR or callee.kind in t.VARIABLES:
         step.split(callee)
     elif callee.kind == t.FN and (function := solver.catalog.get(callee.name, Function)):
-        if call := demand.trait_call(solver, callee.name, callee.args):
+        if call := obligation.trait_call(solver, callee.name, callee.args):
             step.goals.append(call.term)
         else:
-            step.add(demand.instance(solver, callee.name, function, callee.args))
+            step.add(obligation.instance(solver, callee.name, function, callee.args))
             if not solver.catalog.is_local(callee.name):
                 step.outside[callee.name] = Outside(
                     function.name, function.path, "::".join(function.path.split("::")[-2:])
@@ -63,16 +63,16 @@ def _select(solver: Solver, call: TraitCall, every: Ty, step: Step) -> None:
     for candidate in selection.candidates:
         _enter(solver, call, candidate, step)
     if not selection.candidates and not solver.catalog.is_local(call.item):
-        step.take(demand.library_parts(solver, [call.bound, *demand.own_bounds(solver, call)], t.UNIT))
+        step.take(obligation.library_parts(solver, [call.bound, *obligation.own_bounds(solver, call)], t.UNIT))
     elif selection.blocker:
         step.goals.append(every)
 
 
 def _enter(solver: Solver, call: TraitCall, candidate: Candidate, step: Step) -> None:
-    if inner := demand.forwarded(solver, call, candidate):
+    if inner := obligation.forwarded(solver, call, candidate):
         step.goals.append(inner.term)
         return
-    found = demand.selected(solver, call, candidate)
+    found = obligation.selected(solver, call, candidate)
     if found.function.is_value and not solver.catalog.is_local(found.target):
         return
     step.add(found)

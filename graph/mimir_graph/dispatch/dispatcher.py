@@ -16,12 +16,13 @@ from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT
 from mimir_graph.dispatch.result import VIAS, Links, Widened, declarations_of
 from mimir_graph.dispatch.rules import Rules
 from mimir_graph.room.blas import gb, pattern
-from mimir_wrapper.facts import demand, lang_items, moniker
-from mimir_wrapper.facts.catalog import LANG_PREFIXES, Catalog, Symbols, SymbolTable, lang_table
+from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import Via
-from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.stats import LIBRARY_DIR, Stats
 from mimir_wrapper.facts.types import VARIABLES, Ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.catalog import LANG_PREFIXES, Catalog, Symbols, SymbolTable, lang_table
+from mimir_wrapper.traits.solver import Solver
 
 _DIRECT, _LIBRARY, _DROP = range(3)
 
@@ -46,7 +47,7 @@ class Dispatcher:
             rules = Rules(Solver(_catalog(dump, units, self._consulted)))
         self._rules, self._setting, self._digests = rules, setting, {unit.stem: unit.declarations for unit in units}
         known = self._terms
-        self._terms = {text: known.get(text) or demand.decode(text) for text in demands}
+        self._terms = {text: known.get(text) or obligation.decode(text) for text in demands}
         terms = [self._terms[text] for text in demands]
         if bodies:
             terms = [_both_ways(term) if own else term for term, own in zip(terms, bodies.own.tolist(), strict=True)]
@@ -63,7 +64,7 @@ class Dispatcher:
 
 
 def _both_ways(term: Ty) -> Ty:
-    return term.with_args((*term.args, demand.handed(term)))
+    return term.with_args((*term.args, obligation.handed(term)))
 
 
 def _doubt_shared(widened: Widened, terms: list[Ty], bodies: Bodies, catalog: Catalog) -> Widened:
@@ -168,13 +169,13 @@ class _Closure:
 def _manner(goal: Ty) -> int:
     if goal.kind == OBJECT:
         return _manner(goal.args[1])
-    if goal.kind == demand.HANDED:
+    if goal.kind == obligation.HANDED:
         return _manner(goal.args[0])
-    if goal.kind == demand.DROP or (goal.kind == EVERY and goal.args[0].name == lang_items.DROP):
+    if goal.kind == obligation.DROP or (goal.kind == EVERY and goal.args[0].name == lang_items.DROP):
         return _DROP
     return (
         _LIBRARY
-        if goal.kind in (demand.USE, demand.EXPOSE, CALLED) or (goal.kind == EVERY and not goal.name)
+        if goal.kind in (obligation.USE, obligation.EXPOSE, CALLED) or (goal.kind == EVERY and not goal.name)
         else _DIRECT
     )
 

@@ -2,11 +2,11 @@
 
 from mimir_graph.dispatch.callbacks import called_back
 from mimir_graph.dispatch.goals import ALL_DROPS, OBJECT, Step, unknown
-from mimir_wrapper.facts import demand, lang_items
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Adt
-from mimir_wrapper.facts.solver import MAX_SIZE, Solver
 from mimir_wrapper.facts.types import Ty, ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.solver import MAX_SIZE, Solver
 
 
 def drop(solver: Solver, goal: Ty, step: Step) -> None:
@@ -14,7 +14,7 @@ def drop(solver: Solver, goal: Ty, step: Step) -> None:
     if value.kind in (t.TUPLE, t.ARRAY, t.SLICE):
         _drop_all(solver, value.args, step.goals)
     elif value.kind == t.CLOSURE:
-        step.goals.append(demand.drop(demand.captured_by(value.name)))
+        step.goals.append(obligation.drop(obligation.captured_by(value.name)))
     elif value.kind == t.DYN:
         step.split(value)
         step.possible.append(ty(OBJECT, "", (value, goal)))
@@ -40,11 +40,15 @@ def _drop_adt(solver: Solver, value: Ty, step: Step) -> None:
         # A container drops what it holds, a guard or a drain perhaps. `BufWriter<W>` also writes to it.
         _drop_all(solver, value.args, step.possible if record.borrows else step.goals)
         for candidate in impls:
-            step.take(demand.library_parts(solver, solver.instantiate(candidate.impl.bounds, candidate.values), t.UNIT))
+            step.take(
+                obligation.library_parts(solver, solver.instantiate(candidate.impl.bounds, candidate.values), t.UNIT)
+            )
         if not record.borrows:
             return
     _drop_all(solver, () if record.is_union else fields, step.goals)
 
 
 def _drop_all(solver: Solver, values: tuple[Ty, ...] | list[Ty], goals: list[Ty]) -> None:
-    goals += [demand.drop(v) for v in values if v.kind not in (t.REF, t.PTR) and solver.catalog.involves_workspace(v)]
+    goals += [
+        obligation.drop(v) for v in values if v.kind not in (t.REF, t.PTR) and solver.catalog.involves_workspace(v)
+    ]

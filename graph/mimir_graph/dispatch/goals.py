@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from mimir_graph.dispatch.result import Outside
-from mimir_wrapper.facts import demand, lang_items
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.demand import Instance
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.obligation import Instance
 
 EVERY = "every"  # [trait item, or nothing for all of them; BOUND, own arguments]: each workspace impl that fits
 CALLED = "called"  # [; RUN or METHOD]: run by library code
@@ -17,7 +17,7 @@ ALL_DROPS = ty(EVERY, "", (ty(t.BOUND, lang_items.DROP, (ANY_TY,)),))
 
 
 def seen_in(erased: Ty) -> Ty:
-    return ty(SEEN, "", demand.behind(erased).args)
+    return ty(SEEN, "", obligation.behind(erased).args)
 
 
 _NOTHING: list[object] = []
@@ -37,9 +37,9 @@ class Step:
 
     def take(self, parts: list[Ty]) -> None:
         for part in parts:
-            if part.kind == demand.FLOW:
+            if part.kind == obligation.FLOW:
                 self.flows.append(part)
-            elif part.kind == demand.MAYBE:
+            elif part.kind == obligation.MAYBE:
                 self.possible.append(part.args[0])
             else:
                 self.goals.append(part)

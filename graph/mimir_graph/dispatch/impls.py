@@ -4,18 +4,19 @@ from collections.abc import Iterator
 
 from mimir_graph.dispatch.callbacks import called_back
 from mimir_graph.dispatch.goals import EVERY, Step, widest
-from mimir_wrapper.facts import decls, demand, moniker
+from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import LANG_PREFIXES
 from mimir_wrapper.facts.decls import Function, Impl
-from mimir_wrapper.facts.matching import Match
-from mimir_wrapper.facts.solver import Candidate, Solver
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, substitute, ty
+from mimir_wrapper.traits import obligation
+from mimir_wrapper.traits.catalog import LANG_PREFIXES
+from mimir_wrapper.traits.matching import Match
+from mimir_wrapper.traits.solver import Candidate, Solver
 
 
 def every(solver: Solver, goal: Ty, step: Step) -> None:
     bound, own_args = goal.args[0], goal.args[1:]
-    call = demand.trait_call(solver, goal.name, bound.args + own_args) if goal.name else None
+    call = obligation.trait_call(solver, goal.name, bound.args + own_args) if goal.name else None
     impls = _workspace_impls(solver, bound.name)
     for key, impl in impls.items():
         match = Match()
@@ -23,7 +24,7 @@ def every(solver: Solver, goal: Ty, step: Step) -> None:
             # The impl's own parameters get no type from here, so they still count as having no evidence.
             candidate, inner = Candidate(key, impl, match.values), Step()
             if call:
-                inner.add(demand.selected(solver, call, candidate))
+                inner.add(obligation.selected(solver, call, candidate))
             else:
                 called_back(solver, bound, candidate, inner)
             step.targets += [target for target in inner.targets if solver.catalog.is_local(target)]
@@ -48,7 +49,7 @@ def each_object(solver: Solver, goal: Ty, step: Step) -> None:
             subject = substitute(impl.self_ty, values, OUTSIDE_TY)
             if subject is not OUTSIDE_TY:
                 step.goals.append(t.replace(inner, dyn, subject))
-            elif inner.kind == demand.METHOD and (call := demand.trait_call(solver, inner.name, inner.args)):
+            elif inner.kind == obligation.METHOD and (call := obligation.trait_call(solver, inner.name, inner.args)):
                 step.goals.append(
                     ty(
                         EVERY,
@@ -58,7 +59,7 @@ def each_object(solver: Solver, goal: Ty, step: Step) -> None:
                 )
             else:
                 step.goals.append(t.replace(inner, dyn, ANY_TY))
-    function = solver.catalog.get(inner.name, Function) if inner.kind == demand.METHOD and not impls else None
+    function = solver.catalog.get(inner.name, Function) if inner.kind == obligation.METHOD and not impls else None
     if function and function.has_body and solver.catalog.is_local(inner.name):
         step.targets.append(inner.name)
 

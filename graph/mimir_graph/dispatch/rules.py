@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 from mimir_graph.dispatch import callbacks, direct, drops, impls
 from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT, Step
-from mimir_wrapper.facts import demand
-from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import Ty
+from mimir_wrapper.traits import obligation
+from mimir_wrapper.traits.solver import Solver
 
 
 def _parts(solver: Solver, goal: Ty, step: Step) -> None:
@@ -20,14 +20,14 @@ def _parts(solver: Solver, goal: Ty, step: Step) -> None:
 
 
 _RULES: dict[str, Callable[[Solver, Ty, Step], None]] = {
-    demand.ALL: _parts,
+    obligation.ALL: _parts,
     CALLED: _parts,
-    demand.METHOD: direct.method,
-    demand.RESUME: direct.resume,
-    demand.RUN: direct.run,
-    demand.USE: callbacks.use,
-    demand.EXPOSE: callbacks.expose,
-    demand.DROP: drops.drop,
+    obligation.METHOD: direct.method,
+    obligation.RESUME: direct.resume,
+    obligation.RUN: direct.run,
+    obligation.USE: callbacks.use,
+    obligation.EXPOSE: callbacks.expose,
+    obligation.DROP: drops.drop,
     EVERY: impls.every,
     OBJECT: impls.each_object,
 }
@@ -48,7 +48,7 @@ class Rules:
         step = self._steps.get(goal)
         if step is None:
             step = self._steps[goal] = Step()
-            if goal.kind == demand.HANDED:
+            if goal.kind == obligation.HANDED:
                 self._hand((self._by_bounds or self).step(goal.args[0]), step)
             else:
                 _RULES[goal.kind](self.solver, goal, step)
@@ -61,7 +61,7 @@ class Rules:
         step.targets = [target for target in inner.targets if self.solver.catalog.is_own(target)]
         step.flows, step.variable, step.stands_for = inner.flows, inner.variable, inner.stands_for
         step.goals, step.possible, step.fallback = (
-            [*map(demand.handed, goals)] for goals in (inner.goals, inner.possible, inner.fallback)
+            [*map(obligation.handed, goals)] for goals in (inner.goals, inner.possible, inner.fallback)
         )
 
 

@@ -5,9 +5,9 @@ import tomllib
 import numpy as np
 import pyarrow as pa
 
+from mimir_graph.facts import CALLERS, HOWS, Flag
 from mimir_graph.history.calls import all_calls
-from mimir_graph.load.facts import CALLERS, HOWS, Flag
-from mimir_graph.questions.entries import only_in_tests
+from mimir_graph.queries.support.entries import only_in_tests
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import NodeKind

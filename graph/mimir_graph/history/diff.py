@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mimir_graph.history.sides import Side, Use, differs
-from mimir_graph.questions.check import check
-from mimir_graph.questions.effect_table import Effect
-from mimir_graph.questions.effects import effect_summary
-from mimir_graph.questions.routes import Witnessed
-from mimir_graph.questions.rules import BadRules, Rule
+from mimir_graph.queries.check import check
+from mimir_graph.queries.effects import effect_summary
+from mimir_graph.queries.support.effect_table import Effect
+from mimir_graph.queries.support.routes import Witnessed
+from mimir_graph.queries.support.rules import BadRules, Rule
 from mimir_graph.results import Symbol
 from mimir_graph.room.index import Ints, marked
 from mimir_graph.snapshot import Snapshot

@@ -22,11 +22,11 @@ import pyarrow.compute as pc
 
 from mimir_graph.history.stable import first_lines, shifted, with_versions, without_versions
 from mimir_wrapper.facts import files, moniker
-from mimir_wrapper.facts.catalog import LANG_CRATES, SymbolTable
 from mimir_wrapper.facts.decls import CRATE_KEY
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 from mimir_wrapper.facts.schema import TABLES
 from mimir_wrapper.facts.stats import LIBRARY_DIR, Stats
+from mimir_wrapper.traits.catalog import LANG_CRATES, SymbolTable
 
 BODIES = {"blocks": ("nodes", NodeKind.MIR_BLOCK.value), "successors": ("edges", EdgeKind.CFG_SUCC.value)}
 _OWNERS = {"nodes": "id", "spans": "source"}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.facts import CALLERS, HOWS, Flag
 from mimir_graph.history.calls import all_calls
 from mimir_graph.history.portable import unit_label
-from mimir_graph.lenses.fields import writing_sites
 from mimir_graph.links import Links
-from mimir_graph.load.facts import CALLERS, HOWS, Flag
 from mimir_graph.load.unit import read_rows
-from mimir_graph.questions.routes import links_of_sites
+from mimir_graph.queries.fields import writing_sites
+from mimir_graph.queries.support.routes import links_of_sites
 from mimir_graph.results import Span, Symbol
 from mimir_graph.room.index import least_by_key, pairs
 from mimir_graph.snapshot import Snapshot

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mimir_graph.load.facts import KIND, UNKNOWN, Facts, Flag, Rows
+from mimir_graph.facts import KIND, UNKNOWN, Facts, Flag, Rows
 from mimir_graph.load.merge import merge
 from mimir_graph.room.index import Ints, Mask, distinct, least_by_key
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind

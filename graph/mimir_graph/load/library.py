@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mimir_graph.load.facts import Facts, Flag
+from mimir_graph.facts import Facts, Flag
 
 _OF_THE_WORKSPACE = Flag.DEFINED | Flag.EXPORTED | Flag.ENTRY
 

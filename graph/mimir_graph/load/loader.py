@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.result import Widened
-from mimir_graph.load.facts import Facts, keys_of
+from mimir_graph.facts import Facts, keys_of
 from mimir_graph.load.fold import fold
 from mimir_graph.load.merge import merge
 from mimir_graph.load.unit import outside_unit, read_unit
@@ -29,7 +29,7 @@ class Loader:
 
     def __init__(self, dispatcher: Widener | None = None) -> None:
         if dispatcher is None:
-            from mimir_graph.dispatch.widen import Dispatcher
+            from mimir_graph.dispatch.dispatcher import Dispatcher
 
             dispatcher = Dispatcher()
         self._dispatcher = dispatcher

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from mimir_graph.load.facts import UNKNOWN, Facts, Flag, Rows
+from mimir_graph.facts import UNKNOWN, Facts, Flag, Rows
 from mimir_graph.room.index import Ints, least_by_key
 
 _NODE_COLUMNS = ("source", "target", "handed", "parent", "implements")

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mimir_graph import facts
 from mimir_graph.dispatch.result import Outside
-from mimir_graph.load import facts
-from mimir_graph.load.facts import Facts, Flag, Rows, Unit, keys_of
+from mimir_graph.facts import Facts, Flag, Rows, Unit, keys_of
 from mimir_graph.load.library import as_library
 from mimir_graph.room.index import Ints
 from mimir_wrapper.facts import payload

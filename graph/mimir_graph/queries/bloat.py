@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mimir_graph.errors import BadQuestion
-from mimir_graph.lenses.lookup import by_moniker
-from mimir_graph.load.facts import Flag
+from mimir_graph.facts import Flag
+from mimir_graph.queries.support.lookup import by_moniker
 from mimir_graph.results import Symbol
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.binary import Role, read_table

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mimir_graph.lenses.places import covering, dynamic, nodes_defined_at, sites_in
+from mimir_graph.facts import CALLERS, EDGE, HOW, KIND, VIAS
 from mimir_graph.links import Links, joined, links_from_bodies, links_into, links_out_of, open_links, with_closures
-from mimir_graph.load.facts import CALLERS, EDGE, HOW, KIND, VIAS
+from mimir_graph.queries.support.places import covering, dynamic, nodes_defined_at, sites_in
 from mimir_graph.results import MAX_ITEMS, Answer, Call, CallSite, Position, Span, Symbol
 from mimir_graph.room.index import Ints, among, distinct
 from mimir_graph.snapshot import Snapshot

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.lenses.fields import writing_sites
+from mimir_graph.facts import CALLERS, HOW, KIND, Flag
 from mimir_graph.links import Links, all_links_into, joined
-from mimir_graph.load.facts import CALLERS, HOW, KIND, Flag
-from mimir_graph.questions.entries import entries, only_in_tests, product
-from mimir_graph.questions.patterns import matching, matching_tables
-from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_sites
-from mimir_graph.questions.rules import BadRules, Mistake, Pattern, Rule
+from mimir_graph.queries.fields import writing_sites
+from mimir_graph.queries.support.entries import entries, only_in_tests, product
+from mimir_graph.queries.support.patterns import matching, matching_tables
+from mimir_graph.queries.support.routes import Hop, Routes, Witnessed, links_of_sites
+from mimir_graph.queries.support.rules import BadRules, Mistake, Pattern, Rule
 from mimir_graph.results import MAX_ITEMS, Answer
 from mimir_graph.room.index import Ints, Mask, distinct, marked, pairs
 from mimir_graph.snapshot import Snapshot

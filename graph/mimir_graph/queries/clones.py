@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.load.facts import CALLERS, Flag, key_of
+from mimir_graph.facts import CALLERS, Flag, key_of
 from mimir_graph.load.unit import read_rows
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, Mask, least_by_key, marked, pairs, run_starts

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mimir_graph.lenses.fields import fields_of, writing_sites
+from mimir_graph.facts import CALLERS, VIAS, Flag
 from mimir_graph.links import links_into, links_out_of
-from mimir_graph.load.facts import CALLERS, VIAS, Flag
+from mimir_graph.queries.fields import fields_of, writing_sites
 from mimir_graph.results import CallerCount, Symbol
 from mimir_graph.room.index import Ints, Mask, distinct, pairs, run_starts
 from mimir_graph.room.many import Spreader

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.facts import Flag
 from mimir_graph.links import all_links_into
-from mimir_graph.load.facts import Flag
-from mimir_graph.questions.routes import Path, Routes
+from mimir_graph.queries.support.routes import Path, Routes
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Index, among, distinct, marked, run_starts
 from mimir_graph.room.kernels import components

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.load.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
-from mimir_graph.questions.entries import entries, public_api
-from mimir_graph.questions.mentions import mentioned, source_text
+from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
+from mimir_graph.queries.support.entries import entries, public_api
+from mimir_graph.queries.support.mentions import mentioned, source_text
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
+from mimir_graph.room.edges import Step, room
 from mimir_graph.room.index import Ints, Mask, distinct, marked
 from mimir_graph.room.kernels import reachable
-from mimir_graph.rooms import Step, room
 from mimir_graph.snapshot import Snapshot, features_of
 from mimir_wrapper.facts.kinds import Access, EdgeKind, NodeKind
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.call_graph import Web
+from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.links import with_closures
-from mimir_graph.load.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
-from mimir_graph.questions.effect_table import Effect, Effects, effects_outside
-from mimir_graph.questions.entries import only_in_tests, product
-from mimir_graph.questions.routes import Hop, Routes, Witnessed, links_of_edges
+from mimir_graph.queries.support.effect_table import Effect, Effects, effects_outside
+from mimir_graph.queries.support.entries import only_in_tests, product
+from mimir_graph.queries.support.routes import Hop, Routes, Witnessed, links_of_edges
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.room.many import Bits, spread
 from mimir_graph.snapshot import Snapshot, per_snapshot
-from mimir_graph.web import Web
 from mimir_wrapper.facts.kinds import FUNCTIONS, EdgeKind, NodeKind, Via
 
 _BIT = {effect: 1 << place for place, effect in enumerate(Effect)}

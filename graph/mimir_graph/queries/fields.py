@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mimir_graph.load.facts import ACCESSES, HOW, VIAS
+from mimir_graph.facts import ACCESSES, HOW, VIAS
 from mimir_graph.results import MAX_ITEMS, Answer, FieldSite, FieldUse, Symbol
 from mimir_graph.room.index import Ints, among, distinct
 from mimir_graph.snapshot import Snapshot

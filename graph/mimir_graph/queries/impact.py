@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.call_graph import Web
+from mimir_graph.facts import CALLERS, EDGE, TYPES, UNKNOWN, Flag
 from mimir_graph.links import Links, joined, links_into
-from mimir_graph.load.facts import CALLERS, EDGE, TYPES, UNKNOWN, Flag
-from mimir_graph.questions.routes import WAY, Relation, Routes, Witnessed, links_of_edges
+from mimir_graph.queries.support.routes import WAY, Relation, Routes, Witnessed, links_of_edges
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, marked
 from mimir_graph.snapshot import Snapshot, per_snapshot
-from mimir_graph.web import Web
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 
 SUBJECTS = CALLERS | TYPES | {NodeKind.TRAIT, NodeKind.FIELD, NodeKind.VARIANT}

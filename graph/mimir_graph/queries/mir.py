@@ -5,7 +5,7 @@ from collections import defaultdict
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mimir_graph.load.facts import CALLERS, Flag, key_of
+from mimir_graph.facts import CALLERS, Flag, key_of
 from mimir_graph.results import MAX_ITEMS, Mir, MirBlock, Span, Symbol
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker, payload

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mimir_graph.lenses.calls import call_sites
+from mimir_graph.facts import CALLERS, KIND, VIAS, Flag
 from mimir_graph.links import Links, joined, links_into, links_out_of
-from mimir_graph.load.facts import CALLERS, KIND, VIAS, Flag
+from mimir_graph.queries.calls import call_sites
 from mimir_graph.results import Picture, PictureEdge, PictureNode, Symbol
 from mimir_graph.room.index import Ints, among, distinct, least_by_key, pairs
 from mimir_graph.snapshot import Snapshot

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mimir_graph.lenses.fields import writing_sites
+from mimir_graph.facts import CALLERS
 from mimir_graph.links import joined, links_into
-from mimir_graph.load.facts import CALLERS
-from mimir_graph.questions.routes import Path, Routes, links_of_sites
-from mimir_graph.questions.tables import touching
+from mimir_graph.queries.fields import writing_sites
+from mimir_graph.queries.support.routes import Path, Routes, links_of_sites
+from mimir_graph.queries.tables import touching
 from mimir_graph.results import Symbol
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts.kinds import NodeKind

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mimir_graph.facts import CALLERS
 from mimir_graph.links import links_into, links_out_of
-from mimir_graph.load.facts import CALLERS
 from mimir_graph.results import MAX_ITEMS, Answer, Direction, Reached, Symbol
 from mimir_graph.room.index import Ints
 from mimir_graph.snapshot import Snapshot
@@ -22,8 +22,8 @@ def reach(
 ) -> Answer[Reached]:
     """Depth 1 is the callees or the callers. The start is an item only if it is on a cycle."""
     # GraphBLAS takes a third of a second to load, which the first lenses should not wait for.
+    from mimir_graph.room.edges import Step, room
     from mimir_graph.room.kernels import depths
-    from mimir_graph.rooms import Step, room
 
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
     backward = direction == Direction.BACKWARD

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.facts import CALLERS, EDGE, HOW, KIND, Flag
 from mimir_graph.links import Links, joined, links_out_of, open_links, with_closures
-from mimir_graph.load.facts import CALLERS, EDGE, HOW, KIND, Flag
-from mimir_graph.questions.entries import only_in_tests, product
-from mimir_graph.questions.routes import Routes, Witnessed, links_of_sites
+from mimir_graph.queries.support.entries import only_in_tests, product
+from mimir_graph.queries.support.routes import Routes, Witnessed, links_of_sites
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
+from mimir_graph.room.edges import Step, room
 from mimir_graph.room.index import Ints, distinct, marked
 from mimir_graph.room.kernels import reachable
-from mimir_graph.rooms import Step, room
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import Access, EdgeKind, NodeKind
 

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.lenses.counts import test_cases
+from mimir_graph.call_graph import Web
+from mimir_graph.facts import CALLERS, Flag
 from mimir_graph.links import joined, links_into
-from mimir_graph.load.facts import CALLERS, Flag
-from mimir_graph.questions.routes import WAY, Hop, Relation, Routes, Witnessed, links_of_edges
+from mimir_graph.queries.counts import test_cases
+from mimir_graph.queries.support.routes import WAY, Hop, Relation, Routes, Witnessed, links_of_edges
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, marked
 from mimir_graph.snapshot import Snapshot, per_snapshot
-from mimir_graph.web import Web
 from mimir_wrapper.facts.stats import Stats
 
 _LAUNCHERS = (

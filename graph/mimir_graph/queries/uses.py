@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from mimir_graph.call_graph import Web
 from mimir_graph.errors import BadQuestion
-from mimir_graph.load.facts import Flag
-from mimir_graph.questions.entries import product
-from mimir_graph.questions.routes import Routes, Witnessed, links_of_edges
+from mimir_graph.facts import Flag
+from mimir_graph.queries.support.entries import product
+from mimir_graph.queries.support.routes import Routes, Witnessed, links_of_edges
 from mimir_graph.results import MAX_ITEMS, Answer
 from mimir_graph.room.index import Mask, marked
 from mimir_graph.snapshot import Snapshot, per_snapshot
-from mimir_graph.web import Web
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import FUNCTIONS
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from mimir_graph.load.facts import EDGE, Rows
+from mimir_graph.facts import EDGE, Rows
 from mimir_graph.room.index import Ints, Mask
 from mimir_graph.room.matrices import Edges, Room
 from mimir_graph.snapshot import Snapshot, per_snapshot

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from mimir_graph.lenses import calls, counts, fields, reach
-from mimir_graph.needs import not_compiled
-from mimir_graph.questions.tests import tests
+from mimir_graph.queries import calls, counts, fields, reach
+from mimir_graph.queries.tests import tests
 from mimir_graph.results import CallerCount, Direction, Lensed, Span
 from mimir_graph.snapshot import Snapshot
+from mimir_graph.unmet_cfg import not_compiled
 from mimir_server.annotations.size import size_title
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import Via

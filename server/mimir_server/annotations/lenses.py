@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from mimir_graph.lenses import lookup, places
+from mimir_graph.queries.support import lookup, places
 from mimir_graph.results import Lensed
 from mimir_graph.snapshot import Snapshot
 from mimir_server.annotations.lens_kinds import KINDS
-from mimir_server.answers.params import Cursor
-from mimir_server.answers.view import View
 from mimir_server.errors import BadQuestion
+from mimir_server.requests.support.params import Cursor
+from mimir_server.requests.support.view import View
 from mimir_server.settings import LensSettings
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import Via

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from mimir_graph.questions.clones import same_shape
-from mimir_graph.questions.effects import Summary, effect_summary
-from mimir_graph.questions.tables import touched
+from mimir_graph.queries.clones import same_shape
+from mimir_graph.queries.effects import effect_summary
+from mimir_graph.queries.tables import touched
 from mimir_graph.results import Symbol
 from mimir_server.annotations.markdown import code
-from mimir_server.answers.view import View
+from mimir_server.requests.effects import effects_line
+from mimir_server.requests.support.view import View
 from mimir_server.wording import listed
 
 MOST_TABLES = 8
@@ -26,8 +27,3 @@ def tables_section(view: View, symbols: Sequence[Symbol]) -> str | None:
 def shape_section(view: View, symbols: Sequence[Symbol]) -> str | None:
     others = [code(symbol.label) for symbol in same_shape(view.snapshot, symbols[0])]
     return f"Same shape as {listed(others)}" if others else None
-
-
-def effects_line(summary: Summary) -> str:
-    parts = [", ".join(summary.evidenced), f"possibly {', '.join(summary.possible)}" * bool(summary.possible)]
-    return " · ".join(filter(None, parts)) or "none found"

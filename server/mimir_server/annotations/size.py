@@ -3,7 +3,7 @@
 from mimir_graph.errors import BadQuestion
 from mimir_graph.results import Lensed
 from mimir_graph.snapshot import Snapshot
-from mimir_server.answers.view import View
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import read_text
 from mimir_server.wording import counted, in_bytes
 from mimir_wrapper.facts.stats import SOURCES_DIR
@@ -13,7 +13,7 @@ def size_title(snapshot: Snapshot, at: Lensed) -> str | None:
     """In the first artifact that has code of it. Sizes in different files are not added up."""
     if snapshot.build is None:
         return None
-    from mimir_graph.questions.bloat import cost
+    from mimir_graph.queries.bloat import cost
 
     for artifact in snapshot.build.artifacts:
         try:

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mimir_graph.history.lake import Record
-from mimir_server.answers.view import View
-from mimir_server.cli.output import note
 from mimir_server.cli.workspace import indexer_for, progress_bar
 from mimir_server.errors import Refusal
 from mimir_server.history import views
 from mimir_server.history.git import OF_A_HOOK
 from mimir_server.history.recording import History, in_our_terms
+from mimir_server.requests.support.view import View
+from mimir_server.terminal.output import note
 from mimir_wrapper.indexer import Indexer, extractor_version
 
 # The questions that a package answers, with their commands.

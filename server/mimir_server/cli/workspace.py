@@ -1,8 +1,6 @@
-"""Indexing for one command, and asking it one question."""
+"""Indexing the working tree for one command."""
 
-import importlib
 import sys
-import threading
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,42 +13,19 @@ from mimir_server.indexing.builds import with_build
 from mimir_server.indexing.health import State, health_of, is_partial
 from mimir_server.indexing.published import Published
 from mimir_server.indexing.repair import with_sound_files
-from mimir_server.text.documents import Documents, Json
+from mimir_server.text.documents import Documents
 from mimir_server.wording import listed
 from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError, find_workspaces
 
 if TYPE_CHECKING:
     from mimir_graph.snapshot import Snapshot
-    from mimir_server.answers.view import View
-
-
-def ask(args: Namespace, method: str, **params: object) -> Json:
-    """The result of a custom request, exactly as the language server gives it."""
-    view = indexed_view(args, method=method)
-    from mimir_server.answers.asking import ask
-
-    return ask(method, params, [view])
-
-
-def indexed_view(args: Namespace, near: Path | None = None, method: str = "") -> "View":
-    """`near` is a folder that picks the workspace when `--workspace` does not. `method` is what will be asked."""
-    if args.from_package:
-        from mimir_server.cli.stored import package_view
-
-        return package_view(args, method)
-    if args.at is not None:
-        from mimir_server.cli.stored import commit_view
-
-        return commit_view(args, near, method)
-    threading.Thread(target=importlib.import_module, args=("mimir_graph.loader",), daemon=True).start()
-    with indexer_for(args, near) as indexer:
-        return tree_view(indexer, args)[1]
+    from mimir_server.requests.support.view import View
 
 
 def tree_view(indexer: Indexer, args: Namespace) -> tuple[Report, "View"]:
     """Of the working tree."""
     report, snapshot = with_sound_files(lambda: _loaded(indexer, index(indexer, args)))
-    from mimir_server.answers.view import View
+    from mimir_server.requests.support.view import View
 
     health = health_of(report, sorted(snapshot.bad))
     if health.state == State.ERROR:
@@ -91,8 +66,8 @@ def refuse_stored(args: Namespace) -> None:
 
 
 def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
-    from mimir_graph.dispatch.kept import KeptDispatcher
-    from mimir_graph.loader import Loader
+    from mimir_graph.dispatch.cache import KeptDispatcher
+    from mimir_graph.load.loader import Loader
 
     return report, with_build(Loader(KeptDispatcher()).load(indexer.dump, report.stems))
 

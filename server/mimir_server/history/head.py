@@ -10,12 +10,12 @@ from mimir_graph.history.lake import Lake, Record
 from mimir_graph.history.portable import unit_label
 from mimir_graph.history.sides import Hashes, differs
 from mimir_graph.history.stored import Damaged, Unusable
-from mimir_graph.lenses.mir import mir
+from mimir_graph.queries.mir import mir
 from mimir_graph.results import Symbol
-from mimir_server.answers.view import View
 from mimir_server.errors import Refusal
 from mimir_server.history.recording import History
 from mimir_server.indexing.health import unit_name
+from mimir_server.requests.support.view import View
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.indexer import Indexer, SetupError
 

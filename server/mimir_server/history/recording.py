@@ -14,7 +14,7 @@ from mimir_graph.history.lake import Lake, Record
 from mimir_graph.history.portable import moved, pack
 from mimir_graph.history.stored import Choices, Damaged, Failed, Unusable, source_texts
 from mimir_graph.history.texts import text_tables
-from mimir_graph.questions.rules import RULES_FILE
+from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_server.errors import Refusal
 from mimir_server.history.checkout import Checkout
 from mimir_server.history.git import Repository

@@ -9,12 +9,12 @@ from mimir_graph.history.package import read_package
 from mimir_graph.history.portable import BODIES, Portable
 from mimir_graph.history.stored import Provenance, restore
 from mimir_graph.history.texts import texts_of
-from mimir_graph.loader import Loader
-from mimir_graph.questions.rules import RULES_FILE
-from mimir_server.answers.view import View
+from mimir_graph.load.loader import Loader
+from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_server.history.recording import LOCK_FILE
 from mimir_server.indexing.health import health_of, is_partial
 from mimir_server.indexing.published import Published
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Documents, Layout, read_text
 from mimir_server.text.drift import Drift
 from mimir_wrapper.facts.stats import Stats

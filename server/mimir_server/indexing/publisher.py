@@ -14,7 +14,7 @@ from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.indexer import UnitReady
 
 if TYPE_CHECKING:
-    from mimir_graph.loader import Loader
+    from mimir_graph.load.loader import Loader
     from mimir_graph.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
@@ -80,8 +80,8 @@ class Publisher:
 
     @cached_property
     def _loader(self) -> "Loader":
-        from mimir_graph.dispatch.kept import KeptDispatcher
-        from mimir_graph.loader import Loader
+        from mimir_graph.dispatch.cache import KeptDispatcher
+        from mimir_graph.load.loader import Loader
 
         return Loader(KeptDispatcher())
 

@@ -20,7 +20,7 @@ from pygls.lsp.server import LanguageServer
 from mimir_server.lsp.client import Client
 from mimir_server.lsp.protocol import Protocol
 from mimir_server.lsp.session import Session
-from mimir_server.questions import METHODS
+from mimir_server.requests import METHODS
 from mimir_server.text.spelling import path_of
 
 log = logging.getLogger(__name__)

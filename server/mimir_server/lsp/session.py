@@ -15,7 +15,7 @@ from mimir_server.settings import Settings, parse_settings
 from mimir_server.text.documents import Documents
 
 if TYPE_CHECKING:
-    from mimir_server.answers.view import View
+    from mimir_server.requests.support.view import View
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Session:
         published = self.projects.published()
         if not published:
             return []
-        from mimir_server.answers.view import View  # by now the graph is loaded, and this costs nothing
+        from mimir_server.requests.support.view import View  # by now the graph is loaded, and this costs nothing
 
         documents = self.documents.frozen()
         return [View(each, documents) for each in published]

@@ -12,6 +12,7 @@ from types import ModuleType
 METHODS = {
     "mimir/" + re.sub(r"_(.)", lambda letter: letter[1].upper(), module.name): module.name
     for module in pkgutil.iter_modules(__path__)
+    if not module.ispkg
 }
 
 

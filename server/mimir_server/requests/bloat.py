@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Literal
 
-from mimir_graph.questions import bloat
+from mimir_graph.queries import bloat
 from mimir_graph.snapshot import Snapshot
-from mimir_server.answers.params import Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
 from mimir_server.errors import BadQuestion, Refusal
 from mimir_server.indexing.builds import describe
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_server.wording import listed
 from mimir_wrapper.facts.build import BUILD_DIR, Artifact, Build, read_build

@@ -1,9 +1,9 @@
 """`mimir/callGraph`"""
 
-from mimir_graph.lenses.picture import neighbourhood
-from mimir_server.answers.params import Count, Limit, Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
+from mimir_graph.queries.neighbourhood import neighbourhood
+from mimir_server.requests.support.params import Count, Limit, Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 

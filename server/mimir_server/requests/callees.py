@@ -1,9 +1,9 @@
 """`mimir/callees`"""
 
-from mimir_graph.lenses.calls import callees
-from mimir_server.answers.params import Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
+from mimir_graph.queries.calls import callees
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 

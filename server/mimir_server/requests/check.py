@@ -1,9 +1,9 @@
 """`mimir/check`"""
 
-from mimir_graph.questions.rules import RULES_FILE
-from mimir_server.answers.gates import finding, verdicts
-from mimir_server.answers.params import Limit, Subject
-from mimir_server.answers.view import View
+from mimir_graph.queries.support.rules import RULES_FILE
+from mimir_server.requests.support.gates import finding, verdicts
+from mimir_server.requests.support.params import Limit, Subject
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 
 SLOW = True

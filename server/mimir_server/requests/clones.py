@@ -1,9 +1,9 @@
 """`mimir/clones`"""
 
-from mimir_graph.questions.clones import clones, clones_of
-from mimir_server.answers.params import Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
+from mimir_graph.queries.clones import clones, clones_of
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 

@@ -1,9 +1,9 @@
 """`mimir/cycles`"""
 
-from mimir_graph.questions.cycles import cycles
-from mimir_server.answers.params import Subject
-from mimir_server.answers.view import View
-from mimir_server.answers.witness import hops
+from mimir_graph.queries.cycles import cycles
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.view import View
+from mimir_server.requests.support.witness import hops
 from mimir_server.text.documents import Json
 
 SLOW = True

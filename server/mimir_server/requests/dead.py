@@ -1,8 +1,8 @@
 """`mimir/dead`"""
 
-from mimir_graph.questions.dead import Dead, dead
-from mimir_server.answers.params import Subject
-from mimir_server.answers.view import View
+from mimir_graph.queries.dead import Dead, dead
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_server.wording import listed
 from mimir_wrapper.indexer import Options

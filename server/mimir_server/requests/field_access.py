@@ -2,11 +2,11 @@
 
 import sys
 
-from mimir_graph.lenses.fields import field_access
+from mimir_graph.queries.fields import field_access
 from mimir_graph.results import FieldUse
-from mimir_server.answers.params import Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import Access, NodeKind
 

@@ -1,10 +1,10 @@
 """`mimir/mir`"""
 
-from mimir_graph.lenses.mir import mir
+from mimir_graph.queries.mir import mir
 from mimir_graph.results import Mir, MirBlock
-from mimir_server.answers.params import Limit, Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
+from mimir_server.requests.support.params import Limit, Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 

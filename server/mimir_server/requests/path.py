@@ -2,11 +2,11 @@
 
 import msgspec
 
-from mimir_graph.questions.path import ENDS, path
-from mimir_server.answers.params import Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
-from mimir_server.answers.witness import hops
+from mimir_graph.queries.path import ENDS, path
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
+from mimir_server.requests.support.witness import hops
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 

@@ -1,10 +1,10 @@
 """`mimir/reach`"""
 
-from mimir_graph.lenses.reach import reach
+from mimir_graph.queries.reach import reach
 from mimir_graph.results import Direction
-from mimir_server.answers.params import Count, Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
+from mimir_server.requests.support.params import Count, Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 

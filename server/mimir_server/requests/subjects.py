@@ -1,8 +1,8 @@
 """`mimir/subjects`"""
 
-from mimir_server.answers.params import Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 
 Params = Subject

@@ -1,10 +1,10 @@
 """`mimir/tables`"""
 
-from mimir_graph.questions.tables import bad_attributes, users
-from mimir_server.answers.params import Limit, Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
-from mimir_server.answers.witness import witnessed
+from mimir_graph.queries.tables import bad_attributes, users
+from mimir_server.requests.support.params import Limit, Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
+from mimir_server.requests.support.witness import witnessed
 from mimir_server.text.documents import Json
 
 SLOW = True

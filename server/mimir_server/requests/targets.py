@@ -1,10 +1,10 @@
 """`mimir/targets`"""
 
-from mimir_graph.lenses.calls import targets
+from mimir_graph.queries.calls import targets
 from mimir_graph.results import Call
-from mimir_server.answers.params import Subject
-from mimir_server.answers.subject import positions
-from mimir_server.answers.view import View
+from mimir_server.requests.support.params import Subject
+from mimir_server.requests.support.subject import positions
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 
 Params = Subject

@@ -1,11 +1,11 @@
 """`mimir/tests`"""
 
-from mimir_graph.questions.tests import Run, tests
+from mimir_graph.queries.tests import Run, tests
 from mimir_graph.snapshot import features_of
-from mimir_server.answers.params import Limit, Subject
-from mimir_server.answers.subject import subjects
-from mimir_server.answers.view import View
-from mimir_server.answers.witness import witnessed
+from mimir_server.requests.support.params import Limit, Subject
+from mimir_server.requests.support.subject import subjects
+from mimir_server.requests.support.view import View
+from mimir_server.requests.support.witness import witnessed
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 from mimir_wrapper.indexer import Options

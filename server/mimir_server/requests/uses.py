@@ -1,9 +1,9 @@
 """`mimir/uses`"""
 
-from mimir_graph.questions.uses import uses
-from mimir_server.answers.params import Limit, Subject
-from mimir_server.answers.view import View
-from mimir_server.answers.witness import witnessed
+from mimir_graph.queries.uses import uses
+from mimir_server.requests.support.params import Limit, Subject
+from mimir_server.requests.support.view import View
+from mimir_server.requests.support.witness import witnessed
 from mimir_server.text.documents import Json
 
 SLOW = True

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from mimir_server.cli.output import heading, tree, with_sites
+from mimir_server.terminal.output import heading, tree, with_sites
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import Via

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from rich.text import Text
 
-from mimir_server.cli.output import Node, columns, item_line, place
+from mimir_server.terminal.output import Node, columns, item_line, place
 from mimir_server.text.documents import Json
 
 

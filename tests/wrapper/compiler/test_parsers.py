@@ -9,13 +9,13 @@ import pytest
 
 from harness.workspaces import FIXTURES
 from mimir_wrapper.compiler import mir, skeleton
+from mimir_wrapper.compiler.cfg_macros import wrappers_in
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import tokenize
 from mimir_wrapper.compiler.type_syntax import MAX_NESTING, Unparsable, parse_type
-from mimir_wrapper.compiler.wrappers import wrappers_in
-from mimir_wrapper.extract.outline import Outline
-from mimir_wrapper.extract.spelling import brief
-from mimir_wrapper.facts import gate
+from mimir_wrapper.extract.cfg.outline import Outline
+from mimir_wrapper.extract.resolve.pretty import brief
+from mimir_wrapper.facts import cfg_predicate
 from mimir_wrapper.spool import DUMP_FLAGS
 
 ODD_CODE = r"""
@@ -115,7 +115,7 @@ def test_mangled_source_gives_items_that_lie_in_it(seed):
         assert isinstance(skeleton.of_file(file), int)
         assert all(isinstance(skeleton.of_holder(file, item), int) for item in file.walk())
         gates = [item.gate for item in Outline(file, wrappers_in([file]), whole=True).items]
-        assert [gate.parse(gate.text(each)) for each in gates] == gates
+        assert [cfg_predicate.parse(cfg_predicate.text(each)) for each in gates] == gates
         assert all(
             file.range(item.start, item.end)[:2] <= file.range(item.name_at, item.name_at)[:2] for item in file.walk()
         )

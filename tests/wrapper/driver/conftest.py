@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from mimir_wrapper.indexer import Indexer, Options
-from runner.crates import write
+from wrapper.driver.crates import write
 
 
 @pytest.fixture(autouse=True)

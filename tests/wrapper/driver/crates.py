@@ -91,7 +91,7 @@ def children(word):
 
 
 def workers():
-    return children("mimir_wrapper.driver.worker")
+    return children("mimir_wrapper.driver.workers.worker")
 
 
 def survivors(processes):

@@ -8,7 +8,7 @@ import pytest
 
 from mimir_wrapper.facts.files import stems
 from mimir_wrapper.indexer import Indexer, Options, UnitReady
-from runner.crates import ONE, TWO, compiler, functions, indexed, manifest, write
+from wrapper.driver.crates import ONE, TWO, compiler, functions, indexed, manifest, write
 
 FEATURES = {
     "Cargo.toml": ONE["Cargo.toml"] + '[features]\ndefault = ["a"]\na = []\nb = []\n',

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from mimir_wrapper.indexer import SetupError, find_workspaces
-from runner.crates import ONE, TWO, compiler, manifest, program, write
+from wrapper.driver.crates import ONE, TWO, compiler, manifest, program, write
 
 
 def sentence(indexer):

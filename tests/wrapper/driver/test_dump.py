@@ -7,7 +7,7 @@ import subprocess
 
 from mimir_wrapper.facts.files import read_stats, read_table, stems
 from mimir_wrapper.facts.payload import decode_body
-from runner.crates import DUMP, ONE, TWO, functions, manifest, program, write
+from wrapper.driver.crates import DUMP, ONE, TWO, functions, manifest, program, write
 
 
 def dump(folder, *words, **variables):

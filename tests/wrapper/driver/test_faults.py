@@ -12,7 +12,7 @@ import pytest
 from mimir_wrapper.facts.files import stems, table_path
 from mimir_wrapper.indexer import Cancelled, Progress, SetupError
 from mimir_wrapper.shim import MAX_PENDING
-from runner.crates import (
+from wrapper.driver.crates import (
     DUMP,
     ONE,
     PATIENCE,

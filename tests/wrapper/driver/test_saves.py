@@ -5,13 +5,13 @@ import shutil
 import subprocess
 
 from mimir_wrapper.indexer import Indexer, Options, Progress, UnitReady
-from runner.crates import ONE, TWO, calls, compiler, functions, indexed, manifest, once, program, workers, write
+from wrapper.driver.crates import ONE, TWO, calls, compiler, functions, indexed, manifest, once, program, workers, write
 
 BODIES = "pub fn put() {{ {} }}\npub fn first() {{}}\npub fn second() {{}}\npub fn third() {{}}\n"
 
 
 def test_a_save_parses_only_its_body_on_the_same_worker(index, root, monkeypatch):
-    monkeypatch.setattr("mimir_wrapper.driver.workers.MOST_IDLE_BYTES", 1 << 40)
+    monkeypatch.setattr("mimir_wrapper.driver.workers.pool.MOST_IDLE_BYTES", 1 << 40)
     indexer = index(TWO | {"crates/store/src/lib.rs": BODIES.format("first ()")})
     indexer.run()
     [worker] = workers()
@@ -26,7 +26,7 @@ def test_a_save_parses_only_its_body_on_the_same_worker(index, root, monkeypatch
 
 
 def test_a_worker_that_has_grown_is_replaced_by_one_new_worker(index, monkeypatch):
-    monkeypatch.setattr("mimir_wrapper.driver.workers.MOST_IDLE_BYTES", 0)
+    monkeypatch.setattr("mimir_wrapper.driver.workers.pool.MOST_IDLE_BYTES", 0)
     used = []
     index(ONE).run(once("Indexed", lambda: used.extend(workers())))
     [idle] = workers()

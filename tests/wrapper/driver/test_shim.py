@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mimir_wrapper.spool import read_invocation
-from runner.crates import ONE, Gate, functions, indexed, manifest, program
+from wrapper.driver.crates import ONE, Gate, functions, indexed, manifest, program
 
 OUTSIDER = {
     "Cargo.toml": ONE["Cargo.toml"] + '[dependencies]\nout = { path = "out" }\n[workspace]\nexclude = ["out"]\n',

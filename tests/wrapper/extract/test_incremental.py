@@ -9,14 +9,14 @@ from contextlib import suppress
 import msgspec
 import pytest
 
-from extract.editing import Workspace
 from harness.workspaces import manifest, write_files
-from mimir_wrapper.driver.extraction import Extraction
+from mimir_wrapper.driver.workers.extraction import Extraction
 from mimir_wrapper.facts import files
 from mimir_wrapper.facts.schema import TABLES
 from mimir_wrapper.indexer import Cancelled, Indexer, Options
+from wrapper.extract.editing import Workspace
 
-# `MIMIR_TEST_SEEDS=50 pytest tests/extract/test_incremental.py` searches harder.
+# `MIMIR_TEST_SEEDS=50 pytest tests/wrapper/extract/test_incremental.py` searches harder.
 SEEDS = range(int(os.environ.get("MIMIR_TEST_SEEDS", "2")))
 ROUNDS, EDITS_PER_ROUND = 3, 4
 OF_THE_RUN = {"compiled_ns": 0, "content": "", "parsed_bodies": 0, "declarations_pass": False, "seconds": 0.0}

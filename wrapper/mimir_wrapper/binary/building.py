@@ -14,9 +14,9 @@ from mimir_wrapper.binary.linking import Linked, link
 from mimir_wrapper.binary.objects import Unreadable, functions_of
 from mimir_wrapper.binary.units import BuiltUnit, BuiltUnits
 from mimir_wrapper.driver import disk
-from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.home import Home
-from mimir_wrapper.driver.project import Project, current_project
+from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.driver.workspace.project import Project, current_project
 from mimir_wrapper.facts import binary, files
 from mimir_wrapper.facts.build import BINARY, BUILD_DIR, BUILD_FILE, PRODUCTS, Artifact, Build, basis_of, stamps_of
 from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError

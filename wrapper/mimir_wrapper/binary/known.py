@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from mimir_wrapper.binary.units import BuiltUnit
 from mimir_wrapper.facts import files, moniker
-from mimir_wrapper.facts.catalog import SymbolTable
+from mimir_wrapper.facts.cfg_predicate import holds, parse
 from mimir_wrapper.facts.decls import Adt, Function
-from mimir_wrapper.facts.gate import holds, parse
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 from mimir_wrapper.facts.stats import Stats
+from mimir_wrapper.traits.catalog import SymbolTable
 
 _TYPES = (NodeKind.STRUCT, NodeKind.ENUM, NodeKind.UNION, NodeKind.VARIANT)
 _KINDS = (*FUNCTIONS, *_TYPES, NodeKind.CLOSURE, NodeKind.CONST, NodeKind.STATIC)

@@ -12,12 +12,12 @@ import msgspec
 import mimir_wrapper
 from mimir_wrapper import shim
 from mimir_wrapper.driver import cargo, complaints, disk
-from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.home import interpreter
 from mimir_wrapper.driver.processes import Child, describe_exit
-from mimir_wrapper.driver.project import Project, Target
 from mimir_wrapper.driver.report import Progress
-from mimir_wrapper.driver.toolchain import find_cargo
+from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.driver.workspace.project import Project, Target
+from mimir_wrapper.driver.workspace.toolchain import find_cargo
 from mimir_wrapper.facts.build import PRODUCTS
 
 _BUILD = ("--workspace", "--keep-going", "--message-format=json", "--color=never")

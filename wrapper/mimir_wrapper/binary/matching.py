@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from mimir_wrapper.binary.known import Known
 from mimir_wrapper.binary.mangled import CLOSURE, CONSTRUCTOR, IMPL, SHIM, TYPE, VALUE, DefPath, Step
-from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
-from mimir_wrapper.extract.owners import Owners
+from mimir_wrapper.extract.collect.body_owners import Owners
+from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Def
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.binary import Role
 from mimir_wrapper.facts.kinds import NodeKind

@@ -16,8 +16,8 @@ from mimir_wrapper.compiler.items import parse_items
 from mimir_wrapper.compiler.passes import Compile
 from mimir_wrapper.compiler.tokens import Tokens
 from mimir_wrapper.driver import disk
-from mimir_wrapper.driver.project import Project
-from mimir_wrapper.extract.definitions import Def, Definitions
+from mimir_wrapper.driver.workspace.project import Project
+from mimir_wrapper.extract.collect.definitions import Def, Definitions
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.decls import Crate
 from mimir_wrapper.spool import Invocation

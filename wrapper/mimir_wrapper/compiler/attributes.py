@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler.tokens import Tokens, is_identifier, plain
 from mimir_wrapper.compiler.type_syntax import MAX_NESTING
-from mimir_wrapper.facts.gate import ALWAYS, NEVER, OPERATORS, UNKNOWN, Gate, all_of, any_of, negation
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, NEVER, OPERATORS, UNKNOWN, Gate, all_of, any_of, negation
 
 _STRING = re.compile(r'r(#*)"(.*)"\1|"(.*)"', re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-fA-F])|u\{((?:10|0?[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}|\n\s*|(.))", re.DOTALL)

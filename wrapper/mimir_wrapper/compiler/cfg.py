@@ -10,7 +10,7 @@ from mimir_wrapper.compiler.attributes import arguments, metas, predicate
 from mimir_wrapper.compiler.items import inner_attributes
 from mimir_wrapper.compiler.source import MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import CLOSERS, OPENERS, Tokens
-from mimir_wrapper.facts.gate import ALWAYS, Gate, all_of, any_of, conjuncts, negation
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate, all_of, any_of, conjuncts, negation
 
 SELECTING_MACROS = frozenset({"cfg_if", "cfg_select"})
 ARGUMENT = Gate("$argument")  # in a wrapper's gate: the predicate that its caller gives as `#![..]`

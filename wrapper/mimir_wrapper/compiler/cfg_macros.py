@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from mimir_wrapper.compiler.cfg import ARGUMENT, Wrappers, gating
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.source import SourceFile
-from mimir_wrapper.facts.gate import ALWAYS, NEVER, Gate, all_of, any_of, known
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, NEVER, Gate, all_of, any_of, known
 
 _MATCHER = re.compile(r"(?:# ! \[ \$ (\w+) : meta \] )?\$ \( \$ (\w+) : (?:item|tt) \) [*+]|\$ (\w+) : item")
 _MOST_LAYERS = 4  # of wrappers that invoke wrappers

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler.attributes import Meta, arguments, metas, string
 from mimir_wrapper.compiler.tokens import Tokens, spell
-from mimir_wrapper.facts import gate
+from mimir_wrapper.facts import cfg_predicate
 from mimir_wrapper.facts.kinds import Access
 
 OPTION = "mimir"
@@ -26,8 +26,10 @@ def in_source(tokens: Tokens, options: Set[str]) -> Iterator[tuple[int, Meta]]:
     words = tokens.words
     for opener in [at - 1 for at, word in enumerate(words) if word == "cfg_attr" and words[at - 1] == "["]:
         for meta in metas(tokens, opener):
-            is_ours = words[meta.start] in (OPTION, "table") and (OPTION, False) in gate.options(meta.condition)
-            if is_ours and gate.holds(meta.condition, options | {OPTION}) is not False:
+            is_ours = words[meta.start] in (OPTION, "table") and (OPTION, False) in cfg_predicate.options(
+                meta.condition
+            )
+            if is_ours and cfg_predicate.holds(meta.condition, options | {OPTION}) is not False:
                 yield opener, meta
 
 

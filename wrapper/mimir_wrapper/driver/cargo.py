@@ -5,11 +5,11 @@ import json
 import msgspec
 
 from mimir_wrapper import shim
-from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.home import Home, interpreter
 from mimir_wrapper.driver.processes import Child
-from mimir_wrapper.driver.project import Target
-from mimir_wrapper.driver.toolchain import find_cargo
+from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.driver.workspace.project import Target
+from mimir_wrapper.driver.workspace.toolchain import find_cargo
 
 _CHECK = ("--workspace", "--all-targets", "--keep-going", "--message-format=json", "--color=never")
 

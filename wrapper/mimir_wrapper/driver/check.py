@@ -11,15 +11,15 @@ from pathlib import Path
 
 from mimir_wrapper.driver import cargo, complaints, disk
 from mimir_wrapper.driver.blame import Blame
-from mimir_wrapper.driver.config import Config
-from mimir_wrapper.driver.extraction import DISK_FULL, Extraction
 from mimir_wrapper.driver.home import Home
 from mimir_wrapper.driver.ledger import Entry, Ledger
 from mimir_wrapper.driver.processes import POLL_SECONDS, describe_exit
 from mimir_wrapper.driver.report import Cancelled, Event, Progress, SetupError, UnitReady
 from mimir_wrapper.driver.scripts import ScriptWatch
 from mimir_wrapper.driver.units import Catalog, Unit, remove_outputs, script_inputs, targets_of
-from mimir_wrapper.driver.workers import Answer, Workers
+from mimir_wrapper.driver.workers.extraction import DISK_FULL, Extraction
+from mimir_wrapper.driver.workers.pool import Answer, Workers
+from mimir_wrapper.driver.workspace.config import Config
 
 _LOOK_SECONDS = 1.0
 _GRACE_SECONDS = 0.5  # after a cancel, for a warm worker to finish and so survive

@@ -5,10 +5,10 @@ import re
 import msgspec
 
 from mimir_wrapper.driver import disk
-from mimir_wrapper.driver.config import Config
-from mimir_wrapper.driver.discovery import read_toml, setting
 from mimir_wrapper.driver.home import extractor_version
-from mimir_wrapper.driver.toolchain import Toolchain
+from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.driver.workspace.discovery import read_toml, setting
+from mimir_wrapper.driver.workspace.toolchain import Toolchain
 
 _VARIABLES = re.compile(r"(CARGO_\w+_)?RUSTFLAGS|CARGO_BUILD_TARGET|CARGO_PROFILE_\w+")
 _SETTINGS = (("build", "rustflags"), ("build", "target"), ("target",), ("profile",), ("env",))

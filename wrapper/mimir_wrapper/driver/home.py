@@ -21,8 +21,8 @@ import xxhash
 
 import mimir_wrapper
 from mimir_wrapper.driver import disk
-from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.processes import POLL_SECONDS
+from mimir_wrapper.driver.workspace.config import Config
 from mimir_wrapper.spool import DUMP_FLAGS
 
 _PACKAGE = Path(mimir_wrapper.__file__).parent
@@ -133,7 +133,7 @@ def _shim_version() -> str:
 @functools.cache
 def extractor_version() -> str:
     """A hash of the code that decides what facts say."""
-    files = [path for folder in ("compiler", "extract", "facts") for path in (_PACKAGE / folder).rglob("*.*")]
+    files = [path for folder in ("compiler", "extract", "facts", "traits") for path in (_PACKAGE / folder).rglob("*.*")]
     hasher = xxhash.xxh3_64(repr(DUMP_FLAGS).encode())
     for path in sorted(path for path in files if path.parent.name != "__pycache__"):
         hasher.update(path.read_bytes())

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from mimir_wrapper.driver import disk
-from mimir_wrapper.driver.discovery import MANIFEST
-from mimir_wrapper.driver.project import Project
+from mimir_wrapper.driver.workspace.discovery import MANIFEST
+from mimir_wrapper.driver.workspace.project import Project
 from mimir_wrapper.shim import is_linked, unit_name, values
 from mimir_wrapper.spool import Invocation
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mimir_wrapper.driver import disk
-from mimir_wrapper.driver.discovery import MANIFEST
 from mimir_wrapper.driver.ledger import Ledger
-from mimir_wrapper.driver.project import TARGET_FOLDERS, Project, member_patterns
-from mimir_wrapper.driver.toolchain import TOOLCHAIN_FILES
+from mimir_wrapper.driver.workspace.discovery import MANIFEST
+from mimir_wrapper.driver.workspace.project import TARGET_FOLDERS, Project, member_patterns
+from mimir_wrapper.driver.workspace.toolchain import TOOLCHAIN_FILES
 
 _NAMES = {MANIFEST, "Cargo.lock", *TOOLCHAIN_FILES}
 _CONVENTIONAL = (".cargo", "src", *TARGET_FOLDERS)

@@ -3,9 +3,9 @@
 import msgspec
 
 from mimir_wrapper.facts import moniker
-from mimir_wrapper.facts.catalog import LANG_PREFIXES, Catalog
 from mimir_wrapper.facts.decls import Adt, Function, Trait
 from mimir_wrapper.facts.kinds import NodeKind, Origin
+from mimir_wrapper.traits.catalog import LANG_PREFIXES, Catalog
 
 
 class Where(msgspec.Struct, array_like=True, frozen=True):

@@ -9,22 +9,22 @@ from pathlib import Path
 
 import msgspec
 
-from mimir_wrapper.extract import declaring, store
-from mimir_wrapper.extract.definitions import Def
-from mimir_wrapper.extract.extras import Extras
-from mimir_wrapper.extract.grouping import Grouping
-from mimir_wrapper.extract.intake import Fresh, Intake, dump_again, pending_folders, take_in
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.producing import Producer, basis_key, epoch, visible_tables
-from mimir_wrapper.extract.sources import Sources
-from mimir_wrapper.extract.store import Dumped, State, Store
-from mimir_wrapper.extract.summary import unit_stats
-from mimir_wrapper.extract.tables import as_written, write_tables
-from mimir_wrapper.extract.world import World, stored_symbols
+from mimir_wrapper.extract.collect.crate_graph import World, stored_symbols
+from mimir_wrapper.extract.collect.definitions import Def
+from mimir_wrapper.extract.emit.source_rows import Extras
+from mimir_wrapper.extract.emit.tables import as_written, write_tables
+from mimir_wrapper.extract.emit.unit_stats import unit_stats
+from mimir_wrapper.extract.incremental import cache, declarations_pass
+from mimir_wrapper.extract.incremental.cache import Dumped, State, Store
+from mimir_wrapper.extract.incremental.dumps import Fresh, Intake, dump_again, pending_folders, take_in
+from mimir_wrapper.extract.incremental.grouping import Grouping
+from mimir_wrapper.extract.incremental.reuse import Producer, basis_key, epoch, visible_tables
+from mimir_wrapper.extract.source_map.locate import Locator
+from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.facts import files, unread
-from mimir_wrapper.facts.catalog import SymbolTable
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
 from mimir_wrapper.spool import Job
+from mimir_wrapper.traits.catalog import SymbolTable
 
 
 class _Overtaken(Exception):
@@ -40,8 +40,8 @@ def extract(job: Job) -> Stats | None:
         return _extract(job, folder)
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise OSError(errno.ENOSPC, f"cannot write {store.store_path(folder)}: {error}") from error
-        store.store_path(folder).unlink(missing_ok=True)
+            raise OSError(errno.ENOSPC, f"cannot write {cache.store_path(folder)}: {error}") from error
+        cache.store_path(folder).unlink(missing_ok=True)
         return _extract(job, folder)
 
 
@@ -50,7 +50,7 @@ def _extract(job: Job, folder: Path) -> Stats | None:
     world = World(job, job.unit, job.kind)
     with ExitStack() as stack:
         try:
-            with store.writing(folder) as own:
+            with cache.writing(folder) as own:
                 update = _Update(world, own, folders, stack)
                 stats = update.run()
         except _Overtaken:
@@ -58,7 +58,7 @@ def _extract(job: Job, folder: Path) -> Stats | None:
     for each in folders:
         shutil.rmtree(each)
     if stats is not None and stats is not update.last:
-        declaring.publish_interface(folder, update.state)
+        declarations_pass.publish_interface(folder, update.state)
         files.write_stats(world.out, stats)
     return stats
 
@@ -100,7 +100,7 @@ class _Update:
         ):
             return False
         tables = visible_tables(world, stored_symbols(world.out, world.member.stem))
-        is_alike = (state.surroundings, state.epoch) == (declaring.surroundings(world), epoch(world, tables))
+        is_alike = (state.surroundings, state.epoch) == (declarations_pass.surroundings(world), epoch(world, tables))
         return is_alike and all(self._is_kept(root, each) for root, dumps in intake.fresh.items() for each in dumps)
 
     def _is_kept(self, root: str, fresh: Fresh) -> bool:
@@ -120,8 +120,8 @@ class _Update:
         self.sources = Sources(Path(world.job.root), world.compile.cwd, world.compile.inputs())
         self._check_overtaken(intake)
         root = self.sources.files.get(self.sources.name_of(world.compile.root_file))
-        inputs = declaring.own_inputs(world, self.sources)
-        is_current = declaring.is_current(state, inputs, self.sources)
+        inputs = declarations_pass.own_inputs(world, self.sources)
+        is_current = declarations_pass.is_current(state, inputs, self.sources)
         if root is None or not (is_current or self._declare(inputs, intake)):
             return None
         if not self.declared:
@@ -138,7 +138,7 @@ class _Update:
         return grouping
 
     def _declare(self, inputs: str, intake: Intake) -> bool:
-        found = declaring.declare(self.world, self.state, self.store, inputs)
+        found = declarations_pass.declare(self.world, self.state, self.store, inputs)
         self._check_overtaken(intake)
         if found:
             self.declared, (self.defs, self.symbols) = True, found
@@ -186,10 +186,10 @@ class _Update:
         extras = Extras(world, locator, state) if world.member.in_workspace else None
         self.sources.store(world.out)
         state.modified, state.epoch = self.sources.modified, producer.epoch
-        state.surroundings = declaring.surroundings(world)
+        state.surroundings = declarations_pass.surroundings(world)
         is_test = world.compile.is_harness or world.job.kind in ("test", "bench")
         write_tables(state, producer, grouping.placed, extras, is_test=is_test, declared=self.declared)
-        state.holders = declaring.holders(locator)
+        state.holders = declarations_pass.holders(locator)
         borrowed = [twin.get("state", State) for twin in producer.twins] if producer.borrowed else []
         libraries = {
             *state.libraries,
@@ -214,7 +214,7 @@ class _Update:
     def _twins(self) -> list[Store]:
         member = self.world.member
         others = [path for path in self.world.spool.glob(f"{member.crate}-*") if path != self.folder]
-        found = [self.stack.enter_context(store.reading(path)) for path in others if store.store_path(path).exists()]
+        found = [self.stack.enter_context(cache.reading(path)) for path in others if cache.store_path(path).exists()]
         return [twin for twin in found if twin]
 
     def _last_stats(self) -> Stats | None:

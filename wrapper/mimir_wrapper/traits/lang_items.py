@@ -1,6 +1,6 @@
 """The items of std that the language itself gives a meaning."""
 
-from mimir_wrapper.facts.catalog import lang_prefix
+from mimir_wrapper.traits.catalog import lang_prefix
 
 _CORE, _ALLOC = lang_prefix("core"), lang_prefix("alloc")
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from mimir_wrapper.facts import lang_items
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Function, Impl, Trait
-from mimir_wrapper.facts.solver import Candidate, Solver
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
+from mimir_wrapper.traits import lang_items
+from mimir_wrapper.traits.solver import Candidate, Solver
 
 ALL = "all"  # [via of its direct targets; parts]: the demand of one site
 METHOD = "method"  # [trait item; self type, trait arguments, own arguments]: run whichever impl this selects

@@ -7,12 +7,13 @@ impl lives in the crate of its trait or of a type in its header, and no other cr
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mimir_wrapper.facts import decls, lang_items, moniker
+from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import LANG_PREFIXES, Catalog
 from mimir_wrapper.facts.decls import Function, Impl, Trait
-from mimir_wrapper.facts.matching import Match
 from mimir_wrapper.facts.types import ANY_TY, Ty, substitute, ty
+from mimir_wrapper.traits import lang_items
+from mimir_wrapper.traits.catalog import LANG_PREFIXES, Catalog
+from mimir_wrapper.traits.matching import Match
 
 MAX_DEPTH = 24  # of nested bounds and associated types; past it a type is not followed
 MAX_SIZE = 400  # terms in one type; past it likewise

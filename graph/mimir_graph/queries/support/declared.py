@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import decls, moniker
-from mimir_wrapper.facts.catalog import LANG_CRATES, LANG_DIR
 from mimir_wrapper.facts.files import BadFactFile, read_table
 from mimir_wrapper.facts.stats import LIBRARY_DIR
+from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR
 
 
 def exists_outside(snapshot: Snapshot, expression: str) -> bool:

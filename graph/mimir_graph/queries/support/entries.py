@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mimir_graph.load.facts import CALLERS, Flag
-from mimir_graph.questions.declared import reexported_packages
+from mimir_graph.call_graph import Web
+from mimir_graph.facts import CALLERS, Flag
+from mimir_graph.queries.support.declared import reexported_packages
 from mimir_graph.room.index import Ints, Mask
 from mimir_graph.snapshot import Snapshot, per_snapshot
-from mimir_graph.web import Web
 from mimir_wrapper.facts.kinds import NodeKind
 
 _FOR_DEVELOPMENT = ("test", "bench", "example")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mimir_graph.errors import AmbiguousSymbol, UnknownSymbol
-from mimir_graph.load.facts import Flag
+from mimir_graph.facts import Flag
 from mimir_graph.results import Symbol
 from mimir_graph.room.index import Ints, Mask, distinct, marked
 from mimir_graph.snapshot import Snapshot

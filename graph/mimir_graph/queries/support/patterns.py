@@ -10,14 +10,14 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.lenses.lookup import TABLE, near_paths, near_tables, parse_path
 from mimir_graph.links import Links
-from mimir_graph.needs import not_compiled
-from mimir_graph.questions.declared import exists_outside
-from mimir_graph.questions.rules import Mistake, Pattern
-from mimir_graph.questions.tables import all_tables, bad_attributes, touching
+from mimir_graph.queries.support.declared import exists_outside
+from mimir_graph.queries.support.lookup import TABLE, near_paths, near_tables, parse_path
+from mimir_graph.queries.support.rules import Mistake, Pattern
+from mimir_graph.queries.tables import all_tables, bad_attributes, touching
 from mimir_graph.room.index import Ints, Mask, distinct
 from mimir_graph.snapshot import Snapshot
+from mimir_graph.unmet_cfg import not_compiled
 from mimir_wrapper.facts.kinds import Access, NodeKind
 
 MAX_LENGTH = 1_000

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from mimir_graph.load.facts import CALLERS, EDGE, HOW, KIND, UNKNOWN, VIAS, Flag, Rows
+from mimir_graph.facts import CALLERS, EDGE, HOW, KIND, UNKNOWN, VIAS, Flag, Rows
 from mimir_graph.results import DynamicSite, FileLenses, Lensed, Position, Span, Symbol
 from mimir_graph.room.index import Ints, Mask, distinct, marked, pairs
 from mimir_graph.snapshot import Snapshot, per_snapshot

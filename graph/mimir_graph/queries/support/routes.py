@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.call_graph import Web
+from mimir_graph.facts import HOW, HOWS, Flag
 from mimir_graph.links import Links
-from mimir_graph.load.facts import HOW, HOWS, Flag
 from mimir_graph.results import MAX_ITEMS, Answer, Span, Symbol
 from mimir_graph.room.cheapest import UNREACHED, cheapest
 from mimir_graph.room.index import Ints, Mask
 from mimir_graph.snapshot import Snapshot
-from mimir_graph.web import Web
 from mimir_wrapper.facts.kinds import Via
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from mimir_server.cli import building, options
-from mimir_server.cli.output import Node, columns, heading, note, place, show, tree
-from mimir_server.cli.workspace import ask, index, indexer_for
+from mimir_server.cli.asking import ask
+from mimir_server.cli.workspace import index, indexer_for
+from mimir_server.terminal.output import Node, columns, heading, note, place, show, tree
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted, in_bytes
 from mimir_wrapper.facts.build import current_build

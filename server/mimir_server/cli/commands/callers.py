@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
 from mimir_server.cli import options
-from mimir_server.cli.call_tree import call_tree
-from mimir_server.cli.output import show
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
+from mimir_server.terminal.call_tree import call_tree
+from mimir_server.terminal.output import show
 
 HELP = "list the functions that call a function"
 

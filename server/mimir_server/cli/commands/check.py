@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import columns, print_json, show, tree
-from mimir_server.cli.sarif import sarif
-from mimir_server.cli.witness import witnessed_node
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
 from mimir_server.errors import Refusal
+from mimir_server.terminal.output import columns, print_json, show, tree
+from mimir_server.terminal.sarif import sarif
+from mimir_server.terminal.witness import witnessed_node
 from mimir_server.text.documents import Json
 
 HELP = "check the gate rules of mimir.toml; the exit status is 1 if an entry bypasses a gate"

@@ -5,9 +5,9 @@ from itertools import groupby
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import Node, item_line, show, tree
-from mimir_server.cli.witness import hop_nodes
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
+from mimir_server.terminal.output import Node, item_line, show, tree
+from mimir_server.terminal.witness import hop_nodes
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 

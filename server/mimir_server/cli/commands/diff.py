@@ -3,8 +3,8 @@ from argparse import ArgumentParser, Namespace
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import note, print_json, print_lines
 from mimir_server.cli.workspace import refuse_stored, tree_view
+from mimir_server.terminal.output import note, print_json, print_lines
 
 HELP = "compare the working tree with a commit: MIR, calls, writers, effects, gate bypasses and the tests to run"
 
@@ -20,9 +20,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.from_package:
         refuse_stored(args)
-    from mimir_server.answers.changes import changes
-    from mimir_server.cli import changes as render
     from mimir_server.cli import stored
+    from mimir_server.requests.support.changes import changes
+    from mimir_server.terminal import changes as render
 
     with stored.history_for(args) as (indexer, history):
         history.repository.base(args.revision)  # a wrong name is refused before cargo runs

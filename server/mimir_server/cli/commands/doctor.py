@@ -2,11 +2,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from mimir_server.cli import ERROR, options
-from mimir_server.cli.output import print_json
 from mimir_server.cli.workspace import index, indexer_for
 from mimir_server.doctor import MOST_LINES, Examined, diagnose
 from mimir_server.errors import Refusal
 from mimir_server.indexing.health import Health, State, health_of
+from mimir_server.terminal.output import print_json
 from mimir_wrapper.indexer import Indexer, SetupError
 
 HELP = "check the set-up, and list what indexing failed at or did not understand"

@@ -5,9 +5,9 @@ from itertools import groupby
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import Node, heading, show, tree
-from mimir_server.cli.witness import add_why, witnessed_node
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
+from mimir_server.terminal.output import Node, heading, show, tree
+from mimir_server.terminal.witness import add_why, witnessed_node
 from mimir_server.text.documents import Json
 
 HELP = "show whether a function can touch files, the network, processes or the like, or can panic"

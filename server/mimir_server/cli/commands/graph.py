@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.diagram import Arrow, Box, Diagram
-from mimir_server.cli.output import Node, heading, item_line, show, tree
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
+from mimir_server.terminal.diagram import Arrow, Box, Diagram
+from mimir_server.terminal.output import Node, heading, item_line, show, tree
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import Via

@@ -4,9 +4,9 @@ from pathlib import Path
 import msgspec
 
 from mimir_server.cli import options
-from mimir_server.cli.output import note, print_json
 from mimir_server.cli.workspace import indexer_for, tree_view
 from mimir_server.errors import Refusal
+from mimir_server.terminal.output import note, print_json
 from mimir_server.wording import counted
 
 HELP = "write the call graph as one zip, which answers questions without a Rust toolchain"

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import Node, columns, heading, show, tree
-from mimir_server.cli.witness import add_why, with_possible, witnessed_node
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
+from mimir_server.terminal.output import Node, columns, heading, show, tree
+from mimir_server.terminal.witness import add_why, with_possible, witnessed_node
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 

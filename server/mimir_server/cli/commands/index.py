@@ -2,11 +2,11 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from mimir_server.cli import ERROR, building, options
-from mimir_server.cli.output import note, print_json
 from mimir_server.cli.workspace import index, indexer_for
 from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import describe
 from mimir_server.indexing.health import State, health_of
+from mimir_server.terminal.output import note, print_json
 from mimir_server.wording import counted
 
 HELP = "bring the index up to date"

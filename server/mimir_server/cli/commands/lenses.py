@@ -6,10 +6,10 @@ from pathlib import Path
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import note, print_json, print_lines
-from mimir_server.cli.workspace import indexed_view
+from mimir_server.cli.asking import indexed_view
 from mimir_server.errors import BadQuestion
 from mimir_server.settings import LensSettings
+from mimir_server.terminal.output import note, print_json, print_lines
 from mimir_server.text.documents import Json, read_text
 from mimir_wrapper.facts.stats import SOURCES_DIR
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.diagram import Arrow, Box, Diagram
-from mimir_server.cli.output import Node, columns, place, show, tree
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
 from mimir_server.errors import BadQuestion
+from mimir_server.terminal.diagram import Arrow, Box, Diagram
+from mimir_server.terminal.output import Node, columns, place, show, tree
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 

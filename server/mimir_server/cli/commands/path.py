@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import show, tree
-from mimir_server.cli.witness import hop_nodes, named
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
+from mimir_server.terminal.output import show, tree
+from mimir_server.terminal.witness import hop_nodes, named
 from mimir_server.text.documents import Json
 
 HELP = "show a shortest path from one function to another, to a write of a field, or to a table"

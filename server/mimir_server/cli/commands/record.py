@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
 from mimir_server.cli import ERROR, options
-from mimir_server.cli.output import note, print_json
 from mimir_server.cli.workspace import progress_bar, refuse_stored
 from mimir_server.errors import Refusal
+from mimir_server.terminal.output import note, print_json
 from mimir_server.wording import listed
 
 HELP = "store the facts of commits, for --at and diff"

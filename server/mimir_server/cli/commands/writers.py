@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from mimir_server.cli import options
-from mimir_server.cli.output import heading, show, tree, with_sites
-from mimir_server.cli.workspace import ask
+from mimir_server.cli.asking import ask
+from mimir_server.terminal.output import heading, show, tree, with_sites
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import Access

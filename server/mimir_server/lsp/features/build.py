@@ -4,10 +4,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import msgspec
 
-from mimir_server.answers.params import Document, parse
 from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import describe
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.params import Document, parse
 from mimir_server.text.documents import Json
 from mimir_wrapper.indexer import SetupError
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
-from mimir_graph.lenses import calls, lookup
+from mimir_graph.queries import calls
+from mimir_graph.queries.support import lookup
 from mimir_graph.results import Answer, Call, Symbol
 from mimir_graph.snapshot import Snapshot
-from mimir_server.answers.params import AtCursor, parse
-from mimir_server.answers.subject import at_cursor
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.params import AtCursor, parse
+from mimir_server.requests.support.subject import at_cursor
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind, Via
 

@@ -4,8 +4,8 @@ import msgspec
 
 from mimir_server.annotations import lenses
 from mimir_server.annotations.size import is_edited
-from mimir_server.answers.params import InDocument, parse
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.params import InDocument, parse
 from mimir_server.text.documents import Json
 
 

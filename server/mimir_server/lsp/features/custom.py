@@ -1,12 +1,12 @@
-"""Hands each `mimir/...` question to its module in `mimir_server.questions`."""
+"""Hands each `mimir/...` question to its module in `mimir_server.requests`."""
 
 from concurrent.futures import Future
 
-from mimir_server.answers.asking import ask
 from mimir_server.errors import Refusal
 from mimir_server.indexing.health import State
 from mimir_server.lsp.session import Session
-from mimir_server.questions import question
+from mimir_server.requests import question
+from mimir_server.requests.support.asking import ask
 from mimir_server.text.documents import Json
 
 

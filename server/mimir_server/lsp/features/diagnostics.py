@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 
 from mimir_graph.errors import BadQuestion
-from mimir_graph.questions.rules import RULES_FILE, BadRules
-from mimir_graph.questions.tables import bad_attributes
-from mimir_server.answers.gates import finding, verdicts
-from mimir_server.answers.view import View
+from mimir_graph.queries.support.rules import RULES_FILE, BadRules
+from mimir_graph.queries.tables import bad_attributes
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.gates import finding, verdicts
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_server.text.steps import steps
 

@@ -1,9 +1,9 @@
 """`textDocument/hover`"""
 
 from mimir_server.annotations.hover import hover as markdown
-from mimir_server.answers.params import AtCursor, parse
-from mimir_server.answers.subject import at_cursor
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.params import AtCursor, parse
+from mimir_server.requests.support.subject import at_cursor
 from mimir_server.text.documents import Json
 
 

@@ -1,8 +1,8 @@
 """`textDocument/implementation`"""
 
-from mimir_server.answers.params import AtCursor, parse
 from mimir_server.lsp.session import Session
-from mimir_server.questions import targets
+from mimir_server.requests import targets
+from mimir_server.requests.support.params import AtCursor, parse
 from mimir_server.text.documents import Json
 
 

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from mimir_server.answers.params import Cursor, Document, InDocument, parse
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.params import Cursor, Document, InDocument, parse
 from mimir_server.text.lines import Text
 from mimir_server.text.spelling import path_of
 

@@ -4,9 +4,9 @@ from concurrent.futures import Future
 
 import msgspec
 
-from mimir_server.answers.params import Document, parse
 from mimir_server.doctor import Examined, diagnose
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.params import Document, parse
 from mimir_server.settings import SECTION
 from mimir_server.text.documents import Json
 from mimir_server.text.spelling import path_of

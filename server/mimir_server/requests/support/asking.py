@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from mimir_graph import errors
-from mimir_server.answers.params import Subject, parse
-from mimir_server.answers.view import View
 from mimir_server.errors import BadQuestion
-from mimir_server.questions import question
+from mimir_server.requests import question
+from mimir_server.requests.support.params import Subject, parse
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 
 

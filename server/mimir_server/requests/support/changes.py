@@ -6,16 +6,16 @@ from typing import TypeVar
 
 from mimir_graph.history.diff import Change, Gained, diff
 from mimir_graph.history.sides import Side, Use
-from mimir_graph.questions.effects import Cause, effects
-from mimir_graph.questions.rules import BadRules, read_rules
-from mimir_graph.questions.tests import tests
+from mimir_graph.queries.effects import Cause, effects
+from mimir_graph.queries.support.rules import BadRules, read_rules
+from mimir_graph.queries.tests import tests
 from mimir_graph.results import Symbol
-from mimir_server.answers.gates import finding
-from mimir_server.answers.view import View
-from mimir_server.answers.witness import hops, witnessed
 from mimir_server.errors import BadQuestion
 from mimir_server.indexing.health import unit_name
-from mimir_server.questions.tests import commands
+from mimir_server.requests.support.gates import finding
+from mimir_server.requests.support.view import View
+from mimir_server.requests.support.witness import hops, witnessed
+from mimir_server.requests.tests import commands
 from mimir_server.text.documents import Json
 from mimir_server.wording import listed
 from mimir_wrapper.facts.stats import Stats

@@ -1,11 +1,11 @@
 """The gate rules of a workspace, checked: for `mimir/check` and for diagnostics."""
 
-from mimir_graph.questions.check import Verdict, check
-from mimir_graph.questions.routes import Witnessed
-from mimir_graph.questions.rules import Rule, read_rules
+from mimir_graph.queries.check import Verdict, check
+from mimir_graph.queries.support.routes import Witnessed
+from mimir_graph.queries.support.rules import Rule, read_rules
 from mimir_graph.results import MAX_ITEMS
-from mimir_server.answers.view import View
-from mimir_server.answers.witness import witnessed
+from mimir_server.requests.support.view import View
+from mimir_server.requests.support.witness import witnessed
 from mimir_server.text.documents import Json
 from mimir_server.wording import listed
 from mimir_wrapper.facts.kinds import NodeKind

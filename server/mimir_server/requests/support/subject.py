@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mimir_graph.lenses import lookup, places
+from mimir_graph.queries.support import lookup, places
 from mimir_graph.results import Position, Symbol
 from mimir_graph.snapshot import Snapshot
-from mimir_server.answers.params import AtCursor, Cursor, Subject
-from mimir_server.answers.view import View
 from mimir_server.errors import BadQuestion
+from mimir_server.requests.support.params import AtCursor, Cursor, Subject
+from mimir_server.requests.support.view import View
 from mimir_wrapper.facts.kinds import NodeKind
 
 _PLACE = re.compile(r"([^\0]*?[^:\0]):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from mimir_graph.questions.rules import RULES_FILE
+from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_graph.results import Answer, Call, CallSite, Position, Span, Symbol
-from mimir_server.answers.params import Cursor
 from mimir_server.indexing.published import Published
+from mimir_server.requests.support.params import Cursor
 from mimir_server.text.documents import Documents, Json, Layout
 from mimir_wrapper.facts.kinds import NodeKind
 from mimir_wrapper.facts.stats import SOURCES_DIR

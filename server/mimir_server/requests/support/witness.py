@@ -2,9 +2,9 @@
 
 from weakref import WeakKeyDictionary
 
-from mimir_graph.questions.routes import Hop, Path, Witnessed
+from mimir_graph.queries.support.routes import Hop, Path, Witnessed
 from mimir_graph.results import Symbol
-from mimir_server.answers.view import View
+from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 
 _made: WeakKeyDictionary[View, dict[Hop, Json | None]] = WeakKeyDictionary()  # the paths of an answer share most hops

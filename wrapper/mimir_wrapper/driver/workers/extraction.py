@@ -7,12 +7,12 @@ from pathlib import Path
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.blame import Blame
-from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.home import Home
 from mimir_wrapper.driver.ledger import Entry, Ledger, fact_files, is_intact, shared_files_in
-from mimir_wrapper.driver.schedule import Schedule
 from mimir_wrapper.driver.units import Catalog, Unit
-from mimir_wrapper.driver.workers import Answer, Workers
+from mimir_wrapper.driver.workers.pool import Answer, Workers
+from mimir_wrapper.driver.workers.schedule import Schedule
+from mimir_wrapper.driver.workspace.config import Config
 from mimir_wrapper.facts import unread
 from mimir_wrapper.spool import Job
 

@@ -8,7 +8,7 @@ import traceback
 
 import msgspec
 
-from mimir_wrapper.driver.workers import REST, Reply
+from mimir_wrapper.driver.workers.pool import REST, Reply
 from mimir_wrapper.spool import Job
 
 
@@ -19,7 +19,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     sys.modules["numpy"] = None  # type: ignore[assignment]  # pyarrow does without it, and saves time and memory
-    from mimir_wrapper.extract.unit import extract
+    from mimir_wrapper.extract.pipeline import extract
 
     # Extraction makes millions of small objects and few cycles, so we collect between runs.
     gc.freeze()

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from mimir_wrapper.driver.discovery import read_toml, setting
-from mimir_wrapper.driver.options import Options
+from mimir_wrapper.driver.workspace.discovery import read_toml, setting
+from mimir_wrapper.driver.workspace.options import Options
 
 _SHORT_VARIABLES = {
     "target-dir": "CARGO_TARGET_DIR",

@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 
 from mimir_wrapper.driver import complaints, disk
-from mimir_wrapper.driver.config import Config
-from mimir_wrapper.driver.discovery import MANIFEST, listed, read_toml
 from mimir_wrapper.driver.processes import capture
 from mimir_wrapper.driver.report import SetupError
-from mimir_wrapper.driver.toolchain import find_cargo
+from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.driver.workspace.discovery import MANIFEST, listed, read_toml
+from mimir_wrapper.driver.workspace.toolchain import find_cargo
 
 TARGET_FOLDERS = ("src/bin", "tests", "examples", "benches")  # where cargo finds targets by itself
 _KINDS = {"custom-build": "build-script"} | {kind: kind for kind in ("proc-macro", "bin", "test", "example", "bench")}

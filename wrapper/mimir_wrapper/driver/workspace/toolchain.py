@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from mimir_wrapper.driver import complaints, disk
-from mimir_wrapper.driver.config import Config
 from mimir_wrapper.driver.processes import capture
 from mimir_wrapper.driver.report import SetupError
+from mimir_wrapper.driver.workspace.config import Config
 
 OLDEST = (1, 85)
 TOOLCHAIN_FILES = ("rust-toolchain", "rust-toolchain.toml")

@@ -8,10 +8,10 @@ import xxhash
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line
 from mimir_wrapper.compiler.statements import Operand, Place, Statement
-from mimir_wrapper.extract.constants import Constants
-from mimir_wrapper.extract.placing import Placer
-from mimir_wrapper.extract.printed import CONSTRUCTOR, Printed, describe_path
-from mimir_wrapper.extract.spelling import Speller
+from mimir_wrapper.extract.body.constants import Constants
+from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed, describe_path
+from mimir_wrapper.extract.resolve.pretty import Speller
+from mimir_wrapper.extract.source_map.spans import Placer
 from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts.decls import Function
 from mimir_wrapper.facts.payload import CALLEE, RECORD, UNIT, BlockEntry

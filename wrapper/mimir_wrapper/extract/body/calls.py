@@ -7,21 +7,22 @@ from mimir_wrapper.compiler.mir import Line, Span
 from mimir_wrapper.compiler.statements import Operand
 from mimir_wrapper.compiler.tokens import plain
 from mimir_wrapper.compiler.type_syntax import PATH, QUALIFIED
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.declarations import ASYNC
-from mimir_wrapper.extract.handover import dropped_by_library, erased_pairs
-from mimir_wrapper.extract.placing import callee_name
-from mimir_wrapper.extract.printed import CONSTRUCTOR, describe_path
-from mimir_wrapper.extract.product import Stub, Where, origin_of
-from mimir_wrapper.extract.recorder import Recorder
-from mimir_wrapper.extract.resolution import Resolved, resolve
-from mimir_wrapper.extract.typed import UNCLEAR
-from mimir_wrapper.facts import demand, lang_items, moniker
+from mimir_wrapper.extract.body.callees import Resolved, resolve
+from mimir_wrapper.extract.body.escapes import dropped_by_library, erased_pairs
+from mimir_wrapper.extract.body.local_types import UNCLEAR
+from mimir_wrapper.extract.body.recorder import Recorder
+from mimir_wrapper.extract.collect.declarations import ASYNC
+from mimir_wrapper.extract.function_facts import Stub, Where, origin_of
+from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, describe_path
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.spans import callee_name
+from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import LANG_CRATES, lang_prefix
 from mimir_wrapper.facts.decls import TYPES, Function, Trait
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Origin, Via
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.catalog import LANG_CRATES, lang_prefix
 
 _SYSROOT = (*LANG_CRATES, "std_detect")
 # Given a span and several things that its path can mean, those that the source there does mean.
@@ -70,7 +71,7 @@ class Calls:
                 # A boxed future straight from a trait's method, as under `async_trait`, is that method's. The call
                 # leads to its body already, so the other async bodies of its type are only possible.
                 poll = resolved.parts[0]
-                resolved = resolved._replace(parts=[ty(demand.RESUME, "", (poll,)), demand.maybe(poll)])
+                resolved = resolved._replace(parts=[ty(obligation.RESUME, "", (poll,)), obligation.maybe(poll)])
             self._record(line, span, option, resolved, operands, arguments)
         tally.workspace_callees += self.catalog.is_local(resolved.target or option.name)
         return option, resolved
@@ -111,7 +112,7 @@ class Calls:
         )
         for value, erased in pairs:
             where = self.out.where(line)
-            self.out.dispatch(Via.DYN, where, [demand.flow(demand.behind(erased), value)])
+            self.out.dispatch(Via.DYN, where, [obligation.flow(obligation.behind(erased), value)])
             if erased.kind == t.DYN and erased.name and self._is_outside(erased.name):
                 self._erased.append((where, self.out.block, value, erased))
 
@@ -121,15 +122,15 @@ class Calls:
         for where, block, value, dyn in self._erased:
             self.out.block = block
             if self.catalog.involves_workspace(value):
-                part = demand.use(ty(t.BOUND, dyn.name, (value, *dyn.plain_args)))
+                part = obligation.use(ty(t.BOUND, dyn.name, (value, *dyn.plain_args)))
                 self.out.dispatch(
-                    Via.LIBRARY, where, self._left_to(dyn.name, [part if dyn.name in taken else demand.maybe(part)])
+                    Via.LIBRARY, where, self._left_to(dyn.name, [part if dyn.name in taken else obligation.maybe(part)])
                 )
         made = {dyn.name for _, _, _, dyn in self._erased}
         for where, block, dyn in self._taken:
             self.out.block = block
             if dyn.name not in made:
-                part = demand.use(ty(t.BOUND, dyn.name, (dyn, *dyn.plain_args)))
+                part = obligation.use(ty(t.BOUND, dyn.name, (dyn, *dyn.plain_args)))
                 self.out.dispatch(Via.LIBRARY, where, self._left_to(dyn.name, [part]))
 
     def _is_outside(self, key: str) -> bool:
@@ -138,7 +139,7 @@ class Calls:
 
     def _left_to(self, key: str, parts: list[Ty]) -> list[Ty]:
         """A dumped dependency's own bodies say what else it runs."""
-        return [*map(demand.handed, parts)] if self.catalog.is_local(key) else parts
+        return [*map(obligation.handed, parts)] if self.catalog.is_local(key) else parts
 
     def _fitting(self, options: list[Ty], span: Span | None, arguments: list[Ty]) -> list[Ty]:
         if len(options) == 1 and options[0].kinds.isdisjoint(UNCLEAR):
@@ -216,7 +217,7 @@ class Calls:
         if callee not in self._resolved:
             found = self._resolved[callee] = resolve(self.solver, callee)
             if found.via == Via.STATIC and self.catalog.is_local(key := found.target or "") and self._is_outside(key):
-                found.parts.append(demand.handed(ty(demand.RUN, "", (callee,))))
+                found.parts.append(obligation.handed(ty(obligation.RUN, "", (callee,))))
         self.types.types.note_opaques(self._resolved[callee].output)
         if awaited := self._resolved[callee].function.awaited:
             self.types.types.note_opaques(awaited)
@@ -231,14 +232,14 @@ class Calls:
             self._refer(resolved, value)
             self.out.site(EdgeKind.CALLS, resolved.via, resolved.target, where, resolved.parts)
         else:
-            self.out.dispatch(Via.FN_PTR, where, [ty(demand.RUN, "", (value,))])
+            self.out.dispatch(Via.FN_PTR, where, [ty(obligation.RUN, "", (value,))])
 
     def _unclear(self, line: Line, span: Span | None, path: Ty, options: list[Ty], arguments: Sequence[Ty]) -> None:
         """Never drop: each function that it could be is possible, and so is all that unknown code could do."""
-        parts = [demand.maybe(ty(demand.RUN, "", (option,))) for option in options if option.kind == t.FN]
+        parts = [obligation.maybe(ty(obligation.RUN, "", (option,))) for option in options if option.kind == t.FN]
         given = [self.types.types.settled(argument) for argument in arguments]
         parts += [
-            demand.maybe(ty(demand.EXPOSE, "", (value,)))
+            obligation.maybe(ty(obligation.EXPOSE, "", (value,)))
             for value in given
             if not options and self.catalog.involves_workspace(value)
         ]

@@ -9,7 +9,7 @@ import re
 from functools import cached_property
 
 from mimir_wrapper.compiler.mir import Line
-from mimir_wrapper.extract.placing import Placer
+from mimir_wrapper.extract.source_map.spans import Placer
 
 _HERE = "here"
 _NUMBER = re.compile(r'(\d+)_u32|"(\d+)"')

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.tokens import is_identifier, plain
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.names import Names
-from mimir_wrapper.extract.placing import Placer
+from mimir_wrapper.extract.resolve.names import Names
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.spans import Placer
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import Catalog
 from mimir_wrapper.facts.decls import TYPES, VALUES, Alias, Function, Impl, Scope
 from mimir_wrapper.facts.types import Ty
+from mimir_wrapper.traits.catalog import Catalog
 
 _EITHER = frozenset({t.EITHER})
 

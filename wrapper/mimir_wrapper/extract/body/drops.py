@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Block, Body, Line
 from mimir_wrapper.compiler.statements import Place, Step
-from mimir_wrapper.extract.handover import owned
-from mimir_wrapper.extract.recorder import Recorder
-from mimir_wrapper.facts import demand, lang_items
+from mimir_wrapper.extract.body.escapes import owned
+from mimir_wrapper.extract.body.recorder import Recorder
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Adt
 from mimir_wrapper.facts.kinds import Via
 from mimir_wrapper.facts.types import Ty
+from mimir_wrapper.traits import lang_items, obligation
 
 Path = tuple[int | tuple[str, str], ...]  # a local, and then steps without their types
 _CAN_UNWIND = ("call", "assert", "yield")
@@ -34,7 +34,7 @@ def record_drops(out: Recorder, body: Body, order: list[int], prefix: str) -> No
             values = list(analysis.remaining(_path(place), out.types.place(place), moved))
             sure.update(values)
             out.block = f"{prefix}{number}"
-            out.dispatch(Via.DROP, out.where(line), [demand.drop(value) for value in values])
+            out.dispatch(Via.DROP, out.where(line), [obligation.drop(value) for value in values])
         elif line.statement.kind in _CAN_UNWIND:
             alive = analysis.roots & ~moved
             analysis.roots &= ~alive
@@ -45,7 +45,7 @@ def record_drops(out: Recorder, body: Body, order: list[int], prefix: str) -> No
         if value not in sure:
             sure.add(value)
             out.block = f"{prefix}{number}"
-            out.dispatch(Via.DROP, out.where(line), [demand.maybe(demand.drop(value))])
+            out.dispatch(Via.DROP, out.where(line), [obligation.maybe(obligation.drop(value))])
 
 
 def _path(place: Place) -> Path:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from mimir_wrapper.extract.declarations import ASYNC
-from mimir_wrapper.facts import demand, lang_items, moniker
+from mimir_wrapper.extract.collect.declarations import ASYNC
+from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import LANG_PREFIXES, Catalog
 from mimir_wrapper.facts.decls import Adt, Function
 from mimir_wrapper.facts.types import Ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.catalog import LANG_PREFIXES, Catalog
 
 
 def erased_pairs(source: Ty, target: Ty) -> list[tuple[Ty, Ty]]:
@@ -59,7 +60,7 @@ def dropped_by_library(
     if function.drops:
         surely += [part for ref in lent[:1] if ref.name == "mut" for part in owned(catalog, _unwrapped(ref.args[0]))]
     others = [part for arg in callee.args for part in owned(catalog, arg) if part not in surely]
-    return [*map(demand.drop, surely), *(demand.maybe(demand.drop(part)) for part in others)]
+    return [*map(obligation.drop, surely), *(obligation.maybe(obligation.drop(part)) for part in others)]
 
 
 def _unwrapped(term: Ty) -> Ty:

@@ -7,9 +7,9 @@ from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Line
 from mimir_wrapper.compiler.statements import Place
 from mimir_wrapper.compiler.tokens import OPENERS, plain
-from mimir_wrapper.extract.placing import Picker, field_name
-from mimir_wrapper.extract.product import Stub, Where, origin_of
-from mimir_wrapper.extract.recorder import Recorder
+from mimir_wrapper.extract.body.recorder import Recorder
+from mimir_wrapper.extract.function_facts import Stub, Where, origin_of
+from mimir_wrapper.extract.source_map.spans import Picker, field_name
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Adt

@@ -6,31 +6,32 @@ from functools import cache
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.blocks import Blocks, Renderer
-from mimir_wrapper.extract.calls import Calls
-from mimir_wrapper.extract.drops import record_drops
-from mimir_wrapper.extract.fields import Fields
-from mimir_wrapper.extract.handover import owned
-from mimir_wrapper.extract.hidden import implied_flows, revealed
-from mimir_wrapper.extract.interior import Interior, Trail
-from mimir_wrapper.extract.names import Names
-from mimir_wrapper.extract.namesakes import choose
-from mimir_wrapper.extract.owners import split_name
-from mimir_wrapper.extract.placing import Placer
-from mimir_wrapper.extract.printed import CONSTRUCTOR, Printed
-from mimir_wrapper.extract.product import Closure, Product, Site
-from mimir_wrapper.extract.recorder import Recorder
-from mimir_wrapper.extract.resolution import Resolved
-from mimir_wrapper.extract.sources import Sources
-from mimir_wrapper.extract.spelling import Speller
-from mimir_wrapper.extract.typed import BodyTypes, FunctionTypes, refine
-from mimir_wrapper.facts import demand, lang_items, moniker, payload
+from mimir_wrapper.extract.body.blocks import Blocks, Renderer
+from mimir_wrapper.extract.body.callees import Resolved
+from mimir_wrapper.extract.body.calls import Calls
+from mimir_wrapper.extract.body.disambiguate import choose
+from mimir_wrapper.extract.body.drops import record_drops
+from mimir_wrapper.extract.body.escapes import owned
+from mimir_wrapper.extract.body.fields import Fields
+from mimir_wrapper.extract.body.interior_mutability import Interior, Trail
+from mimir_wrapper.extract.body.local_types import BodyTypes, FunctionTypes, refine
+from mimir_wrapper.extract.body.opaque_types import implied_flows, revealed
+from mimir_wrapper.extract.body.recorder import Recorder
+from mimir_wrapper.extract.collect.body_owners import split_name
+from mimir_wrapper.extract.function_facts import Closure, Product, Site
+from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed
+from mimir_wrapper.extract.resolve.names import Names
+from mimir_wrapper.extract.resolve.pretty import Speller
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.sources import Sources
+from mimir_wrapper.extract.source_map.spans import Placer
+from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Crate, Function
 from mimir_wrapper.facts.kinds import EdgeKind, Via
-from mimir_wrapper.facts.solver import Solver, returned_by
 from mimir_wrapper.facts.types import Ty, ty
+from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traits.solver import Solver, returned_by
 
 ASYNC_BODY = "{async body}"
 
@@ -112,7 +113,7 @@ class _Function:
         """The runtime reports what `main` or a test returns."""
         output = self.types.declared(self.record.output)
         return (
-            demand.use(ty(t.BOUND, lang_items.TERMINATION, (output,)))
+            obligation.use(ty(t.BOUND, lang_items.TERMINATION, (output,)))
             if self.types.catalog.involves_workspace(output)
             else None
         )
@@ -213,7 +214,7 @@ class _Reader:
         captures = function.types.captures[key] = [self.types.operand(operand) for operand in line.statement.operands]
         self.interior.closure(line, key)
         held = [part for value in captures for part in owned(self.out.catalog, function.types.settled(value))]
-        parts = [demand.flow(demand.captured_by(key), part) for part in held]
+        parts = [obligation.flow(obligation.captured_by(key), part) for part in held]
         self.out.site(EdgeKind.REFERS_FN, Via.FN_REF, key, where, parts)
         return ty(t.CLOSURE, key)
 
@@ -226,7 +227,7 @@ class _Reader:
             for made in self.returned:
                 result = refine(result, made)
             result = types.settled(result)
-            parts.append(demand.flow(returned_by(self.out.source), result))
+            parts.append(obligation.flow(returned_by(self.out.source), result))
             if self.tail == "{closure#0}" and record.awaited:
                 parts += revealed(types, record.awaited, [result])
         elif not self.tail:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Line
-from mimir_wrapper.extract.fields import Fields, Use
-from mimir_wrapper.extract.resolution import Resolved
-from mimir_wrapper.extract.typed import BodyTypes
-from mimir_wrapper.facts import lang_items
+from mimir_wrapper.extract.body.callees import Resolved
+from mimir_wrapper.extract.body.fields import Fields, Use
+from mimir_wrapper.extract.body.local_types import BodyTypes
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Impl
 from mimir_wrapper.facts.types import Ty
+from mimir_wrapper.traits import lang_items
 
 # By name, so that the cells and locks of parking_lot, tokio, once_cell and the like count too.
 _CELLS = re.compile(r"Atomic\w*|(Ref|Once|Unsafe|SyncUnsafe)?Cell|Once(Lock|Box)?|(Reentrant|Fair)?Mutex|RwLock")

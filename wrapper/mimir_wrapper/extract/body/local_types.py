@@ -10,13 +10,13 @@ from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler import type_syntax as syntax
 from mimir_wrapper.compiler.mir import Body
 from mimir_wrapper.compiler.statements import Operand, Place, Statement
-from mimir_wrapper.extract.printed import CONSTRUCTOR, UNRESOLVED, Printed
-from mimir_wrapper.facts import lang_items
+from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, UNRESOLVED, Printed
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Adt, Field, Function
-from mimir_wrapper.facts.matching import Match, compatible
-from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, substitute, ty
+from mimir_wrapper.traits import lang_items
+from mimir_wrapper.traits.matching import Match, compatible
+from mimir_wrapper.traits.solver import Solver
 
 UNCLEAR = frozenset({syntax.IMPL_TRAIT, t.EITHER})
 _CONTEXTUAL = frozenset({t.PARAM, syntax.BODY, UNRESOLVED})

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from mimir_wrapper.extract.typed import FunctionTypes
-from mimir_wrapper.facts import demand
+from mimir_wrapper.extract.body.local_types import FunctionTypes
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Function, Impl, Trait
 from mimir_wrapper.facts.types import ANY_TY, Ty
+from mimir_wrapper.traits import obligation
 
 
 def revealed(types: FunctionTypes, declared: Ty, returned: Sequence[Ty]) -> list[Ty]:
@@ -14,7 +14,7 @@ def revealed(types: FunctionTypes, declared: Ty, returned: Sequence[Ty]) -> list
     if t.OPAQUE not in declared.kinds:
         return []
     return [
-        demand.flow(opaque, value)
+        obligation.flow(opaque, value)
         for made in returned
         for opaque, value in _pairs(declared, made)
         if value is not opaque

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from mimir_wrapper.compiler.mir import Line, Span
-from mimir_wrapper.extract.placing import Picker, Placer
-from mimir_wrapper.extract.product import Product, Site, Stub, Where, stub_for
-from mimir_wrapper.extract.typed import BodyTypes
-from mimir_wrapper.facts import demand, moniker
+from mimir_wrapper.extract.body.local_types import BodyTypes
+from mimir_wrapper.extract.function_facts import Product, Site, Stub, Where, stub_for
+from mimir_wrapper.extract.source_map.spans import Picker, Placer
+from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import EdgeKind, Via
 from mimir_wrapper.facts.types import Ty, ty
+from mimir_wrapper.traits import obligation
 
 
 class Recorder:
@@ -36,8 +37,8 @@ class Recorder:
     ) -> None:
         text = None
         if parts:
-            term = ty(demand.ALL, how, tuple(dict.fromkeys(parts)))
-            text = self._encoded.get(term) or self._encoded.setdefault(term, demand.encode(term))
+            term = ty(obligation.ALL, how, tuple(dict.fromkeys(parts)))
+            text = self._encoded.get(term) or self._encoded.setdefault(term, obligation.encode(term))
         self.product.sites.append(
             Site(self.source, target, kind.value, str(how), where, self.block, text, tuple(handed) or None)
         )

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from mimir_wrapper.compiler.source import SourceFile
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.outline import Link, Outline, Written
-from mimir_wrapper.extract.world import World
-from mimir_wrapper.facts import gate, moniker
-from mimir_wrapper.facts.gate import ALWAYS, Gate
+from mimir_wrapper.extract.cfg.outline import Link, Outline, Written
+from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.source_map.locate import Locator
+from mimir_wrapper.facts import cfg_predicate, moniker
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
 
 _COMPILED_TWICE = ("lib", "proc-macro", "bin")
 
@@ -54,15 +54,15 @@ class Survey:
         context, outline = self.files[name]
         taken: dict[str, int] = {}
         for written in outline.items:
-            whole = gate.known(gate.all_of(context.gate, written.gate))
+            whole = cfg_predicate.known(cfg_predicate.all_of(context.gate, written.gate))
             if self._holds(whole) is False:
-                key = f"{context.base}{written.descriptors}{moniker.escape(f'cfg={gate.text(whole)}')}:"
+                key = f"{context.base}{written.descriptors}{moniker.escape(f'cfg={cfg_predicate.text(whole)}')}:"
                 number = taken[key] = taken.get(key, -1) + 1
-                unmet = gate.unmet(whole, self._options, self._undecided)
+                unmet = cfg_predicate.unmet(whole, self._options, self._undecided)
                 yield Removed(key + f"`${number}`:" * (number > 0), context.path + written.path, written, whole, unmet)
 
     def _holds(self, whole: Gate) -> bool | None:
-        return gate.holds(whole, self._options, self._undecided)
+        return cfg_predicate.holds(whole, self._options, self._undecided)
 
     def _follow(self, start: str, first: Context) -> None:
         todo = [(start, first)]
@@ -74,10 +74,10 @@ class Survey:
                 todo += filter(None, (self._resolve(name, context, link) for link in reversed(outline.links)))
 
     def _resolve(self, name: str, outer: Context, link: Link) -> tuple[str, Context] | None:
-        sources, whole = self._sources, gate.all_of(outer.gate, link.gate)
+        sources, whole = self._sources, cfg_predicate.all_of(outer.gate, link.gate)
         base = sources.root / (posixpath.dirname(name) if link.beside else outer.folder)
         names = [sources.name_of(base / each) for each in link.names]
-        is_off = gate.holds(whole, self._options) is False
+        is_off = cfg_predicate.holds(whole, self._options) is False
         if any(each in sources.modified for each in names):
             found = None if is_off else next((each for each in names if each in sources.files), None)
         elif is_off and self._holds(whole) is None:  # the other unit has it

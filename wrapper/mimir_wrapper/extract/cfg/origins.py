@@ -7,11 +7,11 @@ from mimir_wrapper.compiler import cfg
 from mimir_wrapper.compiler.attributes import arguments, metas
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import Tokens, is_identifier
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.survey import Survey
-from mimir_wrapper.facts import gate
-from mimir_wrapper.facts.gate import ALWAYS, Gate
+from mimir_wrapper.extract.cfg.module_tree import Survey
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.locate import Locator
+from mimir_wrapper.facts import cfg_predicate
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
 
 _DERIVED_WITH = {"StructuralPartialEq": "PartialEq", "TrivialClone": "Clone"}
 _Place = tuple[SourceFile, int]
@@ -37,8 +37,10 @@ def origins(locator: Locator, survey: Survey) -> list[Origin]:
         key = tuple(gates)
         if key not in combined:
             # What is false cannot be among the gates of something that was compiled.
-            parts = (part for each in gates for part in gate.conjuncts(gate.known(each)))
-            combined[key] = gate.all_of(*(part for part in parts if gate.holds(part, locator.options)))
+            parts = (part for each in gates for part in cfg_predicate.conjuncts(cfg_predicate.known(each)))
+            combined[key] = cfg_predicate.all_of(
+                *(part for part in parts if cfg_predicate.holds(part, locator.options))
+            )
         is_own_file = definition.parent in modules
         found.append(Origin(combined[key], made_by or (None if is_own_file else outer.made_by)))
     return found

@@ -10,10 +10,10 @@ from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.signatures import parse_signature
 from mimir_wrapper.compiler.source import Range, SourceFile
 from mimir_wrapper.compiler.type_syntax import Unparsable
-from mimir_wrapper.extract.definitions import BODY_KEYWORDS, KINDS
-from mimir_wrapper.extract.spelling import brief, last_name
-from mimir_wrapper.facts import gate, moniker
-from mimir_wrapper.facts.gate import ALWAYS, Gate
+from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, KINDS
+from mimir_wrapper.extract.resolve.pretty import brief, last_name
+from mimir_wrapper.facts import cfg_predicate, moniker
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
 from mimir_wrapper.facts.kinds import NodeKind
 
 _METHODS = {"impl": NodeKind.METHOD, "trait": NodeKind.TRAIT_METHOD}
@@ -63,7 +63,7 @@ class Outline:
         self.links: list[Link] = []
         gating = cfg.gating(file, wrappers)
         self.names = " ".join(sorted(file.mentions(0, len(file.words)))) if whole else ""
-        self.options = {name for stretch in gating.stretches for name, _ in gate.options(stretch.gate)}
+        self.options = {name for stretch in gating.stretches for name, _ in cfg_predicate.options(stretch.gate)}
         scopes = {}
         for item, outer, scope in _walk(file, file.items, _Scope(), gating, whole or bool(gating.stretches)):
             scopes[item] = scope
@@ -137,12 +137,12 @@ def _written(file: SourceFile, item: Item, outer: _Scope, scope: _Scope, own: Ga
 def _links(file: SourceFile, item: Item, outer: _Scope, scope: _Scope, own: Gate) -> Iterator[Link]:
     rest = own  # under which no `path` so far applies
     for name, condition in _paths(file, item):
-        chosen = rest if condition == ALWAYS else gate.all_of(own, condition)
+        chosen = rest if condition == ALWAYS else cfg_predicate.all_of(own, condition)
         names = (posixpath.join(outer.folder, name.replace("\\", "/")),)
         yield Link(names, outer.beside or not outer.folder, True, scope.path, scope.descriptors, chosen)
         if condition == ALWAYS:
             return
-        rest = gate.all_of(rest, gate.negation(condition))
+        rest = cfg_predicate.all_of(rest, cfg_predicate.negation(condition))
     stem = posixpath.join(outer.folder, item.name)
     yield Link((f"{stem}.rs", f"{stem}/mod.rs"), outer.beside, False, scope.path, scope.descriptors, rest)
 

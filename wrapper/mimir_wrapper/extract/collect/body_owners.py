@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
+from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Def
 
 _IMPL = "{impl"
 _VALUE_KEYWORDS = (*BODY_KEYWORDS, "field")

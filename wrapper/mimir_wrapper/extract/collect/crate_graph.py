@@ -11,11 +11,15 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from mimir_wrapper.compiler.passes import Compile
-from mimir_wrapper.extract.declarations import Declarations
-from mimir_wrapper.extract.describe import name_all, own_public_paths
-from mimir_wrapper.extract.names import Names
+from mimir_wrapper.extract.collect.declarations import Declarations
+from mimir_wrapper.extract.collect.describe import name_all, own_public_paths
+from mimir_wrapper.extract.resolve.names import Names
 from mimir_wrapper.facts import files, moniker
-from mimir_wrapper.facts.catalog import (
+from mimir_wrapper.facts.decls import Crate
+from mimir_wrapper.facts.kinds import Origin
+from mimir_wrapper.facts.stats import LIBRARY_DIR
+from mimir_wrapper.spool import Invocation, Job, read_invocation
+from mimir_wrapper.traits.catalog import (
     LANG_CRATES,
     LANG_PREFIXES,
     Catalog,
@@ -25,10 +29,6 @@ from mimir_wrapper.facts.catalog import (
     lang_table,
     symbols_batch,
 )
-from mimir_wrapper.facts.decls import Crate
-from mimir_wrapper.facts.kinds import Origin
-from mimir_wrapper.facts.stats import LIBRARY_DIR
-from mimir_wrapper.spool import Invocation, Job, read_invocation
 
 
 class Member(NamedTuple):

@@ -9,15 +9,15 @@ from mimir_wrapper.compiler.items import parse_items
 from mimir_wrapper.compiler.signatures import SELF
 from mimir_wrapper.compiler.tokens import Tokens
 from mimir_wrapper.compiler.type_syntax import literal_value
-from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Definitions, Entry
-from mimir_wrapper.extract.names import Names
-from mimir_wrapper.extract.written import Context, Written
+from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Definitions, Entry
+from mimir_wrapper.extract.resolve.names import Names
+from mimir_wrapper.extract.resolve.source_types import Context, Written
 from mimir_wrapper.facts import decls
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import impl_indexes_among
 from mimir_wrapper.facts.decls import Adt, Alias, Crate, Field, Function, Generic, Impl, Index, Record, Trait, Variant
-from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, ty
+from mimir_wrapper.traits.catalog import impl_indexes_among
+from mimir_wrapper.traits.solver import Solver
 
 ASYNC = "#async"  # ends the name of the opaque type that an async function returns
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from mimir_wrapper.extract.declarations import Declarations
-from mimir_wrapper.extract.definitions import Def, Entry
-from mimir_wrapper.extract.names import Names
-from mimir_wrapper.extract.spelling import brief, header_of
+from mimir_wrapper.extract.collect.declarations import Declarations
+from mimir_wrapper.extract.collect.definitions import Def, Entry
+from mimir_wrapper.extract.resolve.names import Names
+from mimir_wrapper.extract.resolve.pretty import brief, header_of
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import TYPES, VALUES, Crate, Function, Impl, Name, Trait

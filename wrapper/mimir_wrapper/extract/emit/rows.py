@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import xxhash
 
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.definitions import Def
-from mimir_wrapper.extract.product import Product, Stub, Where
+from mimir_wrapper.extract.collect.definitions import Def
+from mimir_wrapper.extract.function_facts import Product, Stub, Where
+from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts.kinds import FUNCTIONS, EdgeKind, NodeKind, Origin
 from mimir_wrapper.facts.schema import EDGES, NODES, SPANS

@@ -7,15 +7,15 @@ from typing import Any
 import pyarrow as pa
 
 from mimir_wrapper.compiler.source import Range
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.makers import origins
-from mimir_wrapper.extract.rows import Batches
-from mimir_wrapper.extract.store import State
-from mimir_wrapper.extract.survey import Removed, Survey
-from mimir_wrapper.extract.touches import Touches
-from mimir_wrapper.extract.world import World
-from mimir_wrapper.facts import gate, moniker
-from mimir_wrapper.facts.gate import ALWAYS, Gate
+from mimir_wrapper.extract.cfg.module_tree import Removed, Survey
+from mimir_wrapper.extract.cfg.origins import origins
+from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.emit.rows import Batches
+from mimir_wrapper.extract.emit.table_attributes import Touches
+from mimir_wrapper.extract.incremental.cache import State
+from mimir_wrapper.extract.source_map.locate import Locator
+from mimir_wrapper.facts import cfg_predicate, moniker
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Origin
 from mimir_wrapper.facts.schema import EDGES, NODES, SPANS
 
@@ -67,7 +67,7 @@ class Extras:
                 edges.append({"source": self._macro(made_by), "target": key, "kind": EdgeKind.EXPANDS, "count": 1})
         for key, path, written, whole, unmet in self._removed(file, numbers):
             names = {"name": written.name, "path": path, "label": written.label, "stands_for": written.kind}
-            gates = {"gate": gate.text(whole), "unmet": gate.text(unmet)}
+            gates = {"gate": cfg_predicate.text(whole), "unmet": cfg_predicate.text(unmet)}
             nodes.append(
                 _node(key, NodeKind.CFG_GATED_OUT, **names, **gates) | _place(file, written.extent, written.name_range)
             )
@@ -77,7 +77,7 @@ class Extras:
             edges += [crate | {"target": row["id"]} for row in self._crates()]
         own_rows = [found.get(key) for key in batches.nodes["id"].to_pylist()]
         columns = {
-            "gate": [gate.text(row.gate) if row and row.gate != ALWAYS else None for row in own_rows],
+            "gate": [cfg_predicate.text(row.gate) if row and row.gate != ALWAYS else None for row in own_rows],
             "made_by": [row and row.made_by for row in own_rows],
         }
         marked = batches.nodes
@@ -123,24 +123,26 @@ class Extras:
         return list(mistakes.values()), edges, spans
 
     def _gated_by(self, key: str, own: Gate) -> Iterator[Row]:
-        mentions = list(gate.options(own))
+        mentions = list(cfg_predicate.options(own))
         for option in dict(mentions):
             edge = {"source": key, "target": self._option_id(option), "kind": EdgeKind.GATED_BY, "count": 1}
             yield edge | {"negated": (option, False) not in mentions}
 
     def _options(self) -> Iterator[Row]:
-        found = {gate.feature(name).head for name in self._world.compile.declared_features()}
+        found = {cfg_predicate.feature(name).head for name in self._world.compile.declared_features()}
         found.update(*(outline.options for _, outline in self.survey.files.values()))
-        found.update(option for own in {origin.gate for origin in self._origins} for option, _ in gate.options(own))
-        for option in sorted(found - {gate.UNKNOWN.head}):
-            feature, shown = gate.feature_name(option), gate.text(Gate(option))
+        found.update(
+            option for own in {origin.gate for origin in self._origins} for option, _ in cfg_predicate.options(own)
+        )
+        for option in sorted(found - {cfg_predicate.UNKNOWN.head}):
+            feature, shown = cfg_predicate.feature_name(option), cfg_predicate.text(Gate(option))
             kind = NodeKind.CFG if feature is None else NodeKind.FEATURE
             names = {"name": feature or shown, "path": shown, "label": shown}
             yield _node(self._option_id(option), kind, **names, enabled=option in self._locator.options)
 
     def _option_id(self, option: str) -> str:
         """All targets of a package share it."""
-        feature = gate.feature_name(option)
+        feature = cfg_predicate.feature_name(option)
         name = f"cfg={option}" if feature is None else f"feature={feature}"
         return f"{self._world.member.prefix}{moniker.escape(name)}:"
 

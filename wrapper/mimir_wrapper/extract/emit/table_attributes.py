@@ -14,11 +14,11 @@ from mimir_wrapper.compiler.items import Item, inner_attributes, parse_items
 from mimir_wrapper.compiler.source import Range, SourceFile
 from mimir_wrapper.compiler.table_attribute import NOT_ON_A_FUNCTION, Declared
 from mimir_wrapper.compiler.tokens import Tokens
-from mimir_wrapper.extract.definitions import Definitions
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.store import State
-from mimir_wrapper.extract.world import World
-from mimir_wrapper.facts import files, gate
+from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.collect.definitions import Definitions
+from mimir_wrapper.extract.incremental.cache import State
+from mimir_wrapper.extract.source_map.locate import Locator
+from mimir_wrapper.facts import cfg_predicate, files
 
 _MENTION = re.compile(r"mimir\s*::\s*table")
 
@@ -63,7 +63,7 @@ class Touches:
             item = around[-1] if around and opener in _attributes(tokens, around[-1]) else None
             in_definition = any(each.kind == "macro" for each in around)
             in_macro = in_definition or any(call.end > opener for call in file.calls_between(0, opener))
-            is_whole = {"$", "#"}.isdisjoint(file.words[start:end]) and gate.known(condition) == condition
+            is_whole = {"$", "#"}.isdisjoint(file.words[start:end]) and cfg_predicate.known(condition) == condition
             self._in_macros |= in_definition
             declared, place = table_attribute.declared(tokens, start, end), file.range(start, end - 1)
             if is_whole and item in functions:

@@ -6,14 +6,14 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
-from mimir_wrapper.extract.declaring import hashed
-from mimir_wrapper.extract.extras import Extras
-from mimir_wrapper.extract.grouping import Placed
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.producing import Producer
-from mimir_wrapper.extract.product import Stub, Tally, stub_for
-from mimir_wrapper.extract.rows import Batches, Rows, stub_batch
-from mimir_wrapper.extract.store import FileFacts, State
+from mimir_wrapper.extract.emit.rows import Batches, Rows, stub_batch
+from mimir_wrapper.extract.emit.source_rows import Extras
+from mimir_wrapper.extract.function_facts import Stub, Tally, stub_for
+from mimir_wrapper.extract.incremental.cache import FileFacts, State
+from mimir_wrapper.extract.incremental.declarations_pass import hashed
+from mimir_wrapper.extract.incremental.grouping import Placed
+from mimir_wrapper.extract.incremental.reuse import Producer
+from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.facts import files, moniker
 
 _TABLES = ("nodes", "edges", "spans", "symbols")

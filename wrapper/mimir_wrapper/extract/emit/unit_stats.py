@@ -1,11 +1,11 @@
 """What a unit is, and what was lost on the way to its facts."""
 
 from mimir_wrapper.compiler import mir
-from mimir_wrapper.extract import declaring
-from mimir_wrapper.extract.grouping import Grouping
-from mimir_wrapper.extract.producing import Producer
-from mimir_wrapper.extract.product import Tally
-from mimir_wrapper.extract.store import State
+from mimir_wrapper.extract.function_facts import Tally
+from mimir_wrapper.extract.incremental import declarations_pass
+from mimir_wrapper.extract.incremental.cache import State
+from mimir_wrapper.extract.incremental.grouping import Grouping
+from mimir_wrapper.extract.incremental.reuse import Producer
 from mimir_wrapper.facts.stats import Stats
 
 
@@ -40,7 +40,7 @@ def unit_stats(state: State, grouping: Grouping, producer: Producer, *, declared
         sources=grouping.sources.revisions,
         compiled_ns=state.compiled_ns,
         declarations=state.declarations,
-        content=declaring.hashed(state.declarations, [facts.key for facts in state.files.values()]),
+        content=declarations_pass.hashed(state.declarations, [facts.key for facts in state.files.values()]),
         failed=state.failed,
         bodies=tally.bodies,
         callees=tally.callees,

@@ -10,8 +10,8 @@ from typing import TypeVar
 import msgspec
 
 from mimir_wrapper.compiler.table_attribute import Declared
-from mimir_wrapper.extract.anchors import Mark
-from mimir_wrapper.extract.product import Stub, Tally
+from mimir_wrapper.extract.function_facts import Stub, Tally
+from mimir_wrapper.extract.source_map.anchors import Mark
 
 T = TypeVar("T")
 

@@ -7,18 +7,18 @@ import msgspec
 import xxhash
 
 from mimir_wrapper.compiler import skeleton
-from mimir_wrapper.extract.declarations import Declarations
-from mimir_wrapper.extract.definitions import BODY_KEYWORDS, Def
-from mimir_wrapper.extract.describe import describe
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.product import Tally
-from mimir_wrapper.extract.sources import Sources
-from mimir_wrapper.extract.store import State, Store
-from mimir_wrapper.extract.world import World
+from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.collect.declarations import Declarations
+from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Def
+from mimir_wrapper.extract.collect.describe import describe
+from mimir_wrapper.extract.function_facts import Tally
+from mimir_wrapper.extract.incremental.cache import State, Store
+from mimir_wrapper.extract.source_map.locate import Locator
+from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.facts import decls, files
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import SymbolTable, symbols_batch
 from mimir_wrapper.facts.decls import VALUES, Adt, Alias, Crate, Digest, Function, Impl, Scope, Trait
+from mimir_wrapper.traits.catalog import SymbolTable, symbols_batch
 
 _INTERFACE = "interface"  # a file in a unit's cache, for its dependents to read
 

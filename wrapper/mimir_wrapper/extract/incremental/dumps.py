@@ -11,7 +11,7 @@ import msgspec
 
 from mimir_wrapper.compiler import mir
 from mimir_wrapper.compiler.passes import Compile
-from mimir_wrapper.extract.owners import split_name
+from mimir_wrapper.extract.collect.body_owners import split_name
 from mimir_wrapper.spool import Outcome
 
 

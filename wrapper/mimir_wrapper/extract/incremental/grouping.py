@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from itertools import chain
 
 from mimir_wrapper.compiler import mir
-from mimir_wrapper.extract import anchors
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.declaring import hashed
-from mimir_wrapper.extract.intake import Fresh, Intake
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.owners import Owners
-from mimir_wrapper.extract.store import Dumped, Group, State, Store
+from mimir_wrapper.extract.collect.body_owners import Owners
+from mimir_wrapper.extract.incremental.cache import Dumped, Group, State, Store
+from mimir_wrapper.extract.incremental.declarations_pass import hashed
+from mimir_wrapper.extract.incremental.dumps import Fresh, Intake
+from mimir_wrapper.extract.source_map import anchors
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.locate import Locator
 
 
 @dataclass

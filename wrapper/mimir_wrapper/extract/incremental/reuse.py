@@ -6,16 +6,16 @@ from functools import cache, cached_property
 import msgspec
 
 from mimir_wrapper.compiler import mir
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.bodies import Extractor
-from mimir_wrapper.extract.declaring import hashed, library_stamp
-from mimir_wrapper.extract.grouping import Placed
-from mimir_wrapper.extract.locate import Locator
-from mimir_wrapper.extract.product import Product, Where
-from mimir_wrapper.extract.store import Basis, Dumped, Group, Store
-from mimir_wrapper.extract.world import World, stored_symbols
+from mimir_wrapper.extract.body.function import Extractor
+from mimir_wrapper.extract.collect.crate_graph import World, stored_symbols
+from mimir_wrapper.extract.function_facts import Product, Where
+from mimir_wrapper.extract.incremental.cache import Basis, Dumped, Group, Store
+from mimir_wrapper.extract.incremental.declarations_pass import hashed, library_stamp
+from mimir_wrapper.extract.incremental.grouping import Placed
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.facts import decls, files, moniker
-from mimir_wrapper.facts.catalog import Catalog, SymbolTable
+from mimir_wrapper.traits.catalog import Catalog, SymbolTable
 
 
 def basis_key(group: Group) -> str:

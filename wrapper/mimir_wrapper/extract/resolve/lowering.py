@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from mimir_wrapper.compiler import type_syntax as syntax
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import Catalog
 from mimir_wrapper.facts.decls import Generic, Trait
 from mimir_wrapper.facts.types import ANY_TY, Ty, substitute, ty
+from mimir_wrapper.traits.catalog import Catalog
 
 PRIMITIVES = frozenset(
     {"bool", "char", "str", "isize", "usize", "f16", "f32", "f64", "f128"}

@@ -7,16 +7,16 @@ which. Where one text has several meanings, all are returned, and the body's oth
 from collections.abc import Sequence
 
 from mimir_wrapper.compiler import type_syntax as syntax
-from mimir_wrapper.extract.lowering import PRIMITIVES, Lowering
-from mimir_wrapper.extract.names import Names
-from mimir_wrapper.extract.spelling import last_name
+from mimir_wrapper.extract.resolve.lowering import PRIMITIVES, Lowering
+from mimir_wrapper.extract.resolve.names import Names
+from mimir_wrapper.extract.resolve.pretty import last_name
 from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import LANG_PREFIXES
 from mimir_wrapper.facts.decls import TYPES, VALUES, Adt, Alias, Crate, Function, Impl, Scope, Trait
-from mimir_wrapper.facts.matching import Match, compatible
-from mimir_wrapper.facts.solver import Solver
 from mimir_wrapper.facts.types import ANY_TY, Ty, substitute, ty
+from mimir_wrapper.traits.catalog import LANG_PREFIXES
+from mimir_wrapper.traits.matching import Match, compatible
+from mimir_wrapper.traits.solver import Solver
 
 CONSTRUCTOR = "constructor"  # [variant; ADT]
 UNRESOLVED = "unresolved"  # [the path's names]: stands in a type until it has been counted

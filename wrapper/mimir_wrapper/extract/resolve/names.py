@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from mimir_wrapper.facts import moniker
-from mimir_wrapper.facts.catalog import Catalog
 from mimir_wrapper.facts.decls import TYPES, Adt, Crate, Name, Scope
+from mimir_wrapper.traits.catalog import Catalog
 
 
 class Names:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from mimir_wrapper.compiler import type_syntax as syntax
 from mimir_wrapper.compiler.signatures import Signature
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.catalog import Catalog
 from mimir_wrapper.facts.types import UNIT, Ty
+from mimir_wrapper.traits.catalog import Catalog
 
 
 def brief(term: Ty) -> str:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from mimir_wrapper.compiler import type_syntax as syntax
 from mimir_wrapper.compiler.signatures import simple_path
-from mimir_wrapper.extract.lowering import PRIMITIVES, Lowering
-from mimir_wrapper.extract.names import Names
-from mimir_wrapper.extract.spelling import brief, last_name
+from mimir_wrapper.extract.resolve.lowering import PRIMITIVES, Lowering
+from mimir_wrapper.extract.resolve.names import Names
+from mimir_wrapper.extract.resolve.pretty import brief, last_name
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import TYPES, VALUES, Adt, Alias, Function, Trait
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, Ty, substitute, ty

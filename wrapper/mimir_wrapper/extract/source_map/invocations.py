@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile, std_macros_in
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.sources import Sources
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.sources import Sources
 
 OwnTokens = Callable[[Span | None], tuple[int, int] | None]
 _MAX_CLUES = 4

@@ -10,19 +10,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mimir_wrapper.compiler import cfg
+from mimir_wrapper.compiler.cfg_macros import wrappers_in
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.signatures import parse_signature
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import plain
 from mimir_wrapper.compiler.type_syntax import Unparsable
-from mimir_wrapper.compiler.wrappers import wrappers_in
-from mimir_wrapper.extract.anchors import Anchor, Template
-from mimir_wrapper.extract.definitions import Def
-from mimir_wrapper.extract.neighbours import Gap, Neighbours
-from mimir_wrapper.extract.sources import Sources
-from mimir_wrapper.extract.spelling import header_of
-from mimir_wrapper.facts import gate
+from mimir_wrapper.extract.collect.definitions import Def
+from mimir_wrapper.extract.resolve.pretty import header_of
+from mimir_wrapper.extract.source_map.anchors import Anchor, Template
+from mimir_wrapper.extract.source_map.neighbours import Gap, Neighbours
+from mimir_wrapper.extract.source_map.sources import Sources
+from mimir_wrapper.facts import cfg_predicate
 
 
 class _Contents(NamedTuple):
@@ -105,12 +105,12 @@ class Locator:
         return cfg.gating(file, self.wrappers)
 
     def is_off(self, file: SourceFile, token: int) -> bool:
-        return gate.holds(self.gating(file).at(token), self.options) is False
+        return cfg_predicate.holds(self.gating(file).at(token), self.options) is False
 
     def disabled(self, file: SourceFile) -> list[tuple[int, int]]:
         """The stretches that cfg removes."""
         stretches = self.gating(file).stretches
-        return [(first, last) for first, last, own in stretches if gate.holds(own, self.options) is False]
+        return [(first, last) for first, last, own in stretches if cfg_predicate.holds(own, self.options) is False]
 
     def module_files(self) -> dict[int, tuple[SourceFile, str]]:
         """For the crate and each module that is a whole file: that file, and the folder of its modules."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mimir_wrapper.compiler.attributes import metas
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
-from mimir_wrapper.extract.anchors import Anchor
+from mimir_wrapper.extract.source_map.anchors import Anchor
 
 _INERT = frozenset(
     {"allow", "cfg", "cold", "deny", "deprecated", "doc", "expect", "forbid", "inline", "macro_export", "macro_use"}

@@ -6,10 +6,10 @@ from functools import cached_property
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import is_identifier, plain
-from mimir_wrapper.extract.anchors import Anchor
-from mimir_wrapper.extract.invocations import Invocations, macro_around
-from mimir_wrapper.extract.product import Where
-from mimir_wrapper.extract.sources import Sources
+from mimir_wrapper.extract.function_facts import Where
+from mimir_wrapper.extract.source_map.anchors import Anchor
+from mimir_wrapper.extract.source_map.invocations import Invocations, macro_around
+from mimir_wrapper.extract.source_map.sources import Sources
 
 # Given the tokens of a span, the index of the one to show, if any.
 Picker = Callable[[list[str], int, int], int | None]

@@ -1,0 +1,1 @@
+"""What a Cargo workspace is, before anything is compiled."""

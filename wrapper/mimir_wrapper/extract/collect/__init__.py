@@ -1,0 +1,1 @@
+"""The definitions and declarations of crates."""

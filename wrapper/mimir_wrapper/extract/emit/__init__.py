@@ -1,0 +1,1 @@
+"""Writing the fact files."""

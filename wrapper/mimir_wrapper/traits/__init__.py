@@ -1,0 +1,1 @@
+"""Which impl a trait bound selects."""
