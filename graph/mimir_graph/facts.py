@@ -1,6 +1,6 @@
 """Facts as numbers. One shape serves a unit, a folded target and the whole workspace.
 
-A column that names a node, a text, a demand or a unit holds its place in the same `Facts`, or -1.
+A column that names a node, a text, an obligation or a unit holds its place in the same `Facts`, or -1.
 """
 
 from dataclasses import dataclass, field
@@ -71,7 +71,7 @@ _SITE = [("source", _INT), ("target", _INT), ("unit", _INT), ("text", _INT), ("r
 SITE = np.dtype(
     [
         *_SITE,
-        ("demand", _INT),
+        ("obligation", _INT),
         ("kind", np.int8),
         ("how", np.int8),
         ("named", np.bool_),
@@ -96,7 +96,7 @@ class Unit:
 class Facts:
     units: tuple[Unit, ...]
     texts: tuple[tuple[str, str], ...]  # file and revision
-    demands: pa.StringArray
+    obligations: pa.StringArray
     nodes: Rows
     sites: Rows
     handed: Rows

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.call_graph import Web
+from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import EDGE, HOW, KIND, Flag, Rows
 from mimir_graph.room.index import Index, Ints, Mask, among, pairs
 from mimir_graph.snapshot import Snapshot, per_snapshot
@@ -39,10 +39,10 @@ def links_out_of(snapshot: Snapshot, nodes: Ints, *, possible: bool = True) -> L
 
 def all_links_into(snapshot: Snapshot, nodes: Ints, *, possible: bool = True) -> Links:
     """`links_into`, with those that only repeat another link."""
-    web = snapshot.web
+    graph = snapshot.call_graph
     which, impls = snapshot.implementers.gather(nodes)
     which, targets = np.append(np.arange(len(nodes)), which), np.append(nodes, impls)
-    start, bodies, site, via, doubt = _follow(web, web.entering, web.source, targets, possible)
+    start, bodies, site, via, doubt = _follow(graph, graph.entering, graph.source, targets, possible)
     links = Links(which[start], bodies, targets[start], site, via, doubt)
     if not (snapshot.kinds[nodes] == KIND[NodeKind.TRAIT_METHOD]).any():
         return links
@@ -50,8 +50,8 @@ def all_links_into(snapshot: Snapshot, nodes: Ints, *, possible: bool = True) ->
 
 
 def links_from_bodies(snapshot: Snapshot, bodies: Ints, *, possible: bool = True) -> Links:
-    web = snapshot.web
-    start, targets, site, via, doubt = _follow(web, web.leaving, web.target, bodies, possible)
+    graph = snapshot.call_graph
+    start, targets, site, via, doubt = _follow(graph, graph.leaving, graph.target, bodies, possible)
     return Links(start, bodies[start], targets, site, via, doubt)
 
 
@@ -79,13 +79,15 @@ def with_closures(snapshot: Snapshot, nodes: Ints) -> tuple[Ints, Ints]:
     return np.concatenate(which), np.concatenate(bodies)
 
 
-def _follow(web: Web, index: Index, ends: Ints, starts: Ints, possible: bool) -> tuple[Ints, Ints, Ints, Ints, Mask]:
-    """From nodes to the next nodes, through demands and pools: start, end, site, via and whether only possible."""
+def _follow(
+    graph: CallGraph, index: Index, ends: Ints, starts: Ints, possible: bool
+) -> tuple[Ints, Ints, Ints, Ints, Mask]:
+    """From nodes to the next nodes, through obligations and pools: start, end, site, via and whether only possible."""
     start, edges = index.gather(starts)
-    rows: list[Rows] = [start, ends[edges], web.site[edges], web.via[edges], web.possible[edges]]
+    rows: list[Rows] = [start, ends[edges], graph.site[edges], graph.via[edges], graph.possible[edges]]
     arrived = []
     while True:
-        hubs = rows[1] >= web.nodes
+        hubs = rows[1] >= graph.nodes
         wanted = possible | ~rows[4]
         done = np.flatnonzero(~hubs & wanted & (rows[2] >= 0))  # with no site, it leads to a closure inside
         arrived.append([column[done] for column in rows])
@@ -94,8 +96,8 @@ def _follow(web: Web, index: Index, ends: Ints, starts: Ints, possible: bool) ->
             return start, end, site, via, doubt
         which, edges = index.gather(rows[1][going])
         going = going[which]
-        site, via = np.maximum(rows[2][going], web.site[edges]), np.maximum(rows[3][going], web.via[edges])
-        rows = [rows[0][going], ends[edges], site, via, rows[4][going] | web.possible[edges]]
+        site, via = np.maximum(rows[2][going], graph.site[edges]), np.maximum(rows[3][going], graph.via[edges])
+        rows = [rows[0][going], ends[edges], site, via, rows[4][going] | graph.possible[edges]]
 
 
 def _listed(snapshot: Snapshot, links: Links) -> Links:
@@ -114,14 +116,14 @@ def _listed(snapshot: Snapshot, links: Links) -> Links:
 
 @per_snapshot
 def _references(snapshot: Snapshot) -> Ints:
-    web = snapshot.web
-    edges = np.flatnonzero((web.via == HOW[Via.FN_REF]) & (web.site >= 0))
-    return np.sort(pairs(snapshot.owners[web.source[edges]], web.target[edges]))
+    graph = snapshot.call_graph
+    edges = np.flatnonzero((graph.via == HOW[Via.FN_REF]) & (graph.site >= 0))
+    return np.sort(pairs(snapshot.owners[graph.source[edges]], graph.target[edges]))
 
 
 @per_snapshot
 def _async_calls(snapshot: Snapshot) -> Ints:
     functions = snapshot.owners[snapshot.has(Flag.ASYNC_BODY)]
-    web = snapshot.web
-    start, bodies, *_ = _follow(web, web.entering, web.source, functions, False)
+    graph = snapshot.call_graph
+    start, bodies, *_ = _follow(graph, graph.entering, graph.source, functions, False)
     return np.sort(pairs(snapshot.owners[bodies], functions[start]))

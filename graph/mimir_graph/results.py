@@ -46,7 +46,7 @@ class Symbol(NamedTuple):
     test: bool
     generated: bool
     library: bool = False  # of such a dependency
-    unmet: str = ""  # of an item that cfg removed: the part of its gate that is false
+    unmet: str = ""  # of an item that cfg removed: the part of its cfg predicate that is false
 
     @property
     def outside(self) -> bool:

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mimir_graph.call_graph import Web, weave
-from mimir_graph.dispatch.result import Widened
+from mimir_graph.call_graph import CallGraph, build_call_graph
+from mimir_graph.dispatch.result import Dispatched
 from mimir_graph.errors import BadQuestion
 from mimir_graph.facts import KIND, NODE_KINDS, UNKNOWN, Facts, Flag, key_of
 from mimir_graph.results import Span, Symbol
@@ -36,7 +36,7 @@ class Snapshot:
         generation: int,
         dump: Path,
         facts: Facts,
-        widened: Widened,
+        dispatched: Dispatched,
         target_keys: NDArray[np.uint64],
         bad: Mapping[str, BadFactFile],
     ) -> None:
@@ -49,15 +49,15 @@ class Snapshot:
         self.flags: Ints = facts.nodes["flags"].copy()
         self.derived: dict[Hashable, Any] = {}
         self._keys = facts.nodes["key"].copy()
-        self._widened, self._target_keys = widened, target_keys
+        self._dispatched, self._target_keys = dispatched, target_keys
         self._symbols: dict[int, Symbol] = {}
         self.build: Build | None = None  # of exactly these units
 
     def built(self, build: Build | None) -> "Snapshot":
         """The same facts, with the artifacts that were linked from them."""
-        twin = copy.copy(self)
-        twin.build = build
-        return twin
+        sibling = copy.copy(self)
+        sibling.build = build
+        return sibling
 
     def revisions(self, file: str) -> tuple[str, ...]:
         """The texts of `file` that facts refer to, newest first."""
@@ -65,7 +65,7 @@ class Snapshot:
 
     def warm(self) -> None:
         """Builds what the common queries need, so that none of them waits."""
-        _ = self.web.leaving, self.web.entering, self.owners, self.children, self.implementers
+        _ = self.call_graph.leaving, self.call_graph.entering, self.owners, self.children, self.implementers
         _ = self.sites_by_target, self.sites_by_text, self.places_by_text
 
     def symbol(self, node: int) -> Symbol:
@@ -151,8 +151,8 @@ class Snapshot:
         return self._text_numbers.get((file, revision))
 
     @cached_property
-    def web(self) -> Web:
-        return weave(self.facts, self._widened, self.nodes_by_key(self._target_keys))
+    def call_graph(self) -> CallGraph:
+        return build_call_graph(self.facts, self._dispatched, self.nodes_by_key(self._target_keys))
 
     @cached_property
     def functions(self) -> Mask:
@@ -228,7 +228,7 @@ def per_snapshot(
 
 
 def target_of(stats: Stats) -> tuple[str, str, str, str]:
-    """What twin units have in common."""
+    """What sibling units have in common."""
     return stats.package, stats.version, stats.kind, stats.crate
 
 

@@ -1,7 +1,7 @@
 """Why an item is not compiled, in words."""
 
 from mimir_wrapper.facts import cfg_predicate
-from mimir_wrapper.facts.cfg_predicate import NEVER, Gate
+from mimir_wrapper.facts.cfg_predicate import NEVER, Predicate
 
 
 def not_compiled(unmet: str) -> str:
@@ -10,7 +10,7 @@ def not_compiled(unmet: str) -> str:
     return "not compiled: its cfg is never true" if needed == NEVER else f"not compiled: needs {_words(needed)}"
 
 
-def _words(needed: Gate) -> str:
+def _words(needed: Predicate) -> str:
     if needed.head in ("all", "any"):
         parts = [f"({_words(part)})" if part.head in ("all", "any") else _words(part) for part in needed.parts]
         return (" and " if needed.head == "all" else " or ").join(parts)

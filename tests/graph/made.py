@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pyarrow as pa
 
-from mimir_graph.dispatch.result import VIAS, Links, Widened
+from mimir_graph.dispatch.result import VIAS, Dispatched, Links
 from mimir_graph.load.loader import Loader
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.files import write_batches, write_stats
@@ -70,20 +70,20 @@ class MadeUnit:
 
 @dataclass
 class MadeDispatch:
-    """Widens each demand to the names that it was told."""
+    """Resolves each obligation to the names that it was told."""
 
     evidenced: dict = field(default_factory=dict)
-    possible: dict = field(default_factory=dict)  # demand -> the number of a pool
+    possible: dict = field(default_factory=dict)  # obligation -> the number of a pool
     pools: list = field(default_factory=list)
     via: str = "dyn"
 
-    def widen(self, dump, units, demands, bodies):
+    def dispatch(self, dump, units, obligations, bodies):
         names = sorted({name for group in (*self.evidenced.values(), *self.pools) for name in group})
         number = {name: place for place, name in enumerate(names)}
-        sure = [(place, number[name]) for place, d in enumerate(demands) for name in self.evidenced.get(d, ())]
-        doubtful = [(place, self.possible[d]) for place, d in enumerate(demands) if d in self.possible]
+        sure = [(place, number[name]) for place, d in enumerate(obligations) for name in self.evidenced.get(d, ())]
+        doubtful = [(place, self.possible[d]) for place, d in enumerate(obligations) if d in self.possible]
         members = self._links([(pool, number[name]) for pool, group in enumerate(self.pools) for name in group])
-        return Widened([id_of(name) for name in names], {}, self._links(sure), self._links(doubtful), *members[:2])
+        return Dispatched([id_of(name) for name in names], {}, self._links(sure), self._links(doubtful), *members[:2])
 
     def _links(self, pairs):
         left, right = np.array(pairs, np.int32).reshape(-1, 2).T
@@ -118,18 +118,18 @@ def random_program(dump, seed):
         return set(chance.choices(bodies, k=chance.randint(0, 3)))
 
     dispatch = MadeDispatch({f"d{number}": some() for number in range(8)}, pools=[some() for _ in range(3)])
-    dispatch.possible = {demand: chance.randrange(3) for demand in dispatch.evidenced if chance.random() < 0.5}
+    dispatch.possible = {obligation: chance.randrange(3) for obligation in dispatch.evidenced if chance.random() < 0.5}
     calls, doubtful = [], []
     for source in chance.choices(bodies, k=int(len(bodies) * chance.uniform(0.3, 1.8))):
         if chance.random() < 0.8:
             calls.append((source, chance.choice(functions)))
             unit.site(*calls[-1])
         else:
-            demand = chance.choice(list(dispatch.evidenced))
-            unit.site(source, None, "DISPATCH", "dyn", demand=demand)
-            calls += [(source, name) for name in dispatch.evidenced[demand]]
-            if demand in dispatch.possible:
-                doubtful += [(source, name) for name in dispatch.pools[dispatch.possible[demand]]]
+            obligation = chance.choice(list(dispatch.evidenced))
+            unit.site(source, None, "DISPATCH", "dyn", obligation=obligation)
+            calls += [(source, name) for name in dispatch.evidenced[obligation]]
+            if obligation in dispatch.possible:
+                doubtful += [(source, name) for name in dispatch.pools[dispatch.possible[obligation]]]
     sure.add_edges_from([pair for pair in calls if not sure.has_edge(*pair)], weight=1)
     every = sure.copy()
     every.add_edges_from([pair for pair in doubtful if not sure.has_edge(*pair)], weight=1)

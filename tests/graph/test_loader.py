@@ -1,4 +1,4 @@
-"""Folding twin units, and reloading."""
+"""Folding sibling units, and reloading."""
 
 import subprocess
 import sys
@@ -7,7 +7,7 @@ import pytest
 
 from graph.made import MadeDispatch, MadeUnit, id_of, load
 from harness.workspaces import manifest, write_files
-from mimir_graph.dispatch.cache import KEPT_FILE, KeptDispatcher
+from mimir_graph.dispatch.cache import CACHE_FILE, CachedDispatcher
 from mimir_graph.dispatch.dispatcher import Dispatcher
 from mimir_graph.errors import UnknownSymbol
 from mimir_graph.load.loader import Loader
@@ -130,15 +130,15 @@ def test_a_kept_dispatch_is_used_only_for_the_same_facts(tmp_path, monkeypatch):
 
     def targets():
         with Indexer(tmp_path) as indexer:
-            snapshot = Loader(KeptDispatcher()).load(indexer.dump, indexer.run().stems)
+            snapshot = Loader(CachedDispatcher()).load(indexer.dump, indexer.run().stems)
         return [call.symbol.label for call in callees(snapshot, find(snapshot, "start")).items], snapshot.dump
 
     first, dump = targets()
     assert first == ["<A as Job>::run"]
     with monkeypatch.context() as patch:
-        patch.delattr(Dispatcher, "widen")
+        patch.delattr(Dispatcher, "dispatch")
         assert targets()[0] == first
-    (dump / KEPT_FILE).write_bytes((dump / KEPT_FILE).read_bytes()[:-9])
+    (dump / CACHE_FILE).write_bytes((dump / CACHE_FILE).read_bytes()[:-9])
     assert targets()[0] == first
     write_files(tmp_path, {"src/lib.rs": source.replace("&A as", "&B as")})
     assert targets()[0] == ["<B as Job>::run"]
@@ -149,7 +149,7 @@ def test_an_edit_to_a_path_dependency_s_declarations_reaches_dispatch(tmp_path):
     kit = "pub trait Job { fn run(&self); }\npub fn take<T>(_: T) {}\n"
     files = {"app/Cargo.toml": manifest("app", '[lib]\ntest = false\n[dependencies]\nkit = { path = "../kit" }')}
     write_files(tmp_path, files | {"app/src/lib.rs": app, "kit/Cargo.toml": manifest("kit")})
-    loader = Loader(KeptDispatcher())
+    loader = Loader(CachedDispatcher())
     for trait, expected in (("", []), ("pub trait Any2: Job {} impl<T: Job> Any2 for T {}", ["start"])):
         text = kit.replace("<T>", "<T: Any2>") + (trait or "pub trait Any2 {} impl<T> Any2 for T {}")
         write_files(tmp_path, {"kit/src/lib.rs": text})

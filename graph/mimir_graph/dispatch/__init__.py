@@ -1,1 +1,1 @@
-"""From the demands of sites to the functions that they can run."""
+"""From the obligations of sites to the functions that they can run."""

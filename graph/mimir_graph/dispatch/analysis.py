@@ -22,7 +22,7 @@ _HOLDERS = t.VARIABLES | {CHOSEN}
 
 
 class Analysis:
-    def __init__(self, rules: Rules, demands: Sequence[Ty], bodies: Bodies | None) -> None:
+    def __init__(self, rules: Rules, obligations: Sequence[Ty], bodies: Bodies | None) -> None:
         self.rules, self.solver, self.flows = rules, rules.solver, Flows()
         self.numbers: dict[Ty, int] = {}  # of goals
         self.edges: list[tuple[int, int]] = []
@@ -35,9 +35,9 @@ class Analysis:
         self._known: dict[Ty, int] = {}  # variables, with their depth as projections
         self._erased: dict[tuple[str, tuple[str, str, int]], dict[Ty | None, list[Ty]]] = defaultdict(dict)
         self._unwidened: list[Ty] = []
-        self._demands, self._bodies = demands, bodies
+        self._obligations, self._bodies = obligations, bodies
         self._entered: list[str] = []  # the targets of the goals that became evidenced in this round
-        self.roots = [self._goal(goal, 0, active=bodies is None) for goal in demands]
+        self.roots = [self._goal(goal, 0, active=bodies is None) for goal in obligations]
         self._activate(bodies.first if bodies else ())
         self._run()
         while self._widen():
@@ -58,16 +58,16 @@ class Analysis:
 
     def _activate(self, numbers: Sequence[int]) -> None:
         for number in numbers:
-            self._goal(self._demands[number], 0, active=True)
+            self._goal(self._obligations[number], 0, active=True)
 
     def _widen(self) -> bool:
         """A site that nothing is known to reach, or that a lost type reaches, has every impl as its target."""
         goals, self._unwidened = self._unwidened, []
         for goal in goals:
-            step = self.rules.step(goal)
-            values = self.flows.values.get(step.variable or ANY_TY, ())
+            derived = self.rules.derive(goal)
+            values = self.flows.values.get(derived.variable or ANY_TY, ())
             if not values or ANY_TY in values:
-                for wider in step.fallback:
+                for wider in derived.fallback:
                     self._link(goal, wider, 0)
         return bool(self._todo)
 
@@ -92,22 +92,22 @@ class Analysis:
             self._dormant[goal].append(to)
 
     def _expand(self, goal: Ty, is_activation: bool) -> None:
-        step, number = self.rules.step(goal), self.numbers[goal]
+        derived, number = self.rules.derive(goal), self.numbers[goal]
         if is_activation:
-            self._entered += step.targets
-            for flow in step.flows:
+            self._entered += derived.targets
+            for flow in derived.flows:
                 self._flow(*flow.args)
             for after in self._dormant.pop(goal, ()):
                 self._goal(after, self._splits[number], active=True)
-            if step.fallback:
+            if derived.fallback:
                 self._unwidened.append(goal)
             return
-        for after in step.goals:
+        for after in derived.goals:
             self._link(goal, after, 0)
-        for after in step.possible:
+        for after in derived.possible:
             self.possible_edges.append((number, self._goal(after, 0, active=False)))
-        if step.variable:
-            self._watch(step.variable, goal)
+        if derived.variable:
+            self._watch(derived.variable, goal)
 
     def _flow(self, variable: Ty, value: Ty) -> None:
         self._know(variable, 0)
@@ -158,8 +158,8 @@ class Analysis:
             blocker = self.solver.blocker(watcher) or ANY_TY
             self._flow(watcher, self.solver.normalize(t.replace(watcher, blocker, value)))
             return
-        step = self.rules.step(watcher)
-        goal = self.solver.normalize(t.replace(watcher, step.stands_for or ANY_TY, value))
+        derived = self.rules.derive(watcher)
+        goal = self.solver.normalize(t.replace(watcher, derived.stands_for or ANY_TY, value))
         if self._splits[self.numbers[watcher]] >= MAX_SPLITS and goal.size > MAX_GROWTH:
             goal = widest(goal)
         if goal is not watcher:

@@ -15,13 +15,13 @@ import mimir_graph
 import mimir_wrapper.facts
 import mimir_wrapper.traits
 from mimir_graph.dispatch.dependencies import Bodies
-from mimir_graph.dispatch.result import Links, Outside, Widened, declarations_of
+from mimir_graph.dispatch.result import Dispatched, Links, Outside, declarations_of
 from mimir_wrapper.facts.stats import Stats
 
 if TYPE_CHECKING:
     from mimir_graph.dispatch.dispatcher import Dispatcher
 
-KEPT_FILE = "dispatch.msgpack"
+CACHE_FILE = "dispatch.msgpack"
 _TYPES = (np.int32, np.int32, np.int8) * 2 + (np.int32, np.int32)
 
 
@@ -32,43 +32,45 @@ class _Stored(msgspec.Struct):
     arrays: list[bytes]
 
 
-class KeptDispatcher:
+class CachedDispatcher:
     def __init__(self) -> None:
         self._dispatcher: Dispatcher | None = None
-        self._last: tuple[str, Widened] | None = None
+        self._last: tuple[str, Dispatched] | None = None
 
-    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened:
-        asked = declarations_of(dump, units), demands, bodies and (bodies.first, bodies.own.tobytes())
+    def dispatch(
+        self, dump: Path, units: Sequence[Stats], obligations: Sequence[str], bodies: Bodies | None
+    ) -> Dispatched:
+        asked = declarations_of(dump, units), obligations, bodies and (bodies.first, bodies.own.tobytes())
         key = xxhash.xxh3_128_hexdigest(repr((_code_version(), asked)).encode())
         if self._last and self._last[0] == key:
             return self._last[1]
-        widened = _read(dump / KEPT_FILE, key)
-        if widened is None:
+        dispatched = _read(dump / CACHE_FILE, key)
+        if dispatched is None:
             from mimir_graph.dispatch.dispatcher import Dispatcher
 
             self._dispatcher = self._dispatcher or Dispatcher()
-            widened = self._dispatcher.widen(dump, units, demands, bodies)
-            _write(dump / KEPT_FILE, key, widened)
-        self._last = key, widened
-        return widened
+            dispatched = self._dispatcher.dispatch(dump, units, obligations, bodies)
+            _write(dump / CACHE_FILE, key, dispatched)
+        self._last = key, dispatched
+        return dispatched
 
 
-def _read(path: Path, key: str) -> Widened | None:
+def _read(path: Path, key: str) -> Dispatched | None:
     with suppress(OSError, ValueError):
         stored = msgspec.msgpack.decode(path.read_bytes(), type=_Stored)
         if stored.key == key:
             arrays = [np.frombuffer(*pair) for pair in zip(stored.arrays, _TYPES, strict=True)]
-            return Widened(stored.targets, stored.outside, Links(*arrays[:3]), Links(*arrays[3:6]), *arrays[6:])
+            return Dispatched(stored.targets, stored.outside, Links(*arrays[:3]), Links(*arrays[3:6]), *arrays[6:])
     return None
 
 
-def _write(path: Path, key: str, widened: Widened) -> None:
+def _write(path: Path, key: str, dispatched: Dispatched) -> None:
     """It makes no folder: `cargo clean` may have taken the dump away."""
-    columns = (*widened.evidenced, *widened.possible, widened.pool, widened.pool_target)
+    columns = (*dispatched.evidenced, *dispatched.possible, dispatched.pool, dispatched.pool_target)
     arrays = [np.asarray(*pair).tobytes() for pair in zip(columns, _TYPES, strict=True)]
     temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     with suppress(OSError):
-        temporary.write_bytes(msgspec.msgpack.encode(_Stored(key, widened.targets, widened.outside, arrays)))
+        temporary.write_bytes(msgspec.msgpack.encode(_Stored(key, dispatched.targets, dispatched.outside, arrays)))
         temporary.replace(path)
 
 

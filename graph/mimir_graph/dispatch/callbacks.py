@@ -5,7 +5,7 @@ Assumed: it calls only what its bounds and the trait objects in its signature al
 
 from collections.abc import Iterator
 
-from mimir_graph.dispatch.goals import CALLED, CHOSEN, EVERY, OBJECT, Step, unknown, widest
+from mimir_graph.dispatch.goals import CALLED, CHOSEN, EVERY, OBJECT, Derivation, unknown, widest
 from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Trait
@@ -15,47 +15,47 @@ from mimir_wrapper.traits.obligation import Instance
 from mimir_wrapper.traits.solver import MAX_SIZE, Candidate, Solver
 
 
-def use(solver: Solver, goal: Ty, step: Step) -> None:
+def use(solver: Solver, goal: Ty, derived: Derivation) -> None:
     bound = goal.args[0]
     subject, trait = bound.args[0], solver.catalog.get(bound.name, Trait)
     if trait is None or trait.auto or bound.name in (lang_items.COPY, lang_items.SIZED):
         return
     if bound.name in lang_items.RUN_TRAITS and subject.kind in (t.CLOSURE, t.FN, t.FN_PTR):
-        step.goals.append(ty(CALLED, "", (ty(obligation.RUN, "", (subject,)),)))
+        derived.goals.append(ty(CALLED, "", (ty(obligation.RUN, "", (subject,)),)))
         return
     if subject.kind == t.DYN and solver.object_bound(subject, bound.name):
-        step.split(subject)
-        step.possible.append(ty(OBJECT, "", (subject, goal)))
+        derived.split(subject)
+        derived.possible.append(ty(OBJECT, "", (subject, goal)))
     elif subject.kind in t.UNKNOWN or subject.kind == t.OUTSIDE:
         if subject.kind != t.OUTSIDE:
-            unknown(subject, ty(EVERY, "", (widest(bound),)), step, widens=False)
+            unknown(subject, ty(EVERY, "", (widest(bound),)), derived, widens=False)
         if subject.kind != t.ANY:
             return
     else:
-        _use_impl(solver, bound, step)
+        _use_impl(solver, bound, derived)
     inherited = [solver.normalize(clause) for clause in solver.trait_bounds(bound)]
-    step.take(
+    derived.take(
         obligation.library_parts(
             solver, [c for c in inherited if c.size < MAX_SIZE // 8 or c.args[0] is subject], t.UNIT
         )
     )
 
 
-def expose(solver: Solver, goal: Ty, step: Step) -> None:
+def expose(solver: Solver, goal: Ty, derived: Derivation) -> None:
     for part in t.walk(goal.args[0]):
         if part.kind in (t.CLOSURE, t.FN):
-            step.goals.append(ty(CALLED, "", (ty(obligation.RUN, "", (part,)),)))
+            derived.goals.append(ty(CALLED, "", (ty(obligation.RUN, "", (part,)),)))
         elif part.kind == t.ADT and solver.catalog.is_local(part.name):
-            step.goals.append(obligation.drop(part))
+            derived.goals.append(obligation.drop(part))
             for impl in solver.catalog.trait_impls_for(part.name):
                 if impl.trait and not solver.catalog.is_local(impl.trait.name):
-                    step.goals.append(obligation.use(substitute(impl.trait, {})))
+                    derived.goals.append(obligation.use(substitute(impl.trait, {})))
 
 
-def called_back(solver: Solver, bound: Ty, candidate: Candidate, step: Step) -> None:
+def called_back(solver: Solver, bound: Ty, candidate: Candidate, derived: Derivation) -> None:
     """Library code runs each method of a workspace impl, with generic arguments of its own choice."""
     impl, trait = candidate.impl, solver.catalog.get(bound.name, Trait)
-    step.flows.append(obligation.flow(ty(CHOSEN, bound.name), bound.args[0]))
+    derived.flows.append(obligation.flow(ty(CHOSEN, bound.name), bound.args[0]))
     for name, item in trait.items.items() if trait else ():
         if (name in impl.items or solver.catalog.is_local(item)) and (
             call := obligation.trait_call(solver, item, bound.args)
@@ -63,28 +63,28 @@ def called_back(solver: Solver, bound: Ty, candidate: Candidate, step: Step) -> 
             found = obligation.selected(
                 solver, call._replace(own_args=(OUTSIDE_TY,) * len(call.function.params)), candidate
             )
-            step.add(found)
-            step.flows += _library_choices(solver, found, len(impl.params))
+            derived.add(found)
+            derived.flows += _library_choices(solver, found, len(impl.params))
 
 
-def _use_impl(solver: Solver, bound: Ty, step: Step) -> None:
+def _use_impl(solver: Solver, bound: Ty, derived: Derivation) -> None:
     subject, selection = bound.args[0], solver.select(bound)
     if selection.blocker and selection.blocker is not ANY_TY:
-        step.split(selection.blocker)
-        step.possible.append(widest(obligation.use(bound)))
+        derived.split(selection.blocker)
+        derived.possible.append(widest(obligation.use(bound)))
     elif len(selection.candidates) > 1 and t.ANY in bound.kinds:
-        step.possible.append(ty(EVERY, "", (bound,)))
+        derived.possible.append(ty(EVERY, "", (bound,)))
     else:
         for candidate in selection.candidates:
             if solver.catalog.is_local(candidate.key):
-                called_back(solver, bound, candidate, step)
+                called_back(solver, bound, candidate, derived)
             else:
                 clauses = solver.instantiate(candidate.impl.bounds, candidate.values)
-                step.take(obligation.library_parts(solver, clauses, subject))
+                derived.take(obligation.library_parts(solver, clauses, subject))
         if not selection.candidates and bound.name == lang_items.CLONE:  # the compiler's own impls
             inside = (obligation.captured_by(subject.name),) if subject.kind == t.CLOSURE else subject.args
             clauses = [bound.with_args((part,)) for part in inside if subject.kind in (t.CLOSURE, t.TUPLE)]
-            step.take(obligation.library_parts(solver, clauses, t.UNIT))
+            derived.take(obligation.library_parts(solver, clauses, t.UNIT))
 
 
 def _library_choices(solver: Solver, found: Instance, first: int) -> Iterator[Ty]:

@@ -14,18 +14,20 @@ class Bodies:
 
     def __init__(self, facts: Facts) -> None:
         sites = facts.sites
-        self._keys, self._demands = facts.nodes["key"], sites["demand"]
+        self._keys, self._obligations = facts.nodes["key"], sites["obligation"]
         calls = (sites["kind"] == EDGE[EdgeKind.CALLS]) | (sites["kind"] == EDGE[EdgeKind.REFERS_FN])
         late = (sites["how"] == HOW[Via.DYN]) | (sites["how"] == HOW[Via.GENERIC])
         self._targets = np.where(calls & ~late, sites["target"], -1)
         self._sites = Index(sites["source"], len(facts.nodes))
         self._entered = np.append(np.zeros(len(facts.nodes), np.bool_), True)
         own = facts.nodes["flags"] & Flag.DEFINED.value > 0
-        self.own = marked(self._demands[own[sites["source"]]], len(facts.demands) + 1)[:-1]  # the workspace's demands
-        self.first = self._walk(np.flatnonzero(own))  # those, and the demands of what it names
+        self.own = marked(self._obligations[own[sites["source"]]], len(facts.obligations) + 1)[
+            :-1
+        ]  # the workspace's obligations
+        self.first = self._walk(np.flatnonzero(own))  # those, and the obligations of what it names
 
     def enter(self, monikers: Iterable[str]) -> list[int]:
-        """The demands in these bodies and in all that they name, but for the bodies that were entered before."""
+        """The obligations in these bodies and in all that they name, but for the bodies that were entered before."""
         keys = np.fromiter(map(key_of, monikers), np.uint64)
         nodes = self._keys.searchsorted(keys)
         return self._walk(nodes[self._keys.take(nodes, mode="clip") == keys])
@@ -35,7 +37,7 @@ class Bodies:
         while len(nodes := distinct(nodes[~self._entered[nodes]])):
             self._entered[nodes] = True
             sites = self._sites.gather(nodes)[1]
-            found.append(self._demands[sites])
+            found.append(self._obligations[sites])
             nodes = self._targets[sites]
-        demands = distinct(np.concatenate(found))
-        return list(demands[demands >= 0].tolist())
+        obligations = distinct(np.concatenate(found))
+        return list(obligations[obligations >= 0].tolist())

@@ -1,4 +1,4 @@
-"""Dispatch for a whole workspace: from the demands of all sites to their evidenced and possible targets."""
+"""Dispatch for a whole workspace: from the obligations of all sites to their evidenced and possible targets."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from mimir_graph.dispatch.analysis import Analysis
 from mimir_graph.dispatch.consulted import Consulted
 from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT
-from mimir_graph.dispatch.result import VIAS, Links, Widened, declarations_of
+from mimir_graph.dispatch.result import VIAS, Dispatched, Links, declarations_of
 from mimir_graph.dispatch.rules import Rules
 from mimir_graph.room.blas import gb, pattern
 from mimir_wrapper.facts import moniker
@@ -36,9 +36,11 @@ class Dispatcher:
         self._consulted: dict[str, Consulted] = {}
         self._rules: Rules | None = None
         self._terms: dict[str, Ty] = {}
-        self._last: tuple[object, Widened] | None = None
+        self._last: tuple[object, Dispatched] | None = None
 
-    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened:
+    def dispatch(
+        self, dump: Path, units: Sequence[Stats], obligations: Sequence[str], bodies: Bodies | None
+    ) -> Dispatched:
         """`bodies` is None unless dependencies are among the units."""
         setting = dump, declarations_of(dump, [msgspec.structs.replace(unit, declarations="") for unit in units])
         rules, self._rules = self._rules, None  # until it is known that they hold
@@ -47,14 +49,17 @@ class Dispatcher:
             rules = Rules(Solver(_catalog(dump, units, self._consulted)))
         self._rules, self._setting, self._digests = rules, setting, {unit.stem: unit.declarations for unit in units}
         known = self._terms
-        self._terms = {text: known.get(text) or obligation.decode(text) for text in demands}
-        terms = [self._terms[text] for text in demands]
+        self._terms = {text: known.get(text) or obligation.decode(text) for text in obligations}
+        terms = [self._terms[text] for text in obligations]
         if bodies:
             terms = [_both_ways(term) if own else term for term, own in zip(terms, bodies.own.tolist(), strict=True)]
         asked = terms, bodies and bodies.first
         if self._last is None or self._last[0] != asked:
-            widened = _Closure(Analysis(self._rules, terms, bodies), terms).widened()
-            self._last = asked, _doubt_shared(widened, terms, bodies, self._rules.solver.catalog) if bodies else widened
+            dispatched = _Closure(Analysis(self._rules, terms, bodies), terms).dispatched()
+            self._last = (
+                asked,
+                _doubt_shared(dispatched, terms, bodies, self._rules.solver.catalog) if bodies else dispatched,
+            )
         return self._last[1]
 
     def _renew(self, dump: Path, units: Sequence[Stats]) -> bool:
@@ -67,21 +72,21 @@ def _both_ways(term: Ty) -> Ty:
     return term.with_args((*term.args, obligation.handed(term)))
 
 
-def _doubt_shared(widened: Widened, terms: list[Ty], bodies: Bodies, catalog: Catalog) -> Widened:
+def _doubt_shared(dispatched: Dispatched, terms: list[Ty], bodies: Bodies, catalog: Catalog) -> Dispatched:
     """A link into the workspace from a dependency's generic code is only possible: it may be another caller's."""
     generic = (term.name not in (Via.DYN, Via.FN_PTR) and not term.kinds.isdisjoint(VARIABLES) for term in terms)
     shared = ~bodies.own & np.fromiter(generic, np.bool_)
-    own = np.fromiter(map(catalog.is_own, widened.targets), np.bool_)
-    doubted = shared[widened.evidenced.demand] & own[widened.evidenced.to]
-    asking, to, via = (column[doubted] for column in widened.evidenced)
-    pools = np.arange(len(to), dtype=np.int32) + widened.pool.max(initial=-1) + 1  # one for each link
-    old = widened.possible
+    own = np.fromiter(map(catalog.is_own, dispatched.targets), np.bool_)
+    doubted = shared[dispatched.evidenced.obligation] & own[dispatched.evidenced.to]
+    asking, to, via = (column[doubted] for column in dispatched.evidenced)
+    pools = np.arange(len(to), dtype=np.int32) + dispatched.pool.max(initial=-1) + 1  # one for each link
+    old = dispatched.possible
     return replace(
-        widened,
-        evidenced=Links._make(column[~doubted] for column in widened.evidenced),
-        possible=Links(np.append(old.demand, asking), np.append(old.to, pools), np.append(old.via, via)),
-        pool=np.append(widened.pool, pools),
-        pool_target=np.append(widened.pool_target, to),
+        dispatched,
+        evidenced=Links._make(column[~doubted] for column in dispatched.evidenced),
+        possible=Links(np.append(old.obligation, asking), np.append(old.to, pools), np.append(old.via, via)),
+        pool=np.append(dispatched.pool, pools),
+        pool_target=np.append(dispatched.pool_target, to),
     )
 
 
@@ -106,18 +111,18 @@ def _catalog(dump: Path, units: Sequence[Stats], consulted: dict[str, Consulted]
 
 
 class _Closure:
-    """Links are R·T: R is the closure from the demands over the graph of goals, and T holds each goal's targets."""
+    """Links are R·T: R is the closure from the obligations over the graph of goals, and T holds each goal's targets."""
 
-    def __init__(self, analysis: Analysis, demands: list[Ty]) -> None:
+    def __init__(self, analysis: Analysis, obligations: list[Ty]) -> None:
         self.analysis, self.size = analysis, max(1, len(analysis.numbers))
-        self.own_via = np.array([VIAS.index(Via(term.name)) for term in demands], dtype=np.int8)
+        self.own_via = np.array([VIAS.index(Via(term.name)) for term in obligations], dtype=np.int8)
         self.targets: dict[str, int] = {}
-        steps = [analysis.rules.step(goal) for goal in analysis.numbers]
-        self.outside = {key: each for step in steps for key, each in step.outside.items()}
+        derivations = [analysis.rules.derive(goal) for goal in analysis.numbers]
+        self.outside = {key: each for derived in derivations for key, each in derived.outside.items()}
         pairs = [
             (goal, self.targets.setdefault(key, len(self.targets)))
-            for goal, step in enumerate(steps)
-            for key in step.targets
+            for goal, derived in enumerate(derivations)
+            for key in derived.targets
         ]
         self.to_targets = _matrix(pairs, self.size, max(1, len(self.targets)))
         self.sure, self.possible = (
@@ -125,7 +130,7 @@ class _Closure:
         )
         self.manner = np.array([_manner(goal) for goal in analysis.numbers] or [_DIRECT], dtype=np.int8)
 
-    def widened(self) -> Widened:
+    def dispatched(self) -> Dispatched:
         roots = _matrix(list(enumerate(self.analysis.roots)), max(1, len(self.analysis.roots)), self.size)
         reached = self._by_manner(roots)
         evidenced = self._links([_product(goals, self.to_targets) for goals in reached])
@@ -135,8 +140,8 @@ class _Closure:
         everything = self.sure.ewise_add(self.possible, gb.monoid.any[bool]).new()
         pool, target, _ = _product(_reach(starts, everything), self.to_targets).to_coo(values=False)
         has_targets = np.isin(to, pool)
-        possible = Links(possible.demand[has_targets], to[has_targets].astype(np.int32), possible.via[has_targets])
-        return Widened(
+        possible = Links(possible.obligation[has_targets], to[has_targets].astype(np.int32), possible.via[has_targets])
+        return Dispatched(
             list(self.targets), self.outside, evidenced, possible, pool.astype(np.int32), target.astype(np.int32)
         )
 

@@ -1,4 +1,4 @@
-"""A goal is a demand, or a step on the way from a demand to the functions that it runs."""
+"""A goal is an obligation, or a step on the way from an obligation to the functions that it runs."""
 
 from dataclasses import dataclass, field
 
@@ -25,7 +25,7 @@ _NOWHERE: dict[str, Outside] = {}
 
 
 @dataclass(slots=True)
-class Step:
+class Derivation:
     targets: list[str] = field(default_factory=list)
     goals: list[Ty] = field(default_factory=list)
     possible: list[Ty] = field(default_factory=list)
@@ -63,12 +63,12 @@ def widest(goal: Ty) -> Ty:
     return t.rewrite(goal, t.VARIABLES, lambda _: ANY_TY)
 
 
-def unknown(subject: Ty, every: Ty, step: Step, *, widens: bool) -> None:
+def unknown(subject: Ty, every: Ty, derived: Derivation, *, widens: bool) -> None:
     if subject.kind in t.VARIABLES:
-        step.split(subject)
-        step.fallback = [every] * widens
+        derived.split(subject)
+        derived.fallback = [every] * widens
     elif subject.kind == t.ANY and widens:
-        step.goals.append(every)
+        derived.goals.append(every)
     # What an `impl Trait` hides is known, but a parameter can be given any type.
     if subject.kind != t.OPAQUE:
-        step.possible = [*step.possible, every]
+        derived.possible = [*derived.possible, every]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mimir_graph.dispatch.callbacks import called_back
-from mimir_graph.dispatch.goals import EVERY, Step, widest
+from mimir_graph.dispatch.goals import EVERY, Derivation, widest
 from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Function, Impl
@@ -14,7 +14,7 @@ from mimir_wrapper.traits.matching import Match
 from mimir_wrapper.traits.solver import Candidate, Solver
 
 
-def every(solver: Solver, goal: Ty, step: Step) -> None:
+def every(solver: Solver, goal: Ty, derived: Derivation) -> None:
     bound, own_args = goal.args[0], goal.args[1:]
     call = obligation.trait_call(solver, goal.name, bound.args + own_args) if goal.name else None
     impls = _workspace_impls(solver, bound.name)
@@ -22,23 +22,23 @@ def every(solver: Solver, goal: Ty, step: Step) -> None:
         match = Match()
         if impl.trait and match.unify(impl.trait, bound):
             # The impl's own parameters get no type from here, so they still count as having no evidence.
-            candidate, inner = Candidate(key, impl, match.values), Step()
+            candidate, inner = Candidate(key, impl, match.values), Derivation()
             if call:
                 inner.add(obligation.selected(solver, call, candidate))
             else:
                 called_back(solver, bound, candidate, inner)
-            step.targets += [target for target in inner.targets if solver.catalog.is_local(target)]
-            step.flows += [flow for flow in inner.flows if flow.args[1] is not ANY_TY and call]
-            step.goals += [ty(EVERY, "", (bound,))] * bool(inner.goals)
+            derived.targets += [target for target in inner.targets if solver.catalog.is_local(target)]
+            derived.flows += [flow for flow in inner.flows if flow.args[1] is not ANY_TY and call]
+            derived.goals += [ty(EVERY, "", (bound,))] * bool(inner.goals)
     if call and call.function.has_body and not impls and solver.catalog.is_local(call.item):
-        step.targets.append(call.item)
+        derived.targets.append(call.item)
     if not call or not solver.catalog.is_local(bound.name):
-        step.possible += [
+        derived.possible += [
             ty(EVERY, "", (clause.with_args(clause.plain_args),)) for clause in _blanket_clauses(solver, bound)
         ]
 
 
-def each_object(solver: Solver, goal: Ty, step: Step) -> None:
+def each_object(solver: Solver, goal: Ty, derived: Derivation) -> None:
     dyn, inner = goal.args
     header = ty(t.BOUND, dyn.name, (ANY_TY, *map(widest, dyn.plain_args)))
     impls = _workspace_impls(solver, dyn.name)
@@ -48,9 +48,9 @@ def each_object(solver: Solver, goal: Ty, step: Step) -> None:
             values = {name: value for name, value in match.values.items() if value is not ANY_TY}
             subject = substitute(impl.self_ty, values, OUTSIDE_TY)
             if subject is not OUTSIDE_TY:
-                step.goals.append(t.replace(inner, dyn, subject))
+                derived.goals.append(t.replace(inner, dyn, subject))
             elif inner.kind == obligation.METHOD and (call := obligation.trait_call(solver, inner.name, inner.args)):
-                step.goals.append(
+                derived.goals.append(
                     ty(
                         EVERY,
                         call.item,
@@ -58,10 +58,10 @@ def each_object(solver: Solver, goal: Ty, step: Step) -> None:
                     )
                 )
             else:
-                step.goals.append(t.replace(inner, dyn, ANY_TY))
+                derived.goals.append(t.replace(inner, dyn, ANY_TY))
     function = solver.catalog.get(inner.name, Function) if inner.kind == obligation.METHOD and not impls else None
     if function and function.has_body and solver.catalog.is_local(inner.name):
-        step.targets.append(inner.name)
+        derived.targets.append(inner.name)
 
 
 def _blanket_clauses(solver: Solver, bound: Ty) -> Iterator[Ty]:

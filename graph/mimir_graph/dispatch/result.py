@@ -1,4 +1,4 @@
-"""What dispatch answers. Demands are numbered as they were given, and functions by their place in `targets`."""
+"""What dispatch answers. Obligations are numbered as they were given, and functions by their place in `targets`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ VIAS = tuple(Via)  # a `via` array holds indices into this
 
 
 class Links(NamedTuple):
-    demand: NDArray[np.int32]
+    obligation: NDArray[np.int32]
     to: NDArray[np.int32]
     via: NDArray[np.int8]
 
@@ -30,10 +30,10 @@ class Outside(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Widened:
+class Dispatched:
     targets: list[str]  # monikers
     outside: dict[str, Outside]
-    evidenced: Links  # `to` is a target; each (demand, target) pair stands once
+    evidenced: Links  # `to` is a target; each (obligation, target) pair stands once
     # Thousands of sites share "every impl of Debug", so possible links go through shared pools of targets.
     # A pool may hold targets that are evidenced too: the evidenced link wins.
     possible: Links  # `to` is a pool
@@ -42,7 +42,7 @@ class Widened:
 
 
 def declarations_of(dump: Path, units: Sequence[Stats]) -> list[object]:
-    """All that dispatch takes from a dump, besides the demands. Of a dumped dependency, that is its bodies too."""
+    """All that dispatch takes from a dump, besides the obligations. Of a dumped dependency, that is its bodies too."""
     # An edited path dependency keeps its stem.
     libraries = stamps_of(sorted((dump / LIBRARY_DIR).glob("*.arrow")))
     return [libraries, *((u.stem, u.declarations, u.libraries, u.in_workspace or u.content) for u in units)]

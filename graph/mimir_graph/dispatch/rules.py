@@ -9,17 +9,17 @@ Not followed: a type that `transmute` passes off as another.
 from collections.abc import Callable
 
 from mimir_graph.dispatch import callbacks, direct, drops, impls
-from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT, Step
+from mimir_graph.dispatch.goals import CALLED, EVERY, OBJECT, Derivation
 from mimir_wrapper.facts.types import Ty
 from mimir_wrapper.traits import obligation
 from mimir_wrapper.traits.solver import Solver
 
 
-def _parts(solver: Solver, goal: Ty, step: Step) -> None:
-    step.take(list(goal.args))
+def _parts(solver: Solver, goal: Ty, derived: Derivation) -> None:
+    derived.take(list(goal.args))
 
 
-_RULES: dict[str, Callable[[Solver, Ty, Step], None]] = {
+_RULES: dict[str, Callable[[Solver, Ty, Derivation], None]] = {
     obligation.ALL: _parts,
     CALLED: _parts,
     obligation.METHOD: direct.method,
@@ -34,7 +34,7 @@ _RULES: dict[str, Callable[[Solver, Ty, Step], None]] = {
 
 
 class Rules:
-    """With dependencies dumped, each demand of the workspace is followed twice: into their bodies, and as HANDED.
+    """With dependencies dumped, each obligation of the workspace is followed twice: into their bodies, and as HANDED.
 
     A dependency's generic function serves all its callers at once, so only HANDED tells which workspace impl each gets.
     """
@@ -42,30 +42,30 @@ class Rules:
     def __init__(self, solver: Solver) -> None:
         self.solver, catalog = solver, solver.catalog
         self._by_bounds = Rules(Solver(catalog.without_dependencies())) if catalog.local != catalog.own else None
-        self._steps: dict[Ty, Step] = {}
+        self._derivations: dict[Ty, Derivation] = {}
 
-    def step(self, goal: Ty) -> Step:
-        step = self._steps.get(goal)
-        if step is None:
-            step = self._steps[goal] = Step()
+    def derive(self, goal: Ty) -> Derivation:
+        derived = self._derivations.get(goal)
+        if derived is None:
+            derived = self._derivations[goal] = Derivation()
             if goal.kind == obligation.HANDED:
-                self._hand((self._by_bounds or self).step(goal.args[0]), step)
+                self._hand((self._by_bounds or self).derive(goal.args[0]), derived)
             else:
-                _RULES[goal.kind](self.solver, goal, step)
+                _RULES[goal.kind](self.solver, goal, derived)
                 if self._by_bounds:
-                    _never_guess(step)
-            step.seal()
-        return step
+                    _never_guess(derived)
+            derived.seal()
+        return derived
 
-    def _hand(self, inner: Step, step: Step) -> None:
-        step.targets = [target for target in inner.targets if self.solver.catalog.is_own(target)]
-        step.flows, step.variable, step.stands_for = inner.flows, inner.variable, inner.stands_for
-        step.goals, step.possible, step.fallback = (
+    def _hand(self, inner: Derivation, derived: Derivation) -> None:
+        derived.targets = [target for target in inner.targets if self.solver.catalog.is_own(target)]
+        derived.flows, derived.variable, derived.stands_for = inner.flows, inner.variable, inner.stands_for
+        derived.goals, derived.possible, derived.fallback = (
             [*map(obligation.handed, goals)] for goals in (inner.goals, inner.possible, inner.fallback)
         )
 
 
-def _never_guess(step: Step) -> None:
+def _never_guess(derived: Derivation) -> None:
     """For want of evidence, every impl of the workspace counts as evidenced, but not every impl of a dependency."""
-    step.possible = [*step.possible, *(goal for goal in step.goals if goal.kind == EVERY)]
-    step.goals, step.fallback = [goal for goal in step.goals if goal.kind != EVERY], []
+    derived.possible = [*derived.possible, *(goal for goal in derived.goals if goal.kind == EVERY)]
+    derived.goals, derived.fallback = [goal for goal in derived.goals if goal.kind != EVERY], []

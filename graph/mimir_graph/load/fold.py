@@ -1,7 +1,7 @@
 """The units of one target, such as a library and its test harness, as one set of facts.
 
-After a save one of these twins is fresh before the other. The other is then *behind*: it still speaks for what only it
-defines, such as the tests, and for nothing that a fresher twin defines too.
+After a save one of these siblings is fresh before the other. The other is then *behind*: it still speaks for what
+only it defines, such as the tests, and for nothing that a fresher sibling defines too.
 """
 
 from collections.abc import Sequence
@@ -21,12 +21,12 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 _DELETABLE = [KIND[kind] for kind in (*FUNCTIONS, NodeKind.CONST, NodeKind.STATIC)]
 
 
-def fold(twins: Sequence[tuple[Stats, Facts]]) -> Facts:
-    everyone = [stats for stats, _ in twins]
-    twins = sorted(twins, key=lambda twin: (_age(twin[0], everyone), twin[0].harness, twin[0].stem))
-    ordered = [stats for stats, _ in twins]
+def fold(siblings: Sequence[tuple[Stats, Facts]]) -> Facts:
+    everyone = [stats for stats, _ in siblings]
+    siblings = sorted(siblings, key=lambda sibling: (_age(sibling[0], everyone), sibling[0].harness, sibling[0].stem))
+    ordered = [stats for stats, _ in siblings]
     ages = np.array([_age(stats, ordered) for stats in ordered])
-    merged = merge([facts for _, facts in twins])
+    merged = merge([facts for _, facts in siblings])
 
     nodes = merged.nodes
     deleted = _deleted(merged, ordered, ages)
@@ -38,11 +38,11 @@ def fold(twins: Sequence[tuple[Stats, Facts]]) -> Facts:
         return rows.take(_first_of_each(rows))
 
     sites = current(merged.sites)
-    asked = distinct(sites["demand"][sites["demand"] >= 0])
-    sites["demand"] = np.where(sites["demand"] >= 0, asked.searchsorted(sites["demand"]), -1)
+    asked = distinct(sites["obligation"][sites["obligation"] >= 0])
+    sites["obligation"] = np.where(sites["obligation"] >= 0, asked.searchsorted(sites["obligation"]), -1)
     return replace(
         merged,
-        demands=merged.demands.take(asked),
+        obligations=merged.obligations.take(asked),
         sites=sites,
         handed=current(merged.handed),
         places=current(merged.places),
@@ -50,21 +50,21 @@ def fold(twins: Sequence[tuple[Stats, Facts]]) -> Facts:
     )
 
 
-def _age(stats: Stats, twins: Sequence[Stats]) -> int:
-    """How many twins were compiled later, from a different text of some file."""
+def _age(stats: Stats, siblings: Sequence[Stats]) -> int:
+    """How many siblings were compiled later, from a different text of some file."""
     return sum(
         other.compiled_ns > stats.compiled_ns
         and any(other.sources.get(file, revision) != revision for file, revision in stats.sources.items())
-        for other in twins
+        for other in siblings
     )
 
 
-def _deleted(merged: Facts, twins: Sequence[Stats], ages: Ints) -> Mask:
-    """What only a unit that is behind defines, in a file where the freshest twin has not even seen the name.
+def _deleted(merged: Facts, siblings: Sequence[Stats], ages: Ints) -> Mask:
+    """What only a unit that is behind defines, in a file where the freshest sibling has not even seen the name.
 
-    Its stubs and bad attributes in such a file go too: the freshest twin has those that are still true.
+    Its stubs and bad attributes in such a file go too: the freshest sibling has those that are still true.
     """
-    nodes, fresh = merged.nodes, twins[0]
+    nodes, fresh = merged.nodes, siblings[0]
     deleted = np.zeros(len(nodes) + 1, np.bool_)
     rewritten = np.array([*(fresh.sources.get(file, old) != old for file, old in merged.texts), False])
     written = nodes["flags"] & (Flag.DEFINED | Flag.GENERATED) == Flag.DEFINED

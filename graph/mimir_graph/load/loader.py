@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from mimir_graph.dispatch.dependencies import Bodies
-from mimir_graph.dispatch.result import Widened
+from mimir_graph.dispatch.result import Dispatched
 from mimir_graph.facts import Facts, keys_of
 from mimir_graph.load.fold import fold
 from mimir_graph.load.merge import merge
@@ -20,14 +20,16 @@ from mimir_wrapper.facts.files import BadFactFile, read_stats
 from mimir_wrapper.facts.stats import Stats
 
 
-class Widener(Protocol):
-    def widen(self, dump: Path, units: Sequence[Stats], demands: Sequence[str], bodies: Bodies | None) -> Widened: ...
+class AnyDispatcher(Protocol):
+    def dispatch(
+        self, dump: Path, units: Sequence[Stats], obligations: Sequence[str], bodies: Bodies | None
+    ) -> Dispatched: ...
 
 
 class Loader:
     """Keep one for a workspace, and call it from one thread at a time."""
 
-    def __init__(self, dispatcher: Widener | None = None) -> None:
+    def __init__(self, dispatcher: AnyDispatcher | None = None) -> None:
         if dispatcher is None:
             from mimir_graph.dispatch.dispatcher import Dispatcher
 
@@ -36,7 +38,7 @@ class Loader:
         self._generation = 0
         self._units: dict[str, tuple[Stats, Facts]] = {}
         self._targets: dict[tuple[Facts, ...], Facts] = {}
-        self._widened: Widened | None = None
+        self._dispatched: Dispatched | None = None
         self._outside = outside_unit({})
         self._target_keys = np.empty(0, np.uint64)
 
@@ -45,16 +47,16 @@ class Loader:
         bad = self._read(dump, stems)
         targets = self._fold()
         stats = [stats for stats, _ in self._units.values()]
-        demands = pa.chunked_array([target.demands for target in targets], pa.string()).unique()
+        obligations = pa.chunked_array([target.obligations for target in targets], pa.string()).unique()
         bodies = None if all(each.in_workspace for each in stats) else Bodies(merge(targets))
-        widened = self._dispatcher.widen(dump, stats, demands.to_pylist(), bodies)
-        if widened is not self._widened:
-            self._widened, self._outside = widened, outside_unit(widened.outside)
-            self._target_keys = keys_of(pa.array(widened.targets, pa.string()))
-        facts = merge([*targets, self._outside])  # numbers the demands as above, by first appearance
+        dispatched = self._dispatcher.dispatch(dump, stats, obligations.to_pylist(), bodies)
+        if dispatched is not self._dispatched:
+            self._dispatched, self._outside = dispatched, outside_unit(dispatched.outside)
+            self._target_keys = keys_of(pa.array(dispatched.targets, pa.string()))
+        facts = merge([*targets, self._outside])  # numbers the obligations as above, by first appearance
         pa.default_memory_pool().release_unused()
         self._generation += 1
-        return Snapshot(self._generation, dump, facts, widened, self._target_keys, bad)
+        return Snapshot(self._generation, dump, facts, dispatched, self._target_keys, bad)
 
     def _read(self, dump: Path, stems: Sequence[str]) -> dict[str, BadFactFile]:
         units, bad = {}, {}
@@ -73,10 +75,10 @@ class Loader:
         return bad
 
     def _fold(self) -> list[Facts]:
-        twins = defaultdict(list)
+        siblings = defaultdict(list)
         for unit in self._units.values():
-            twins[target_of(unit[0])].append(unit)
-        groups = {tuple(facts for _, facts in units): units for units in twins.values()}
+            siblings[target_of(unit[0])].append(unit)
+        groups = {tuple(facts for _, facts in units): units for units in siblings.values()}
         self._targets = {key: self._targets.get(key) or fold(units) for key, units in groups.items()}
         return list(self._targets.values())
 
@@ -86,5 +88,5 @@ def _made_from(stats: Stats) -> tuple[object, ...]:
 
 
 def _restated(facts: Facts, stats: Stats) -> Facts:
-    """The same tables from a later compile, which may have become the fresher of its twins."""
+    """The same tables from a later compile, which may have become the fresher of its siblings."""
     return replace(facts, units=(replace(facts.units[0], stats=stats),))

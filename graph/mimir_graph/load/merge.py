@@ -20,15 +20,15 @@ def merge(parts: Sequence[Facts]) -> Facts:
 
     texts = sorted({text for part in parts for text in part.texts})
     text_numbers = {text: number for number, text in enumerate(texts)}
-    demands = pa.concat_arrays([part.demands for part in parts]).dictionary_encode()
+    obligations = pa.concat_arrays([part.obligations for part in parts]).dictionary_encode()
     node_maps = _split(numbers, [len(part.nodes) for part in parts])
-    demand_maps = _split(demands.indices.to_numpy(), [len(part.demands) for part in parts])
+    obligation_maps = _split(obligations.indices.to_numpy(), [len(part.obligations) for part in parts])
     unit_counts = [len(part.units) for part in parts]
     unit_maps = _split(np.arange(sum(unit_counts)), unit_counts)
     maps = [
         dict.fromkeys(_NODE_COLUMNS, nodes)
-        | {"demand": asked, "unit": units, "text": np.array([*(text_numbers[text] for text in part.texts), -1])}
-        for part, nodes, asked, units in zip(parts, node_maps, demand_maps, unit_maps, strict=True)
+        | {"obligation": asked, "unit": units, "text": np.array([*(text_numbers[text] for text in part.texts), -1])}
+        for part, nodes, asked, units in zip(parts, node_maps, obligation_maps, unit_maps, strict=True)
     ]
 
     nodes = _renumbered([part.nodes for part in parts], maps).take(winners)
@@ -38,7 +38,7 @@ def merge(parts: Sequence[Facts]) -> Facts:
     return Facts(
         units=tuple(unit for part in parts for unit in part.units),
         texts=tuple(texts),
-        demands=demands.dictionary,
+        obligations=obligations.dictionary,
         nodes=nodes,
         sites=_renumbered([part.sites for part in parts], maps),
         handed=_renumbered([part.handed for part in parts], maps),

@@ -70,7 +70,7 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     monikers, numbers = _number([*named, edges["source"], edges["target"], pa.chunked_array([arguments.flatten()])])
     ids, parents, implements, owners, sources, targets, edge_sources, edge_targets, handed = numbers
     files, (node_files, template_files, site_files) = _number([nodes["file"], nodes["template_file"], spans["file"]])
-    demands, (site_demands,) = _number([spans["demand"]])
+    obligations, (site_obligations,) = _number([spans["demand"]])
 
     described = _rows(facts.NODE, parent=parents, implements=implements, row=np.arange(len(ids)), text=node_files)
     described["kind"], described["flags"] = _codes(nodes["kind"], facts.NODE_KINDS), _flags(nodes)
@@ -84,7 +84,7 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     all_nodes["key"] = keys_of(monikers)
     _add_bodies(all_nodes, owners, bodies)
 
-    sites = _rows(facts.SITE, source=sources, target=targets, text=site_files, demand=site_demands)
+    sites = _rows(facts.SITE, source=sources, target=targets, text=site_files, obligation=site_obligations)
     sites["range"], sites["kind"] = _ranges(spans, _RANGE), _codes(spans["kind"], facts.EDGE_KINDS)
     sites["how"] = _codes(spans["how"], facts.HOWS)
     sites["named"], sites["in_macro"] = _values(spans["named"], False), _values(spans["in_macro"], False)
@@ -105,7 +105,7 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     return Facts(
         units=(Unit(stats, strings, unknown),),
         texts=tuple((file, revisions.get(file, "")) for file in files.to_pylist()),
-        demands=demands,
+        obligations=obligations,
         nodes=all_nodes,
         sites=sites[(sources >= 0) & (sites["kind"] >= 0)],
         handed=handed_rows[calls["source"] >= 0],

@@ -78,9 +78,9 @@ def _verdict(
     allowed: Mask,
     limit: int,
 ) -> Verdict:
-    web = product(snapshot)
+    graph = product(snapshot)
     closures, handing = _handed(snapshot, gates)
-    closed = np.append((gates | allowed)[snapshot.owners] | closures, np.zeros(web.size - web.nodes, np.bool_))
+    closed = np.append((gates | allowed)[snapshot.owners] | closures, np.zeros(graph.size - graph.nodes, np.bool_))
     passed = np.append(np.append(gates, False)[snapshot.sites["target"]] | handing, False)
     sinks = sinks & ~gates
 
@@ -90,9 +90,9 @@ def _verdict(
     test_impl = snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED)
     skipped = closed[last.body] | passed[last.site] | only_in_tests(snapshot, last.site)
     last = last.only(~skipped & ~gates[last.target] & ~test_impl[last.target] & ~test_impl[last.body])
-    routes = Routes(snapshot, web.only(~closed[web.source] & ~passed[web.site]), last, backward=True)
+    routes = Routes(snapshot, graph.only(~closed[graph.source] & ~passed[graph.site]), last, backward=True)
 
-    starts = (chosen if rule.entries else entries(snapshot)) & ~closed[: web.nodes]
+    starts = (chosen if rule.entries else entries(snapshot)) & ~closed[: graph.nodes]
     # A sink that outside code can call needs no path to be a way around the gate.
     exposed = np.flatnonzero(starts & sinks & (not rule.entries))
     found = routes.answer(starts & ~marked(exposed, snapshot.size), limit)

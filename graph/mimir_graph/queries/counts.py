@@ -91,8 +91,8 @@ def _tests(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
 
 @per_snapshot
 def _spreader(snapshot: Snapshot) -> Spreader:
-    web = snapshot.web
-    inside = np.append(snapshot.has(Flag.READ), np.ones(web.size - web.nodes, np.bool_))
-    kept = ~web.possible & inside[web.target]
-    edges = distinct(pairs(web.source[kept], web.target[kept]))
-    return Spreader((edges >> 32).astype(np.int32), edges.astype(np.int32), web.size)
+    graph = snapshot.call_graph
+    inside = np.append(snapshot.has(Flag.READ), np.ones(graph.size - graph.nodes, np.bool_))
+    kept = ~graph.possible & inside[graph.target]
+    edges = distinct(pairs(graph.source[kept], graph.target[kept]))
+    return Spreader((edges >> 32).astype(np.int32), edges.astype(np.int32), graph.size)

@@ -23,18 +23,18 @@ class Cycle(NamedTuple):
 def cycles(snapshot: Snapshot, *, possible: bool = False, limit: int = MAX_ITEMS) -> Answer[Cycle]:
     """Groups of functions that can all lead to each other, the largest first and those of derived code last."""
     limit = min(limit, MAX_ITEMS)
-    web = snapshot.web if possible else snapshot.web.only(~snapshot.web.possible)
-    component = components(web.source, web.target, web.size)
+    graph = snapshot.call_graph if possible else snapshot.call_graph.only(~snapshot.call_graph.possible)
+    component = components(graph.source, graph.target, graph.size)
     nodes = np.flatnonzero(snapshot.functions & (component[: snapshot.size] >= 0))
-    sizes = np.bincount(component[nodes], minlength=web.size)
+    sizes = np.bincount(component[nodes], minlength=graph.size)
     nodes = nodes[snapshot.in_reading_order(nodes)]
-    members = Index(component[nodes], web.size)
+    members = Index(component[nodes], graph.size)
     heads = nodes[members.order[run_starts(component[nodes[members.order]])]]
-    written = marked(component[nodes[~snapshot.has(Flag.GENERATED)[nodes]]], web.size)
+    written = marked(component[nodes[~snapshot.has(Flag.GENERATED)[nodes]]], graph.size)
     order = snapshot.in_reading_order(heads, ~written[component[heads]], -sizes[component[heads]])
     total, heads = len(heads), heads[order][:limit]
 
-    inner = web.only((component[web.source] == component[web.target]) & (component[web.source] >= 0))
+    inner = graph.only((component[graph.source] == component[graph.target]) & (component[graph.source] >= 0))
     last = all_links_into(snapshot, heads, possible=possible)
     closing = (last.target == heads[last.which]) & (component[last.body] == component[last.target])
     routes = Routes(snapshot, inner, last.only(closing & among(last.site, distinct(inner.site))), backward=True)

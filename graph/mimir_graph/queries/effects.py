@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.call_graph import Web
+from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.links import with_closures
 from mimir_graph.queries.support.effect_table import Effect, Effects, effects_outside
@@ -37,10 +37,10 @@ class Summary(NamedTuple):
 def effects(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_ITEMS) -> Answer[Cause]:
     """By effect, the nearest cause first. Under a limit, each effect keeps its nearest causes."""
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
-    web, causes = _web(snapshot, _in_tests(snapshot, nodes)), _causes(snapshot)
-    edges = web.leaving.gather(with_closures(snapshot, nodes)[1])[1]
-    first = links_of_edges(web, edges[web.site[edges] >= 0])
-    routes = Routes(snapshot, web, first, backward=False)
+    graph, causes = _call_graph(snapshot, _in_tests(snapshot, nodes)), _causes(snapshot)
+    edges = graph.leaving.gather(with_closures(snapshot, nodes)[1])[1]
+    first = links_of_edges(graph, edges[graph.site[edges] >= 0])
+    routes = Routes(snapshot, graph, first, backward=False)
 
     own = marked(nodes, snapshot.size)
     found = np.flatnonzero((routes.reached | own) & (_bits(snapshot) > 0))
@@ -76,18 +76,18 @@ def _in_tests(snapshot: Snapshot, nodes: Ints) -> bool:
 
 @per_snapshot
 def _labels(snapshot: Snapshot, with_tests: bool) -> tuple[Bits, Bits]:
-    web, bits = _web(snapshot, with_tests), _bits(snapshot)
+    graph, bits = _call_graph(snapshot, with_tests), _bits(snapshot)
     causes = np.flatnonzero(bits)
-    sure, every = np.zeros((2, web.size), np.uint64)
-    for edges, labels in ((web.only(~web.possible), sure), (web, every)):
+    sure, every = np.zeros((2, graph.size), np.uint64)
+    for edges, labels in ((graph.only(~graph.possible), sure), (graph, every)):
         spread(edges.entering, edges.source, labels, causes, bits[causes])
     return sure, every
 
 
 @per_snapshot
-def _web(snapshot: Snapshot, with_tests: bool) -> Web:
+def _call_graph(snapshot: Snapshot, with_tests: bool) -> CallGraph:
     """A dyn or generic call that no evidence narrows can also run impls that the workspace has never seen."""
-    web, sites = snapshot.web if with_tests else product(snapshot), snapshot.sites
+    graph, sites = snapshot.call_graph if with_tests else product(snapshot), snapshot.sites
     late = (sites["how"] == HOW[Via.DYN]) | (sites["how"] == HOW[Via.GENERIC])
     bodiless = snapshot.of_kind(NodeKind.TRAIT_METHOD) & (snapshot.nodes["blocks"] == 0)
     asking = np.flatnonzero(
@@ -96,19 +96,19 @@ def _web(snapshot: Snapshot, with_tests: bool) -> Web:
     asking = asking[with_tests | ~only_in_tests(snapshot, asking)]
     # The workspace's links do not include std's own impls, so a call such as `dyn Write::write` always stays open.
     always = _bits(snapshot)[sites["target"][asking]] == _BIT[Effect.IO]
-    unnarrowed = ~_answered(snapshot, web.only(~web.possible))[asking] | always
+    unnarrowed = ~_answered(snapshot, graph.only(~graph.possible))[asking] | always
     # A dependency's generic code gets its types from its callers, so what a possible link explains is only possible.
-    doubtful = snapshot.has(Flag.LIBRARY)[sites["source"][asking]] & _answered(snapshot, web)[asking] & ~always
+    doubtful = snapshot.has(Flag.LIBRARY)[sites["source"][asking]] & _answered(snapshot, graph)[asking] & ~always
     for possible in (False, True):
         rows = asking[unnarrowed & (doubtful == possible)]
-        web = web.plus(sites["source"][rows], sites["target"][rows], rows, sites["how"][rows], possible=possible)
-    return web
+        graph = graph.plus(sites["source"][rows], sites["target"][rows], rows, sites["how"][rows], possible=possible)
+    return graph
 
 
-def _answered(snapshot: Snapshot, web: Web) -> Mask:
-    """The sites whose demand leads anywhere."""
-    demands = snapshot.sites["demand"]
-    return np.asarray((demands >= 0) & marked(web.source, web.size)[web.nodes + demands])
+def _answered(snapshot: Snapshot, graph: CallGraph) -> Mask:
+    """The sites whose obligation leads anywhere."""
+    obligations = snapshot.sites["obligation"]
+    return np.asarray((obligations >= 0) & marked(graph.source, graph.size)[graph.nodes + obligations])
 
 
 @per_snapshot
@@ -124,7 +124,7 @@ def _causes(snapshot: Snapshot) -> dict[int, Effects]:
             causes[node] = ((Effect.UNKNOWN, ()),)
     calls = sites["kind"] == EDGE[EdgeKind.CALLS]
     unresolved = calls & (sites["target"] >= 0) & (snapshot.kinds[sites["target"]] == UNKNOWN)
-    stray = (sites["how"] == HOW[Via.FN_PTR]) & ~_answered(snapshot, snapshot.web)
+    stray = (sites["how"] == HOW[Via.FN_PTR]) & ~_answered(snapshot, snapshot.call_graph)
     blind = marked(snapshot.owners[sites["source"][unresolved | stray]], snapshot.size)
     marks = {Effect.PANIC: snapshot.has(Flag.ASSERTS), Effect.FOREIGN: snapshot.has(Flag.ASM), Effect.UNKNOWN: blind}
     for effect, own in marks.items():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.call_graph import Web
+from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import CALLERS, EDGE, TYPES, UNKNOWN, Flag
 from mimir_graph.links import Links, joined, links_into
 from mimir_graph.queries.support.routes import WAY, Relation, Routes, Witnessed, links_of_edges
@@ -42,15 +42,15 @@ class Impact(NamedTuple):
 
 def impact(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_ITEMS) -> Impact:
     changed = _with_members(snapshot, snapshot.subjects(symbols, SUBJECTS, "a function, type, trait or field"))
-    web = _dependencies(snapshot)
-    edges = web.entering.gather(changed)[1]
+    graph = _dependencies(snapshot)
+    edges = graph.entering.gather(changed)[1]
     impls = snapshot.implementers.gather(changed)[1]
     none = np.zeros(len(impls), np.int32)
     declared = Links(
         none, impls, snapshot.nodes["implements"][impls], none - 1, none + WAY[Relation.IMPLEMENTS], none > 0
     )
-    last = joined(links_into(snapshot, changed), links_of_edges(web, edges[edges >= len(snapshot.web.source)]))
-    routes = Routes(snapshot, web, joined(last, declared), backward=True)
+    last = joined(links_into(snapshot, changed), links_of_edges(graph, edges[edges >= len(snapshot.call_graph.source)]))
+    routes = Routes(snapshot, graph, joined(last, declared), backward=True)
 
     wanted = snapshot.of_kind(*_LISTED) & snapshot.has(Flag.DEFINED) & ~marked(changed, snapshot.size) & routes.reached
     found = routes.answer(wanted, limit)
@@ -79,9 +79,9 @@ def _with_members(snapshot: Snapshot, nodes: Ints) -> Ints:
 
 
 @per_snapshot
-def _dependencies(snapshot: Snapshot) -> Web:
-    """The web, and after its edges those from each thing to what else it depends on."""
-    web, sites, relations = snapshot.web, snapshot.sites, snapshot.facts.relations
+def _dependencies(snapshot: Snapshot) -> CallGraph:
+    """The call graph, and after its edges those from each thing to what else it depends on."""
+    graph, sites, relations = snapshot.call_graph, snapshot.sites, snapshot.facts.relations
     known = np.append(snapshot.kinds != UNKNOWN, False)
     data = np.append(snapshot.of_kind(NodeKind.FIELD, NodeKind.CONST, NodeKind.STATIC), False)
     uses = np.flatnonzero(data[sites["target"]] & known[sites["source"]] & (sites["how"] >= 0))
@@ -91,7 +91,7 @@ def _dependencies(snapshot: Snapshot) -> Web:
     parents = snapshot.nodes["parent"]
     members = np.flatnonzero(np.append(snapshot.of_kind(NodeKind.IMPL), False)[parents] & known[:-1])
     return (
-        web.plus(sites["source"][uses], sites["target"][uses], uses, sites["how"][uses])
+        graph.plus(sites["source"][uses], sites["target"][uses], uses, sites["how"][uses])
         .plus(relations["source"], relations["target"], -1, ways[relations["kind"]])
         .plus(members, parents[members], -1, WAY[Relation.MEMBER])
     )

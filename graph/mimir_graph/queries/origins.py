@@ -13,9 +13,9 @@ from mimir_wrapper.facts import moniker
 
 
 class Origins(NamedTuple):
-    """Several of each where twin units have different items of one name, as for `cfg(test)` and `cfg(not(test))`."""
+    """Several of each where sibling units have different items of one name, as for `cfg(test)` and `cfg(not(test))`."""
 
-    gates: tuple[str, ...]
+    predicates: tuple[str, ...]
     macros: tuple[str, ...]
 
 
@@ -24,18 +24,18 @@ def origins(snapshot: Snapshot, symbols: Sequence[Symbol]) -> list[Origins]:
     keys = pa.array([symbol.id for symbol in symbols], pa.string())
     nodes = [snapshot.node(symbol.id) for symbol in symbols if not symbol.outside]
     targets = {target_of(snapshot.units[snapshot.nodes["unit"][node]]) for node in nodes if node is not None}
-    gates, macros = defaultdict(list), defaultdict(list)
+    predicates, macros = defaultdict(list), defaultdict(list)
     for unit in snapshot.facts.units:
         if unit.stats and target_of(unit.stats) in targets:
             rows = pc.is_in(unit.strings["id"], value_set=keys)
             columns = (unit.strings[name].filter(rows).to_pylist() for name in ("id", "gate", "made_by"))
-            for key, gate, macro in zip(*columns, strict=True):
+            for key, predicate, macro in zip(*columns, strict=True):
                 if moniker.prefix(key) == moniker.root(*target_of(unit.stats)):  # and not a stub for another crate's
-                    gates[key].append(gate)
+                    predicates[key].append(predicate)
                     macros[key].append(macro)
-    return [Origins(_of_all(gates[symbol.id]), _of_all(macros[symbol.id])) for symbol in symbols]
+    return [Origins(_of_all(predicates[symbol.id]), _of_all(macros[symbol.id])) for symbol in symbols]
 
 
 def _of_all(values: list[str]) -> tuple[str, ...]:
-    """Nothing, unless every twin that has the item gives one."""
+    """Nothing, unless every sibling that has the item gives one."""
     return tuple(dict.fromkeys(values)) if all(values) else ()

@@ -21,7 +21,7 @@ def path(snapshot: Snapshot, start: Sequence[Symbol], end: Sequence[Symbol], *, 
     starts = snapshot.subjects(start, CALLERS, "a function")
     ends = snapshot.subjects(end, ENDS, "a function, a field or a table")
     last = joined(links_into(snapshot, ends), links_of_sites(snapshot, writing_sites(snapshot, ends)))
-    routes = Routes(snapshot, snapshot.web, joined(last, touching(snapshot, ends)), backward=True)
+    routes = Routes(snapshot, snapshot.call_graph, joined(last, touching(snapshot, ends)), backward=True)
     if not (routes.reached if possible else routes.evidenced)[starts].any():
         return ()
     return routes.path(int(starts[np.argmin(routes.costs[starts])]))

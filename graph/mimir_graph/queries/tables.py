@@ -13,7 +13,7 @@ from mimir_graph.links import Links, joined, links_out_of, open_links, with_clos
 from mimir_graph.queries.support.entries import only_in_tests, product
 from mimir_graph.queries.support.routes import Routes, Witnessed, links_of_sites
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.edges import Step, room
+from mimir_graph.room.edges import Hop, room
 from mimir_graph.room.index import Ints, distinct, marked
 from mimir_graph.room.kernels import reachable
 from mimir_graph.snapshot import Snapshot, per_snapshot
@@ -40,14 +40,14 @@ def users(
 ) -> list[Users]:
     """Of the chosen tables, or of all."""
     nodes = snapshot.subjects(chosen, frozenset({NodeKind.TABLE}), "a table") if chosen else all_tables(snapshot)
-    web = snapshot.web if tests else product(snapshot)
+    graph = snapshot.call_graph if tests else product(snapshot)
     listed = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & snapshot.has(Flag.DEFINED)
     listed &= tests | ~snapshot.has(Flag.TEST)
     found = []
     for table in sorted(nodes.tolist(), key=lambda node: snapshot.symbol(node).name):
         for access in TABLE_ACCESSES:
             last = touching(snapshot, np.array([table]), access)
-            routes = Routes(snapshot, web, last.only(tests | ~only_in_tests(snapshot, last.site)), backward=True)
+            routes = Routes(snapshot, graph, last.only(tests | ~only_in_tests(snapshot, last.site)), backward=True)
             answer = routes.answer(listed & (possible | routes.evidenced), limit)
             doubtful = int(np.count_nonzero(listed & routes.reached & ~routes.evidenced))
             direct = int(np.count_nonzero(listed & routes.evidenced & (routes.depths == 1)))
@@ -62,7 +62,7 @@ def touched(snapshot: Snapshot, symbols: Sequence[Symbol]) -> list[Touched]:
         return []
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
     seeds = distinct(np.append(nodes, links_out_of(snapshot, nodes, possible=False).target))
-    links = links.only(reachable(room(snapshot).matrix(Step.CALL, Step.FREE), seeds)[links.body])
+    links = links.only(reachable(room(snapshot).matrix(Hop.CALL, Hop.FREE), seeds)[links.body])
     own = marked(with_closures(snapshot, nodes)[1], snapshot.size)[links.body]
     return [
         Touched(snapshot.symbol(table).name, access, bool(own[rows].any()))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.call_graph import Web
+from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import CALLERS, Flag
 from mimir_graph.links import joined, links_into
 from mimir_graph.queries.counts import test_cases
@@ -43,10 +43,10 @@ def tests(
 ) -> Tests:
     """With `own`, those of `symbols` that are tests count too."""
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
-    web = _with_launches(snapshot)
-    edges = web.entering.gather(nodes)[1]
-    launches = links_of_edges(web, edges[web.via[edges] == WAY[Relation.PROCESS]])
-    routes = Routes(snapshot, web, joined(links_into(snapshot, nodes), launches), backward=True)
+    graph = _with_launches(snapshot)
+    edges = graph.entering.gather(nodes)[1]
+    launches = links_of_edges(graph, edges[graph.via[edges] == WAY[Relation.PROCESS]])
+    routes = Routes(snapshot, graph, joined(links_into(snapshot, nodes), launches), backward=True)
     wanted = test_cases(snapshot) & (routes.reached if possible else routes.evidenced)
     named = test_cases(snapshot) & marked(nodes, snapshot.size) & own
     first = tuple(Witnessed(test, 0, True, (Hop(test),)) for test in snapshot.symbols(np.flatnonzero(named)[:limit]))
@@ -64,7 +64,7 @@ def _runs(snapshot: Snapshot, cases: Ints) -> tuple[Run, ...]:
 
 
 @per_snapshot
-def _with_launches(snapshot: Snapshot) -> Web:
+def _with_launches(snapshot: Snapshot) -> CallGraph:
     launchers = snapshot.nodes_where(pc.match_substring_regex(snapshot.strings("path"), _LAUNCHERS))
     sites = snapshot.sites_by_target.gather(launchers)[1]
     mains = defaultdict(list)
@@ -78,6 +78,6 @@ def _with_launches(snapshot: Snapshot) -> Web:
         for main in mains[snapshot.units[unit].package]
     ]
     if not edges:
-        return snapshot.web
+        return snapshot.call_graph
     source, main, site = np.array(edges).T
-    return snapshot.web.plus(source, main, site, WAY[Relation.PROCESS], possible=True)
+    return snapshot.call_graph.plus(source, main, site, WAY[Relation.PROCESS], possible=True)

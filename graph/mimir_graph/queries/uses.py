@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.call_graph import Web
+from mimir_graph.call_graph import CallGraph
 from mimir_graph.errors import BadQuestion
 from mimir_graph.facts import Flag
 from mimir_graph.queries.support.entries import product
@@ -46,7 +46,7 @@ def uses(
         ours = pc.starts_with(snapshot.strings("id"), moniker.root(name, version, "lib", ""))
         inside |= marked(snapshot.nodes_where(ours), snapshot.size)
     starts = snapshot.has(Flag.DEFINED) & ~inside
-    shipped, every = (_routes(snapshot, web, starts, direct) for web in (product(snapshot), snapshot.web))
+    shipped, every = (_routes(snapshot, graph, starts, direct) for graph in (product(snapshot), snapshot.call_graph))
     reached = inside & snapshot.of_kind(*FUNCTIONS) & every.reached
     nodes = np.flatnonzero(reached & (possible | every.evidenced))
     # A path outside tests is preferred, unless it is only possible and one from a test is evidenced.
@@ -61,10 +61,15 @@ def uses(
     return Uses(Answer(items, len(nodes), int(np.count_nonzero(reached & ~every.evidenced))), packages, read)
 
 
-def _routes(snapshot: Snapshot, web: Web, starts: Mask, direct: bool) -> Routes:
-    first = np.flatnonzero(np.append(starts, np.zeros(web.size - web.nodes, np.bool_))[web.source] & (web.site >= 0))
+def _routes(snapshot: Snapshot, graph: CallGraph, starts: Mask, direct: bool) -> Routes:
+    first = np.flatnonzero(
+        np.append(starts, np.zeros(graph.size - graph.nodes, np.bool_))[graph.source] & (graph.site >= 0)
+    )
     return Routes(
-        snapshot, web.only(web.source >= web.nodes) if direct else web, links_of_edges(web, first), backward=False
+        snapshot,
+        graph.only(graph.source >= graph.nodes) if direct else graph,
+        links_of_edges(graph, first),
+        backward=False,
     )
 
 

@@ -1,4 +1,4 @@
-"""The room of a snapshot: its edges by kind, as matrices over the vertices of its web."""
+"""The room of a snapshot: its edges by kind, as matrices over the vertices of its call graph."""
 
 from enum import Enum, auto
 from functools import partial
@@ -12,8 +12,8 @@ from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import EdgeKind
 
 
-class Step(Enum):
-    """The three kinds of edge in the web, and the edge from an impl's item to the trait's."""
+class Hop(Enum):
+    """The three kinds of edge in the call graph, and the edge from an impl's item to the trait's."""
 
     CALL = auto()
     FREE = auto()
@@ -23,27 +23,27 @@ class Step(Enum):
 
 @per_snapshot
 def room(snapshot: Snapshot) -> Room:
-    web, facts = snapshot.web, snapshot.facts
+    graph, facts = snapshot.call_graph, snapshot.facts
 
     def steps(edges: Mask) -> tuple[Ints, Ints]:
-        return web.source[edges], web.target[edges]
+        return graph.source[edges], graph.target[edges]
 
     def column(name: str) -> tuple[Ints, Ints]:
         nodes = np.flatnonzero(facts.nodes[name] >= 0)
         return nodes, facts.nodes[name][nodes]
 
     kinds: dict[object, Edges] = {
-        Step.CALL: lambda: steps(web.site >= 0),
-        Step.FREE: lambda: steps((web.site < 0) & ~web.possible),
-        Step.POSSIBLE: lambda: steps(web.possible),
-        Step.DECLARED: lambda: column("implements"),
+        Hop.CALL: lambda: steps(graph.site >= 0),
+        Hop.FREE: lambda: steps((graph.site < 0) & ~graph.possible),
+        Hop.POSSIBLE: lambda: steps(graph.possible),
+        Hop.DECLARED: lambda: column("implements"),
         EdgeKind.CONTAINS: lambda: column("parent")[::-1],
     }
     for kind in (EdgeKind.IMPLEMENTS, EdgeKind.FOR_TYPE, EdgeKind.USES_TYPE):
         kinds[kind] = partial(edges_of_kind, facts.relations, kind)
     for kind in (EdgeKind.CALLS, EdgeKind.REFERS_FN, EdgeKind.READS_FIELD, EdgeKind.WRITES_FIELD):
         kinds[kind] = partial(edges_of_kind, facts.sites, kind)
-    return Room(web.size, kinds)
+    return Room(graph.size, kinds)
 
 
 def edges_of_kind(rows: Rows, kind: EdgeKind) -> tuple[Ints, Ints]:

@@ -23,10 +23,10 @@ def origin_section(view: View, symbols: Sequence[Symbol]) -> str | None:
     return "\n\n".join([f"{listed(labels)}: {line}" for line, labels in groups.items() if line][:MOST_LINES])
 
 
-def _line(symbol: Symbol, gates: Sequence[str], macros: Sequence[str]) -> str:
+def _line(symbol: Symbol, predicates: Sequence[str], macros: Sequence[str]) -> str:
     parts = [
         plain(not_compiled(symbol.unmet).replace("not", "Not", 1)) if symbol.unmet else "",
-        f"Gated by {' or '.join(code(f'cfg({gate})') for gate in gates)}" if gates else "",
+        f"Gated by {' or '.join(code(f'cfg({predicate})') for predicate in predicates)}" if predicates else "",
         f"Made by {' or '.join(map(code, macros))}" if macros else "",
     ]
     return " · ".join(filter(None, parts))

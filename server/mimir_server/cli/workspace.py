@@ -66,10 +66,10 @@ def refuse_stored(args: Namespace) -> None:
 
 
 def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
-    from mimir_graph.dispatch.cache import KeptDispatcher
+    from mimir_graph.dispatch.cache import CachedDispatcher
     from mimir_graph.load.loader import Loader
 
-    return report, with_build(Loader(KeptDispatcher()).load(indexer.dump, report.stems))
+    return report, with_build(Loader(CachedDispatcher()).load(indexer.dump, report.stems))
 
 
 @contextmanager

@@ -80,10 +80,10 @@ class Publisher:
 
     @cached_property
     def _loader(self) -> "Loader":
-        from mimir_graph.dispatch.cache import KeptDispatcher
+        from mimir_graph.dispatch.cache import CachedDispatcher
         from mimir_graph.load.loader import Loader
 
-        return Loader(KeptDispatcher())
+        return Loader(CachedDispatcher())
 
     def _load(self, dump: Path, units: dict[str, Stats]) -> "Snapshot":
         last = self._last

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from mimir_wrapper.binary.mangled import IMPL, VALUE, Step, definition_of
+from mimir_wrapper.binary.mangled import IMPL, VALUE, Segment, definition_of
 from mimir_wrapper.binary.objects import Unreadable, functions_of
 
 
@@ -23,5 +23,5 @@ def test_another_format_is_refused(tmp_path):
 
 def test_a_symbol_that_is_cut_short_names_nothing():
     symbol = "_RNvXs0_Cs1_3kitRhNtB5_5Speak4word"
-    assert definition_of(symbol)[:3] == ("kit", 3, (Step(IMPL, "", 2), Step(VALUE, "word", 0)))
+    assert definition_of(symbol)[:3] == ("kit", 3, (Segment(IMPL, "", 2), Segment(VALUE, "word", 0)))
     assert [end for end in range(len(symbol)) if definition_of(symbol[:end])] == []

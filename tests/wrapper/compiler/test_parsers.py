@@ -114,8 +114,8 @@ def test_mangled_source_gives_items_that_lie_in_it(seed):
         file = SourceFile("lib.rs", text[: chance.randint(len(text) // 2, len(text))])
         assert isinstance(skeleton.of_file(file), int)
         assert all(isinstance(skeleton.of_holder(file, item), int) for item in file.walk())
-        gates = [item.gate for item in Outline(file, wrappers_in([file]), whole=True).items]
-        assert [cfg_predicate.parse(cfg_predicate.text(each)) for each in gates] == gates
+        predicates = [item.predicate for item in Outline(file, wrappers_in([file]), whole=True).items]
+        assert [cfg_predicate.parse(cfg_predicate.text(each)) for each in predicates] == predicates
         assert all(
             file.range(item.start, item.end)[:2] <= file.range(item.name_at, item.name_at)[:2] for item in file.walk()
         )

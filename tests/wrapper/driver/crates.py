@@ -110,7 +110,7 @@ def survivors(processes):
     return processes
 
 
-class Gate:
+class Latch:
     """A build script that says when it has started, and then hangs until it is let through."""
 
     def __init__(self, folder):

@@ -17,7 +17,7 @@ from wrapper.driver.crates import (
     ONE,
     PATIENCE,
     TWO,
-    Gate,
+    Latch,
     calls,
     children,
     compiler,
@@ -156,15 +156,15 @@ def test_a_failing_build_script_is_named_with_what_it_holds_up(index, root):
 
 
 def test_a_hanging_build_script_is_reported_cancelled_and_timed_out(index, tmp_path):
-    gate, cancel = Gate(tmp_path), threading.Event()
+    latch, cancel = Latch(tmp_path), threading.Event()
 
     def on_event(event):
         if isinstance(event, Progress) and event.stalled and "build script of store" in event.message:
             cancel.set()
 
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(index(ONE | {"build.rs": gate.script}, build_script_timeout=3).run, on_event, cancel)
-        script = gate.reached()
+        run = pool.submit(index(ONE | {"build.rs": latch.script}, build_script_timeout=3).run, on_event, cancel)
+        script = latch.reached()
         assert isinstance(run.exception(PATIENCE), Cancelled)
     assert survivors([script]) == []
     cause, skipped = index({}, build_script_timeout=0.5).run().failures
@@ -173,13 +173,13 @@ def test_a_hanging_build_script_is_reported_cancelled_and_timed_out(index, tmp_p
 
 
 def test_a_second_process_waits_can_give_up_and_sees_the_firsts_facts(index, root, tmp_path):
-    gate, cancel = Gate(tmp_path), threading.Event()
-    indexer = index(ONE | {"build.rs": gate.script})
+    latch, cancel = Latch(tmp_path), threading.Event()
+    indexer = index(ONE | {"build.rs": latch.script})
     with subprocess.Popen([*DUMP, "--workspace-only", "--out", tmp_path / "out"], cwd=root) as other:
-        gate.reached()
+        latch.reached()
         with pytest.raises(Cancelled):
             indexer.run(once("Waiting for another", cancel.set), cancel)
-        report = indexer.run(once("Waiting for another", gate.open))
+        report = indexer.run(once("Waiting for another", latch.open))
     assert (other.returncode, report.compiled) == (0, ())
     assert "store::put" in functions(indexer.dump, report.units)
 
@@ -193,10 +193,10 @@ def test_two_warm_indexers_take_turns(index, root):
 
 
 def test_no_child_outlives_a_parent_that_is_killed(root, tmp_path):
-    gate = Gate(tmp_path)
-    write(root, ONE | {"build.rs": gate.script})
+    latch = Latch(tmp_path)
+    write(root, ONE | {"build.rs": latch.script})
     with subprocess.Popen([*DUMP, "--workspace-only", "--out", tmp_path / "out"], cwd=root) as parent:
-        script = gate.reached()
+        script = latch.reached()
         family = psutil.Process(parent.pid).children(recursive=True)
         parent.kill()
     assert script in family
@@ -204,12 +204,12 @@ def test_no_child_outlives_a_parent_that_is_killed(root, tmp_path):
 
 
 def test_close_stops_a_run_and_every_child(index, tmp_path):
-    gate = Gate(tmp_path)
-    indexer = index(ONE | {"build.rs": gate.script})
+    latch = Latch(tmp_path)
+    indexer = index(ONE | {"build.rs": latch.script})
     before = set(psutil.Process().children(recursive=True))
     with ThreadPoolExecutor() as pool:
         run = pool.submit(indexer.run)
-        gate.reached()
+        latch.reached()
         family = set(psutil.Process().children(recursive=True)) - before
         indexer.close()
         assert isinstance(run.exception(PATIENCE), Cancelled)

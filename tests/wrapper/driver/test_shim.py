@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mimir_wrapper.spool import read_invocation
-from wrapper.driver.crates import ONE, Gate, functions, indexed, manifest, program
+from wrapper.driver.crates import ONE, Latch, functions, indexed, manifest, program
 
 OUTSIDER = {
     "Cargo.toml": ONE["Cargo.toml"] + '[dependencies]\nout = { path = "out" }\n[workspace]\nexclude = ["out"]\n',
@@ -146,8 +146,8 @@ def test_a_compiler_cache_sees_dependencies_but_no_dumped_unit(index, tmp_path):
 
 
 def test_the_users_build_neither_waits_nor_rebuilds(index, root, tmp_path):
-    gate = Gate(tmp_path)
-    script = gate.script.replace("fn main() {", 'fn main() { if std::env::var("HANG").is_err() { return }')
+    latch = Latch(tmp_path)
+    script = latch.script.replace("fn main() {", 'fn main() { if std::env::var("HANG").is_err() { return }')
     indexer = index(ONE | {"build.rs": script}, env={"HANG": "1", "CARGO_BUILD_BUILD_DIR": str(root / "target")})
 
     def build():
@@ -156,10 +156,10 @@ def test_the_users_build_neither_waits_nor_rebuilds(index, root, tmp_path):
     assert "Compiling" in build()
     with ThreadPoolExecutor() as pool:
         run = pool.submit(indexer.run)
-        gate.reached()
+        latch.reached()
         try:
             assert "Compiling" not in build()
         finally:
-            gate.open()
+            latch.open()
         assert "store::put" in functions(indexer.dump, run.result().units)
     assert "Compiling" not in build()

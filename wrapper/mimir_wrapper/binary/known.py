@@ -26,15 +26,15 @@ class Known:
         self._ids: set[str] = set()
 
         @cache
-        def was_built(gate: str | None) -> bool:
+        def was_built(predicate: str | None) -> bool:
             """If not, the build has the item's namesake: the one for `not(debug_assertions)`, say."""
-            return not gate or holds(parse(gate), built.cfg) is not False
+            return not predicate or holds(parse(predicate), built.cfg) is not False
 
         for stem in stems:
             nodes = files.read_table(dump, stem, "nodes").select(["id", "kind", "defined", "gate"])
             nodes = nodes.filter(pc.and_(nodes["defined"], pc.is_in(nodes["kind"], pa.array(map(str, _KINDS)))))
             rows = zip(nodes["id"].to_pylist(), nodes["gate"].to_pylist(), strict=True)
-            self._ids.update(key for key, gate in rows if was_built(gate))
+            self._ids.update(key for key, predicate in rows if was_built(predicate))
 
     def __contains__(self, key: str) -> bool:
         return key in self._ids

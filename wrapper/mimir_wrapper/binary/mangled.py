@@ -13,7 +13,7 @@ _LENGTH = re.compile(r"(u?)(0|[1-9]\d*)_?")
 _PATH_TAGS = frozenset("CNMXYI")
 
 
-class Step(NamedTuple):
+class Segment(NamedTuple):
     namespace: str
     name: str
     number: int
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 class DefPath(NamedTuple):
     crate: str
     crate_id: int
-    steps: tuple[Step, ...] = ()
+    segments: tuple[Segment, ...] = ()
     subject: "DefPath | None" = None  # the `Self` of a trait's own method, or else the first type argument, if nominal
 
 
@@ -50,13 +50,13 @@ class _Reader:
             found = DefPath(self._name(), number)
         elif tag == "N":
             namespace, outer, number = self._next(), self.path(), self._optional("s")
-            found = outer._replace(steps=(*outer.steps, Step(namespace, self._name(), number)))
+            found = outer._replace(segments=(*outer.segments, Segment(namespace, self._name(), number)))
         elif tag in "MX":
             number, outer = self._optional("s"), self.path()
             self._type()
             if tag == "X":
                 self.path()
-            found = outer._replace(steps=(*outer.steps, Step(IMPL, "", number)))
+            found = outer._replace(segments=(*outer.segments, Segment(IMPL, "", number)))
         elif tag == "Y":
             subject = self._type()
             found = self.path()._replace(subject=subject)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mimir_wrapper.binary.known import Known
-from mimir_wrapper.binary.mangled import CLOSURE, CONSTRUCTOR, IMPL, SHIM, TYPE, VALUE, DefPath, Step
+from mimir_wrapper.binary.mangled import CLOSURE, CONSTRUCTOR, IMPL, SHIM, TYPE, VALUE, DefPath, Segment
 from mimir_wrapper.extract.collect.body_owners import Owners
 from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Def
 from mimir_wrapper.facts import moniker
@@ -38,9 +38,9 @@ class Match(NamedTuple):
 
 
 def source_of(path: DefPath) -> Source:
-    names = tuple(step.name for step in path.steps if step.namespace != SHIM)
+    names = tuple(segment.name for segment in path.segments if segment.namespace != SHIM)
     if path.crate == "core" and path.subject and (names in _DROP_GLUE or names in _SUPPLIED):
-        is_type = bool(path.subject.steps) and path.subject.steps[-1].namespace == TYPE
+        is_type = bool(path.subject.segments) and path.subject.segments[-1].namespace == TYPE
         if not is_type or names in _DROP_GLUE:
             return Source(path.subject, Role.DROP if is_type else Role.PART)
     return Source(path)
@@ -65,7 +65,7 @@ class Matcher:
             return None
         if source.role and not rest and definition.kind == NodeKind.TRAIT_METHOD:
             return None  # a method that is used as a value is named by its trait, whichever impl it comes from
-        spaces = {step.namespace for step in rest} - {CONSTRUCTOR}
+        spaces = {segment.namespace for segment in rest} - {CONSTRUCTOR}
         role = source.role or (Role.PART if SHIM in spaces else Role.CLOSURE if spaces else Role.BODY)
         return self._match(definition.moniker, role)._replace(target=self._closure(definition.moniker, rest))
 
@@ -86,30 +86,30 @@ class Matcher:
     def _match(self, key: str, role: Role) -> Match:
         return Match(key, key, role, self._known.is_generic(key))
 
-    def _closure(self, key: str, steps: tuple[Step, ...]) -> str:
+    def _closure(self, key: str, segments: tuple[Segment, ...]) -> str:
         """The innermost that has a node."""
         pending = ""
-        for step in steps:
-            if step.namespace != CLOSURE:
-                pending += f"c{step.number}."
-            elif (inner := moniker.closure(key, f"{pending}{step.number}")) in self._known:
+        for segment in segments:
+            if segment.namespace != CLOSURE:
+                pending += f"c{segment.number}."
+            elif (inner := moniker.closure(key, f"{pending}{segment.number}")) in self._known:
                 key, pending = inner, ""
             else:
                 break
         return key
 
 
-def _split(path: DefPath) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
+def _split(path: DefPath) -> tuple[tuple[Segment, ...], tuple[Segment, ...]]:
     """The steps to the innermost named item, and those after it."""
-    named = max((at + 1 for at, step in enumerate(path.steps) if step.namespace in (TYPE, VALUE)), default=0)
-    return path.steps[:named], path.steps[named:]
+    named = max((at + 1 for at, segment in enumerate(path.segments) if segment.namespace in (TYPE, VALUE)), default=0)
+    return path.segments[:named], path.segments[named:]
 
 
-def _dump_name(steps: Iterable[Step]) -> str:
+def _dump_name(segments: Iterable[Segment]) -> str:
     """As rustc names the file of a MIR dump."""
     return "-".join(
-        step.name + f"#{step.number}" * bool(step.number)
-        if step.namespace in (TYPE, VALUE)
-        else f"{{{_UNNAMED.get(step.namespace, 'constant')}#{step.number}}}"
-        for step in steps
+        segment.name + f"#{segment.number}" * bool(segment.number)
+        if segment.namespace in (TYPE, VALUE)
+        else f"{{{_UNNAMED.get(segment.namespace, 'constant')}#{segment.number}}}"
+        for segment in segments
     )

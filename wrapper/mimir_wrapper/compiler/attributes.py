@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler.tokens import Tokens, is_identifier, plain
 from mimir_wrapper.compiler.type_syntax import MAX_NESTING
-from mimir_wrapper.facts.cfg_predicate import ALWAYS, NEVER, OPERATORS, UNKNOWN, Gate, all_of, any_of, negation
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, NEVER, OPERATORS, UNKNOWN, Predicate, all_of, any_of, negation
 
 _STRING = re.compile(r'r(#*)"(.*)"\1|"(.*)"', re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-fA-F])|u\{((?:10|0?[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}|\n\s*|(.))", re.DOTALL)
@@ -16,7 +16,7 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
 class Meta(NamedTuple):
     """One attribute with every `cfg_attr` around it taken off. `end` is past its last token."""
 
-    condition: Gate
+    condition: Predicate
     start: int
     end: int
 
@@ -29,7 +29,7 @@ def metas(tokens: Tokens, opener: int) -> Iterator[Meta]:
         if tokens.words[meta.start : meta.start + 2] != ["cfg_attr", "("]:
             yield meta
         elif ranges := arguments(tokens, meta.start + 1):
-            condition = all_of(meta.condition, predicate(tokens, *ranges[0]))
+            condition = all_of(meta.condition, parse_predicate(tokens, *ranges[0]))
             todo += [Meta(condition, *each) for each in reversed(ranges[1:])]
 
 
@@ -37,19 +37,19 @@ def arguments(tokens: Tokens, opener: int) -> list[tuple[int, int]]:
     return tokens.split(opener + 1, tokens.partner[opener], angles=False)
 
 
-def predicate(tokens: Tokens, start: int, end: int, depth: int = 0) -> Gate:
+def parse_predicate(tokens: Tokens, start: int, end: int, depth: int = 0) -> Predicate:
     words = tokens.words
     name = plain(words[start])
     if not is_identifier(name) or depth > MAX_NESTING:
         return UNKNOWN
     if end == start + 1:
-        return UNKNOWN if name in OPERATORS else {"true": ALWAYS, "false": NEVER}.get(words[start], Gate(name))
+        return UNKNOWN if name in OPERATORS else {"true": ALWAYS, "false": NEVER}.get(words[start], Predicate(name))
     if words[start + 1] == "=":
         value = string(words[start + 2])
-        return UNKNOWN if value is None else Gate(option(name, value))
+        return UNKNOWN if value is None else Predicate(option(name, value))
     if words[start + 1] != "(" or name not in OPERATORS:
         return UNKNOWN
-    parts = [predicate(tokens, first, last, depth + 1) for first, last in arguments(tokens, start + 1)]
+    parts = [parse_predicate(tokens, first, last, depth + 1) for first, last in arguments(tokens, start + 1)]
     return any_of(*parts) if name == "any" else all_of(*parts) if name == "all" else negation(all_of(*parts))
 
 

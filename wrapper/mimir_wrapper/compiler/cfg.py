@@ -6,65 +6,65 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from mimir_wrapper.compiler.attributes import arguments, metas, predicate
+from mimir_wrapper.compiler.attributes import arguments, metas, parse_predicate
 from mimir_wrapper.compiler.items import inner_attributes
 from mimir_wrapper.compiler.source import MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import CLOSERS, OPENERS, Tokens
-from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate, all_of, any_of, conjuncts, negation
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Predicate, all_of, any_of, conjuncts, negation
 
 SELECTING_MACROS = frozenset({"cfg_if", "cfg_select"})
-ARGUMENT = Gate("$argument")  # in a wrapper's gate: the predicate that its caller gives as `#![..]`
-Wrappers = Mapping[str, Gate]  # the macros that put a gate on the items that they are given
+ARGUMENT = Predicate("$argument")  # in a wrapper's cfg predicate: the predicate that its caller gives as `#![..]`
+Wrappers = Mapping[str, Predicate]  # the macros that put a cfg predicate on the items that they are given
 
 
 class Stretch(NamedTuple):
     first: int
     last: int
-    gate: Gate
+    predicate: Predicate
 
 
-class Gating:
+class CfgMap:
     def __init__(self, file: SourceFile, wrappers: Wrappers) -> None:
         self.wrappers = wrappers
         found = [*_by_attributes(file), *_by_macros(file, wrappers)] if wrappers or "cfg" in file.text else []
-        self.stretches = sorted((each for each in found if each.gate != ALWAYS), key=lambda s: (s.first, -s.last))
+        self.stretches = sorted((each for each in found if each.predicate != ALWAYS), key=lambda s: (s.first, -s.last))
         starting = defaultdict(list)
         for stretch in self.stretches:
             starting[stretch.first].append(stretch)
         self._bounds = sorted({*starting, *(stretch.last + 1 for stretch in self.stretches)})
-        self._gates = [ALWAYS]
+        self._predicates = [ALWAYS]
         active: list[Stretch] = []
         for bound in self._bounds:
             active = [stretch for stretch in active if stretch.last >= bound] + starting[bound]
-            self._gates.append(all_of(*(stretch.gate for stretch in active)))
+            self._predicates.append(all_of(*(stretch.predicate for stretch in active)))
 
-    def at(self, token: int) -> Gate:
+    def at(self, token: int) -> Predicate:
         """All that this file asks of a token."""
-        return self._gates[bisect_right(self._bounds, token)]
+        return self._predicates[bisect_right(self._bounds, token)]
 
 
-_known: WeakKeyDictionary[SourceFile, Gating] = WeakKeyDictionary()
+_known: WeakKeyDictionary[SourceFile, CfgMap] = WeakKeyDictionary()
 
 
-def gating(file: SourceFile, wrappers: Wrappers) -> Gating:
+def cfg_map(file: SourceFile, wrappers: Wrappers) -> CfgMap:
     found = _known.get(file)
     if found is None or found.wrappers != wrappers:
-        found = _known[file] = Gating(file, wrappers)
+        found = _known[file] = CfgMap(file, wrappers)
     return found
 
 
-def file_gate(file: SourceFile) -> Gate:
+def file_predicate(file: SourceFile) -> Predicate:
     """From the `#![cfg(..)]` at its top."""
-    return all_of(*(_gate_of(file.tokens, opener) for opener in inner_attributes(file.tokens, 0)))
+    return all_of(*(_predicate_of(file.tokens, opener) for opener in inner_attributes(file.tokens, 0)))
 
 
-def _gate_of(tokens: Tokens, opener: int) -> Gate:
-    gates = []
+def _predicate_of(tokens: Tokens, opener: int) -> Predicate:
+    predicates = []
     for condition, start, _ in metas(tokens, opener):
         if tokens.words[start : start + 2] == ["cfg", "("]:
-            asked = all_of(*(predicate(tokens, *each) for each in arguments(tokens, start + 1)))
-            gates.append(any_of(negation(condition), asked))
-    return all_of(*gates)
+            asked = all_of(*(parse_predicate(tokens, *each) for each in arguments(tokens, start + 1)))
+            predicates.append(any_of(negation(condition), asked))
+    return all_of(*predicates)
 
 
 def _by_attributes(file: SourceFile) -> Iterator[Stretch]:
@@ -74,25 +74,25 @@ def _by_attributes(file: SourceFile) -> Iterator[Stretch]:
     owners = {opener: item for item in items for opener in item.attributes}
     holders = {item.body: item for item in items if item.body and item.kind != "macro"}
     for opener in openers:
-        gate, after = _gate_of(tokens, opener), tokens.partner[opener] + 1
+        predicate, after = _predicate_of(tokens, opener), tokens.partner[opener] + 1
         for condition, start, end in metas(tokens, opener):
             if words[start] == "derive":
                 yield Stretch(start, end - 1, condition)
         if item := owners.get(opener):
-            yield Stretch(item.start, item.end, gate)
+            yield Stretch(item.start, item.end, predicate)
         elif words[opener - 2 : opener] == ["#", "!"]:
             last = _group_end(tokens, after)
             first = tokens.partner.get(last + 1, 0)
-            yield Stretch(holders[first].start if first in holders else first, last + 1, gate)
+            yield Stretch(holders[first].start if first in holders else first, last + 1, predicate)
         elif words[opener - 2] == "if" and words[after] == "{":  # cfg_if!
             end = tokens.partner[after]
-            yield Stretch(after, end, gate)
+            yield Stretch(after, end, predicate)
             if words[end + 1] == "else":
-                yield Stretch(end + 1, _else_end(tokens, end + 1), negation(gate))
+                yield Stretch(end + 1, _else_end(tokens, end + 1), negation(predicate))
         elif words[opener - 1] == "#":
             while words[after : after + 2] == ["#", "["]:
                 after = tokens.partner[after + 1] + 1
-            yield Stretch(opener - 1, _element_end(tokens, after), gate)
+            yield Stretch(opener - 1, _element_end(tokens, after), predicate)
 
 
 def _by_macros(file: SourceFile, wrappers: Wrappers) -> Iterator[Stretch]:
@@ -102,22 +102,24 @@ def _by_macros(file: SourceFile, wrappers: Wrappers) -> Iterator[Stretch]:
         if call.name == "cfg_select":
             yield from _arms(tokens, call)
         elif call.name in wrappers and not is_foreign:
-            given = [predicate(tokens, at + 1, tokens.partner[at]) for at in inner_attributes(tokens, call.name_at + 3)]
+            given = [
+                parse_predicate(tokens, at + 1, tokens.partner[at]) for at in inner_attributes(tokens, call.name_at + 3)
+            ]
             yield Stretch(call.name_at + 2, call.end, _given(wrappers[call.name], all_of(*given)))
 
 
-def _given(gate: Gate, argument: Gate) -> Gate:
-    return all_of(*(argument if part == ARGUMENT else part for part in conjuncts(gate)))
+def _given(predicate: Predicate, argument: Predicate) -> Predicate:
+    return all_of(*(argument if part == ARGUMENT else part for part in conjuncts(predicate)))
 
 
 def _arms(tokens: Tokens, call: MacroCall) -> Iterator[Stretch]:
     words, at, earlier = tokens.words, call.name_at + 3, ALWAYS
     while "=>" in words[at : call.end]:
         arrow = words.index("=>", at)
-        gate = ALWAYS if words[at] == "_" else predicate(tokens, at, arrow)
+        predicate = ALWAYS if words[at] == "_" else parse_predicate(tokens, at, arrow)
         last = max(arrow, _element_end(tokens, arrow + 1))
-        yield Stretch(arrow, last, all_of(earlier, gate))
-        at, earlier = last + 1 + (words[last + 1] == ","), all_of(earlier, negation(gate))
+        yield Stretch(arrow, last, all_of(earlier, predicate))
+        at, earlier = last + 1 + (words[last + 1] == ","), all_of(earlier, negation(predicate))
 
 
 def _group_end(tokens: Tokens, at: int) -> int:

@@ -1,4 +1,4 @@
-"""The `macro_rules!` macros that only put a gate on the items that they are given, as `cfg_rt! { .. }` does."""
+"""The `macro_rules!` macros that only put a `cfg` on the items that they are given, as `cfg_rt! { .. }` does."""
 
 import re
 from collections import defaultdict
@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from mimir_wrapper.compiler.cfg import ARGUMENT, Wrappers, gating
+from mimir_wrapper.compiler.cfg import ARGUMENT, Wrappers, cfg_map
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.source import SourceFile
-from mimir_wrapper.facts.cfg_predicate import ALWAYS, NEVER, Gate, all_of, any_of, known
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, NEVER, Predicate, all_of, any_of, known
 
 _MATCHER = re.compile(r"(?:# ! \[ \$ (\w+) : meta \] )?\$ \( \$ (\w+) : (?:item|tt) \) [*+]|\$ (\w+) : item")
 _MOST_LAYERS = 4  # of wrappers that invoke wrappers
@@ -17,8 +17,8 @@ _MOST_LAYERS = 4  # of wrappers that invoke wrappers
 
 class _Definition(NamedTuple):
     name: str
-    own: Gate  # on the definition itself
-    passed: Gate  # on what it is given, whatever other wrappers it hands that to
+    own: Predicate  # on the definition itself
+    passed: Predicate  # on what it is given, whatever other wrappers it hands that to
     through: tuple[str, ...]  # those others
 
 
@@ -32,23 +32,25 @@ def wrappers_in(files: Iterable[SourceFile]) -> Wrappers:
             _known[file] = [_read(file, item) for item in file.macros]
         for definition in _known[file]:
             by_name[definition.name].append(definition)
-    gates: dict[str, Gate] = {}
+    predicates: dict[str, Predicate] = {}
     for _ in range(_MOST_LAYERS):
-        earlier = gates
-        gates = {name: gate for name, each in by_name.items() if (gate := _combined(each, earlier)) != ALWAYS}
-        if gates == earlier:
+        earlier = predicates
+        predicates = {
+            name: predicate for name, each in by_name.items() if (predicate := _combined(each, earlier)) != ALWAYS
+        }
+        if predicates == earlier:
             break
-    return gates
+    return predicates
 
 
-def _combined(definitions: list[_Definition], others: Wrappers) -> Gate:
-    """Namesakes tell us something only if they agree, or if each has a gate of its own to choose it by."""
+def _combined(definitions: list[_Definition], others: Wrappers) -> Predicate:
+    """Namesakes tell us something only if they agree, or if each has a cfg predicate of its own to choose it by."""
     passed = [all_of(each.passed, *(known(others.get(name, ALWAYS)) for name in each.through)) for each in definitions]
     if len(set(passed)) == 1:
         return ALWAYS if passed[0] == NEVER else passed[0]
     if any(each.own == ALWAYS or ARGUMENT in (each.passed, *each.passed.parts) for each in definitions):
         return ALWAYS
-    return any_of(*(all_of(each.own, gate) for each, gate in zip(definitions, passed, strict=True)))
+    return any_of(*(all_of(each.own, predicate) for each, predicate in zip(definitions, passed, strict=True)))
 
 
 def _read(file: SourceFile, item: Item) -> _Definition:
@@ -60,13 +62,13 @@ def _read(file: SourceFile, item: Item) -> _Definition:
     if not matcher or body > item.end or partner.get(body, 0) < item.end - 2:  # or it has more rules
         return plain
     uses = [at for at in range(body, item.end) if words[at : at + 2] == ["$", matcher[2] or matcher[3]]]
-    inner, gates = gating(file, {}), []
+    inner, predicates = cfg_map(file, {}), []
     for use in uses:
         around = [each for each in inner.stretches if body < each.first <= use <= each.last]
-        # In `#[cfg(x)] $($item)*` the gate is on the first item alone.
+        # In `#[cfg(x)] $($item)*` the cfg predicate is on the first item alone.
         around = [each for each in around if words[each.first] != "#" or not _before_repetition(file, each.first)]
-        gates.append(known(all_of(*(each.gate for each in around))))
-    passed = any_of(*gates)
+        predicates.append(known(all_of(*(each.predicate for each in around))))
+    passed = any_of(*predicates)
     if matcher[1] and len(uses) == 1 and f"# [ cfg ( $ {matcher[1]} ) ]" in " ".join(words[body : uses[0]]):
         passed = all_of(ARGUMENT, passed)
     calls = file.calls_between(body, item.end) if uses else []

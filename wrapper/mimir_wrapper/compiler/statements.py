@@ -28,7 +28,7 @@ _PLAIN_CALL = re.compile(r"_(\d+) = ([^(]*|.*?[\w>])\(((?:(?:move|copy) _\d+(?:,
 _NUMBER_TYPE = re.compile(r"[iuf](?:\d+|size)$")
 
 
-class Step(NamedTuple):
+class ProjectionElem(NamedTuple):
     kind: str
     name: str = ""  # a field's number, a variant's name, an index as printed
     ty: Ty | None = None  # of a field
@@ -36,7 +36,7 @@ class Step(NamedTuple):
 
 class Place(NamedTuple):
     local: int
-    steps: tuple[Step, ...] = ()
+    projection: tuple[ProjectionElem, ...] = ()
 
 
 class Operand(NamedTuple):
@@ -117,29 +117,29 @@ class _Parser(Cursor):
             wrappers.append(self.accept("*"))
         if not _LOCAL.fullmatch(word := self.take()):
             raise Unparsable(f"expected a local, found `{word}`")
-        steps: list[Step] = []
+        projection: list[ProjectionElem] = []
         while True:
             while self.peek() == "[":
                 index = " ".join(self.skip_group())
-                steps.append(Step(SUBSLICE if ":" in index or "." in index else INDEX, index))
+                projection.append(ProjectionElem(SUBSLICE if ":" in index or "." in index else INDEX, index))
             if not wrappers:
-                return Place(int(word[1:]), tuple(steps))
-            steps.append(Step(DEREF) if wrappers.pop() else self._step())
+                return Place(int(word[1:]), tuple(projection))
+            projection.append(ProjectionElem(DEREF) if wrappers.pop() else self._step())
             self.expect(")")
 
-    def _step(self) -> Step:
+    def _step(self) -> ProjectionElem:
         if self.accept("."):
             number = self.take()
             self.expect(":")
-            return Step(FIELD, number, self.type())
+            return ProjectionElem(FIELD, number, self.type())
         self.expect("as")
         if self.peek(1) == ")" or self.peek(1) == "#":
             name = self.take().removeprefix("r#")
             while self.peek() != ")":
                 name += self.take()
-            return Step(VARIANT, name)
+            return ProjectionElem(VARIANT, name)
         self.accept("subtype")
-        return Step(RETYPE, "", self.type())
+        return ProjectionElem(RETYPE, "", self.type())
 
     def operand(self) -> Operand:
         word = self.peek()

@@ -27,7 +27,7 @@ class Site(msgspec.Struct, array_like=True, frozen=True):
     how: str
     where: Where
     block: str
-    demand: str | None = None
+    obligation: str | None = None
     handed: tuple[str, ...] | None = None
 
 
@@ -62,7 +62,7 @@ class Tally(msgspec.Struct, omit_defaults=True):
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
-class Product(msgspec.Struct):
+class FunctionFacts(msgspec.Struct):
     sites: list[Site] = []
     closures: list[Closure] = []
     uses: list[tuple[str, str]] = []

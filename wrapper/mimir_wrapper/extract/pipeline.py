@@ -9,16 +9,16 @@ from pathlib import Path
 
 import msgspec
 
-from mimir_wrapper.extract.collect.crate_graph import World, stored_symbols
+from mimir_wrapper.extract.collect.crate_graph import CrateGraph, stored_symbols
 from mimir_wrapper.extract.collect.definitions import Def
-from mimir_wrapper.extract.emit.source_rows import Extras
+from mimir_wrapper.extract.emit.source_rows import SourceRows
 from mimir_wrapper.extract.emit.tables import as_written, write_tables
 from mimir_wrapper.extract.emit.unit_stats import unit_stats
 from mimir_wrapper.extract.incremental import cache, declarations_pass
-from mimir_wrapper.extract.incremental.cache import Dumped, State, Store
+from mimir_wrapper.extract.incremental.cache import Dumped, State, UnitCache
 from mimir_wrapper.extract.incremental.dumps import Fresh, Intake, dump_again, pending_folders, take_in
 from mimir_wrapper.extract.incremental.grouping import Grouping
-from mimir_wrapper.extract.incremental.reuse import Producer, basis_key, epoch, visible_tables
+from mimir_wrapper.extract.incremental.reuse import FactsProvider, basis_key, epoch, visible_tables
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.facts import files, unread
@@ -47,11 +47,11 @@ def extract(job: Job) -> Stats | None:
 
 def _extract(job: Job, folder: Path) -> Stats | None:
     folders = pending_folders(folder)
-    world = World(job, job.unit, job.kind)
+    crates = CrateGraph(job, job.unit, job.kind)
     with ExitStack() as stack:
         try:
             with cache.writing(folder) as own:
-                update = _Update(world, own, folders, stack)
+                update = _Update(crates, own, folders, stack)
                 stats = update.run()
         except _Overtaken:
             return update.last
@@ -59,48 +59,48 @@ def _extract(job: Job, folder: Path) -> Stats | None:
         shutil.rmtree(each)
     if stats is not None and stats is not update.last:
         declarations_pass.publish_interface(folder, update.state)
-        files.write_stats(world.out, stats)
+        files.write_stats(crates.out, stats)
     return stats
 
 
 class _Update:
-    def __init__(self, world: World, own: Store, folders: list[Path], stack: ExitStack) -> None:
-        self.world, self.store, self.folders, self.stack = world, own, folders, stack
-        self.folder = world.spool / world.member.unit
+    def __init__(self, crates: CrateGraph, own: UnitCache, folders: list[Path], stack: ExitStack) -> None:
+        self.crates, self.store, self.folders, self.stack = crates, own, folders, stack
+        self.folder = crates.spool / crates.member.unit
         self.state = own.get("state", State) or State()
         self.last = self._last_stats()
         self.started = time.perf_counter()
         self.declared = False
 
     def run(self) -> Stats | None:
-        is_outdated = self.last and unread.has_changed(Path(self.world.job.root), self.last)
+        is_outdated = self.last and unread.has_changed(Path(self.crates.job.root), self.last)
         if not self.folders and self.last and not is_outdated:
             return self.last
         state = self.state
         intake = take_in(self.folders) if self.folders else Intake(state.compiled_ns, state.failed)
         if intake.killed or not (intake.complete or state.defs):
-            intake = dump_again(self.world.compile, self.folder)
+            intake = dump_again(self.crates.compile, self.folder)
         if self.last and not is_outdated and self._is_untouched(intake):
             return self._restamp(self.last, intake)
         grouping = None if intake.failed and not intake.fresh and self.last else self._group(intake)
         if grouping is None:
             return self._keep_all()
         if self._needs_all(grouping):
-            grouping = self._group(dump_again(self.world.compile, self.folder))
+            grouping = self._group(dump_again(self.crates.compile, self.folder))
         return self._write(grouping) if grouping else self._keep_all()
 
     def _is_untouched(self, intake: Intake) -> bool:
         """Whether cargo compiled it only because a body changed in a crate that it depends on."""
-        world, state = self.world, self.state
+        crates, state = self.crates, self.state
         if intake.oversized or intake.failed or intake.complete or state.failed:
             return False
-        root = Path(world.job.root)
+        root = Path(crates.job.root)
         if any(
             not (root / name).exists() or (root / name).stat().st_mtime_ns != at for name, at in state.modified.items()
         ):
             return False
-        tables = visible_tables(world, stored_symbols(world.out, world.member.stem))
-        is_alike = (state.surroundings, state.epoch) == (declarations_pass.surroundings(world), epoch(world, tables))
+        tables = visible_tables(crates, stored_symbols(crates.out, crates.member.stem))
+        is_alike = (state.surroundings, state.epoch) == (declarations_pass.surroundings(crates), epoch(crates, tables))
         return is_alike and all(self._is_kept(root, each) for root, dumps in intake.fresh.items() for each in dumps)
 
     def _is_kept(self, root: str, fresh: Fresh) -> bool:
@@ -116,11 +116,11 @@ class _Update:
         )
 
     def _group(self, intake: Intake) -> Grouping | None:
-        world, state = self.world, self.state
-        self.sources = Sources(Path(world.job.root), world.compile.cwd, world.compile.inputs())
+        crates, state = self.crates, self.state
+        self.sources = Sources(Path(crates.job.root), crates.compile.cwd, crates.compile.inputs())
         self._check_overtaken(intake)
-        root = self.sources.files.get(self.sources.name_of(world.compile.root_file))
-        inputs = declarations_pass.own_inputs(world, self.sources)
+        root = self.sources.files.get(self.sources.name_of(crates.compile.root_file))
+        inputs = declarations_pass.own_inputs(crates, self.sources)
         is_current = declarations_pass.is_current(state, inputs, self.sources)
         if root is None or not (is_current or self._declare(inputs, intake)):
             return None
@@ -130,7 +130,7 @@ class _Update:
                 SymbolTable.from_bytes(self.store.raw("symbols") or b""),
             )
         before = dict(state.committed), dict(state.overlay)
-        grouping = Grouping(state, self.store, Locator(self.defs, self.sources, root, world.compile.cfg()), intake)
+        grouping = Grouping(state, self.store, Locator(self.defs, self.sources, root, crates.compile.cfg()), intake)
         if grouping.unowned and not self.declared:  # a macro in a body has begun to declare something
             state.committed, state.overlay = before
             state.declared_from = ""
@@ -138,7 +138,7 @@ class _Update:
         return grouping
 
     def _declare(self, inputs: str, intake: Intake) -> bool:
-        found = declarations_pass.declare(self.world, self.state, self.store, inputs)
+        found = declarations_pass.declare(self.crates, self.state, self.store, inputs)
         self._check_overtaken(intake)
         if found:
             self.declared, (self.defs, self.symbols) = True, found
@@ -147,7 +147,7 @@ class _Update:
     def _check_overtaken(self, intake: Intake) -> None:
         # Generated files are left out: a macro may write one during each compile.
         paths = [self.sources.root / name for name in self.sources.files]
-        edited = [path for path in paths if not path.is_relative_to(self.world.spool.parent) and path.exists()]
+        edited = [path for path in paths if not path.is_relative_to(self.crates.spool.parent) and path.exists()]
         if self.last and any(intake.started_ns < path.stat().st_mtime_ns <= time.time_ns() for path in edited):
             raise _Overtaken
 
@@ -170,40 +170,40 @@ class _Update:
         return self.last and msgspec.structs.replace(self.last, failed=True, parsed_bodies=0, declarations_pass=False)
 
     def _write(self, grouping: Grouping) -> Stats:
-        world, state, intake, locator = self.world, self.state, grouping.intake, grouping.locator
+        crates, state, intake, locator = self.crates, self.state, grouping.intake, grouping.locator
         if not intake.failed:
             lacking = sorted({*grouping.missing(), *grouping.incomplete()} | self._absent(intake))
             state.absent = [self.defs[number].moniker for number in lacking]
             if lacking and not intake.oversized:
-                grouping.add_emitted(world.compile.emitted_mir(), lacking)
+                grouping.add_emitted(crates.compile.emitted_mir(), lacking)
         locator.locate_rest()
-        producer = Producer(world, self.symbols, locator, self.store, self._twins())
+        provider = FactsProvider(crates, self.symbols, locator, self.store, self._siblings())
         for number, placed in list(grouping.placed.items()):
             if placed.is_stale and placed.group.moniker != self.defs[number].moniker:
                 del grouping.placed[number]
             else:
-                producer.update(number, placed)
-        extras = Extras(world, locator, state) if world.member.in_workspace else None
-        self.sources.store(world.out)
-        state.modified, state.epoch = self.sources.modified, producer.epoch
-        state.surroundings = declarations_pass.surroundings(world)
-        is_test = world.compile.is_harness or world.job.kind in ("test", "bench")
-        write_tables(state, producer, grouping.placed, extras, is_test=is_test, declared=self.declared)
+                provider.update(number, placed)
+        source_rows = SourceRows(crates, locator, state) if crates.member.in_workspace else None
+        self.sources.store(crates.out)
+        state.modified, state.epoch = self.sources.modified, provider.epoch
+        state.surroundings = declarations_pass.surroundings(crates)
+        is_test = crates.compile.is_harness or crates.job.kind in ("test", "bench")
+        write_tables(state, provider, grouping.placed, source_rows, is_test=is_test, declared=self.declared)
         state.holders = declarations_pass.holders(locator)
-        borrowed = [twin.get("state", State) for twin in producer.twins] if producer.borrowed else []
+        borrowed = [sibling.get("state", State) for sibling in provider.siblings] if provider.borrowed else []
         libraries = {
             *state.libraries,
-            *world.libraries,
+            *crates.libraries,
             *(stem for each in borrowed if each for stem in each.libraries),
         }
-        state.libraries = sorted(libraries & {member.stem for member in world.linked.values()})
+        state.libraries = sorted(libraries & {member.stem for member in crates.linked.values()})
         state.compiled_ns, state.failed = intake.started_ns, intake.failed
         self.store.put("state", state)
         groups = [*state.committed.values(), *state.overlay.values()]
         self.store.keep_only(
-            {"state", "symbols", state.defs, *(key for g in groups for key in (g.dumped, g.product, basis_key(g)))}
+            {"state", "symbols", state.defs, *(key for g in groups for key in (g.dumped, g.facts, basis_key(g)))}
         )
-        return unit_stats(state, grouping, producer, declared=self.declared, seconds=self._seconds())
+        return unit_stats(state, grouping, provider, declared=self.declared, seconds=self._seconds())
 
     def _absent(self, intake: Intake) -> set[int]:
         absent = set() if intake.complete else set(self.state.absent)
@@ -211,20 +211,20 @@ class _Update:
             {number for number, definition in enumerate(self.defs) if definition.moniker in absent} if absent else set()
         )
 
-    def _twins(self) -> list[Store]:
-        member = self.world.member
-        others = [path for path in self.world.spool.glob(f"{member.crate}-*") if path != self.folder]
+    def _siblings(self) -> list[UnitCache]:
+        member = self.crates.member
+        others = [path for path in self.crates.spool.glob(f"{member.crate}-*") if path != self.folder]
         found = [self.stack.enter_context(cache.reading(path)) for path in others if cache.store_path(path).exists()]
-        return [twin for twin in found if twin]
+        return [sibling for sibling in found if sibling]
 
     def _last_stats(self) -> Stats | None:
         """The stats on disk, if all that they name is as we left it."""
-        out, stem = self.world.out, self.world.member.stem
+        out, stem = self.crates.out, self.crates.member.stem
         with suppress(files.BadFactFile):
             stats = files.read_stats(out, stem)
             named = [out / SOURCES_DIR / revision for revision in stats.sources.values()]
             is_ours = self.state.written == as_written(out, stem) and stats.compiled_ns == self.state.compiled_ns
-            if is_ours and all(path.exists() for path in named) and self.world.restore_libraries(stats.libraries):
+            if is_ours and all(path.exists() for path in named) and self.crates.restore_libraries(stats.libraries):
                 return stats
         return None
 

@@ -10,98 +10,106 @@ _TOKEN = re.compile(r'(?:all|any|not)\(|\)|[^\s(),="]+(?: = "(?:[^"\\]|\\.)*")?'
 _FEATURE = 'feature="'
 
 
-class Gate(NamedTuple):
+class Predicate(NamedTuple):
     head: str  # `all`, `any`, `not`, or an option as rustc prints it: `unix`, `feature="x"`
-    parts: tuple["Gate", ...] = ()
+    parts: tuple["Predicate", ...] = ()
 
 
-ALWAYS, NEVER = Gate("all"), Gate("any")
-UNKNOWN = Gate("$")  # only a macro's caller knows
+ALWAYS, NEVER = Predicate("all"), Predicate("any")
+UNKNOWN = Predicate("$")  # only a macro's caller knows
 
 
-def feature(name: str) -> Gate:
-    return Gate(f'{_FEATURE}{name}"')
+def feature(name: str) -> Predicate:
+    return Predicate(f'{_FEATURE}{name}"')
 
 
 def feature_name(option: str) -> str | None:
     return option[len(_FEATURE) : -1] if option.startswith(_FEATURE) else None
 
 
-def all_of(*gates: Gate) -> Gate:
-    return _joined("all", gates, NEVER)
+def all_of(*predicates: Predicate) -> Predicate:
+    return _joined("all", predicates, NEVER)
 
 
-def any_of(*gates: Gate) -> Gate:
-    return _joined("any", gates, ALWAYS)
+def any_of(*predicates: Predicate) -> Predicate:
+    return _joined("any", predicates, ALWAYS)
 
 
-def negation(gate: Gate) -> Gate:
-    if gate in (ALWAYS, NEVER):
-        return NEVER if gate == ALWAYS else ALWAYS
-    return gate.parts[0] if gate.head == "not" else Gate("not", (gate,))
+def negation(predicate: Predicate) -> Predicate:
+    if predicate in (ALWAYS, NEVER):
+        return NEVER if predicate == ALWAYS else ALWAYS
+    return predicate.parts[0] if predicate.head == "not" else Predicate("not", (predicate,))
 
 
-def conjuncts(gate: Gate) -> tuple[Gate, ...]:
-    return gate.parts if gate.head == "all" else (gate,)
+def conjuncts(predicate: Predicate) -> tuple[Predicate, ...]:
+    return predicate.parts if predicate.head == "all" else (predicate,)
 
 
-def holds(gate: Gate, on: Set[str], undecided: Set[str] = frozenset()) -> bool | None:
+def holds(predicate: Predicate, on: Set[str], undecided: Set[str] = frozenset()) -> bool | None:
     """None if that rests on an undecided option, or on a macro's argument."""
-    if gate.head not in OPERATORS:
-        return None if gate == UNKNOWN or gate.head in undecided else gate.head in on
-    values = [holds(part, on, undecided) for part in gate.parts]
-    if gate.head == "not":
+    if predicate.head not in OPERATORS:
+        return None if predicate == UNKNOWN or predicate.head in undecided else predicate.head in on
+    values = [holds(part, on, undecided) for part in predicate.parts]
+    if predicate.head == "not":
         return None if values[0] is None else not values[0]
-    deciding = gate.head == "any"
+    deciding = predicate.head == "any"
     return deciding if deciding in values else None if None in values else not deciding
 
 
-def unmet(gate: Gate, on: Set[str], undecided: Set[str]) -> Gate:
-    """What a gate that is false still asks for, with each `not` moved down to an option."""
-    if gate.head == "not" and gate.parts[0].parts:
-        inner = gate.parts[0]
-        gate = (any_of if inner.head == "all" else all_of)(*map(negation, inner.parts))
-    if gate.head not in ("all", "any"):
-        return gate
-    false = (unmet(part, on, undecided) for part in gate.parts if holds(part, on, undecided) is False)
-    return all_of(*false) if gate.head == "all" else any_of(*false)
+def unmet(predicate: Predicate, on: Set[str], undecided: Set[str]) -> Predicate:
+    """What a cfg predicate that is false still asks for, with each `not` moved down to an option."""
+    if predicate.head == "not" and predicate.parts[0].parts:
+        inner = predicate.parts[0]
+        predicate = (any_of if inner.head == "all" else all_of)(*map(negation, inner.parts))
+    if predicate.head not in ("all", "any"):
+        return predicate
+    false = (unmet(part, on, undecided) for part in predicate.parts if holds(part, on, undecided) is False)
+    return all_of(*false) if predicate.head == "all" else any_of(*false)
 
 
-def options(gate: Gate, negated: bool = False) -> Iterator[tuple[str, bool]]:
-    """Each mention of an option, and whether the gate asks for it to be off there."""
-    if gate.head not in OPERATORS:
-        yield gate.head, negated
-    for part in gate.parts:
-        yield from options(part, negated != (gate.head == "not"))
+def options(predicate: Predicate, negated: bool = False) -> Iterator[tuple[str, bool]]:
+    """Each mention of an option, and whether the cfg predicate asks for it to be off there."""
+    if predicate.head not in OPERATORS:
+        yield predicate.head, negated
+    for part in predicate.parts:
+        yield from options(part, negated != (predicate.head == "not"))
 
 
-def known(gate: Gate) -> Gate:
+def known(predicate: Predicate) -> Predicate:
     """Without the conditions that hold a macro's argument."""
-    return all_of(*(part for part in conjuncts(gate) if UNKNOWN.head not in dict(options(part))))
+    return all_of(*(part for part in conjuncts(predicate) if UNKNOWN.head not in dict(options(part))))
 
 
 @lru_cache(maxsize=1 << 12)
-def text(gate: Gate) -> str:
-    if gate in (ALWAYS, NEVER):
-        return "true" if gate == ALWAYS else "false"
-    return f"{gate.head}({', '.join(map(text, gate.parts))})" if gate.parts else gate.head.replace("=", " = ", 1)
+def text(predicate: Predicate) -> str:
+    if predicate in (ALWAYS, NEVER):
+        return "true" if predicate == ALWAYS else "false"
+    return (
+        f"{predicate.head}({', '.join(map(text, predicate.parts))})"
+        if predicate.parts
+        else predicate.head.replace("=", " = ", 1)
+    )
 
 
 @lru_cache(maxsize=1 << 12)
-def parse(written: str) -> Gate:
+def parse(written: str) -> Predicate:
     """The inverse of `text`."""
-    stack: list[tuple[str, list[Gate]]] = [("all", [])]
+    stack: list[tuple[str, list[Predicate]]] = [("all", [])]
     for token in _TOKEN.findall(written):
         if token.endswith("("):
             stack.append((token[:-1], []))
         elif token != ")":
-            stack[-1][1].append({"true": ALWAYS, "false": NEVER}.get(token, Gate(token.replace(" = ", "=", 1))))
+            stack[-1][1].append({"true": ALWAYS, "false": NEVER}.get(token, Predicate(token.replace(" = ", "=", 1))))
         elif len(stack) > 1:
             head, parts = stack.pop()
-            stack[-1][1].append(Gate(head, tuple(parts)))
+            stack[-1][1].append(Predicate(head, tuple(parts)))
     return all_of(*stack[0][1])
 
 
-def _joined(head: str, gates: tuple[Gate, ...], deciding: Gate) -> Gate:
-    parts = tuple(dict.fromkeys(part for gate in gates for part in (gate.parts if gate.head == head else (gate,))))
-    return deciding if deciding in parts else parts[0] if len(parts) == 1 else Gate(head, parts)
+def _joined(head: str, predicates: tuple[Predicate, ...], deciding: Predicate) -> Predicate:
+    parts = tuple(
+        dict.fromkeys(
+            part for predicate in predicates for part in (predicate.parts if predicate.head == head else (predicate,))
+        )
+    )
+    return deciding if deciding in parts else parts[0] if len(parts) == 1 else Predicate(head, parts)

@@ -48,8 +48,8 @@ class EdgeKind(StrEnum):
     READS_FIELD = "READS_FIELD"  # body -> field
     WRITES_FIELD = "WRITES_FIELD"  # body -> field
     CFG_SUCC = "CFG_SUCC"  # block -> block
-    DISPATCH = "DISPATCH"  # sites only, with a demand and no target: drops, coercions and calls through pointers
-    GATED_BY = "GATED_BY"  # item -> a feature or other option in its gate
+    DISPATCH = "DISPATCH"  # sites only, with an obligation and no target: drops, coercions and calls through pointers
+    GATED_BY = "GATED_BY"  # item -> a feature or other option in its cfg predicate
     EXPANDS = "EXPANDS"  # macro -> an item that it made
     DEPENDS_ON = "DEPENDS_ON"  # crate -> a crate that it is compiled against
     TOUCHES_TABLE = "TOUCHES_TABLE"  # function -> table

@@ -47,7 +47,7 @@ NODES = pa.schema(
         ("fingerprint", _TEXT),  # of a mir_body or mir_block
         ("exact", _TEXT),  # of a mir_body: a hash that also covers constant values
         ("gate", _TEXT),  # the cfg predicate under which it exists, with those of everything around it
-        ("unmet", _TEXT),  # of a cfg_gated_out: the part of its gate that is false in this unit
+        ("unmet", _TEXT),  # of a cfg_gated_out: the part of its cfg predicate that is false in this unit
         ("stands_for", _TEXT),  # of a cfg_gated_out: the kind that it would have
         ("made_by", _TEXT),  # the macro that made it, as invoked: `getters!`, `#[derive(Debug)]`, `#[tokio::main]`
         ("enabled", _FLAG),  # of a feature or cfg: it is on in this unit
@@ -61,7 +61,7 @@ EDGES = pa.schema(
         ("target", _TEXT),
         ("kind", _TEXT),
         ("count", _INT),
-        ("negated", _FLAG),  # of a GATED_BY: the gate only ever asks for the option to be off
+        ("negated", _FLAG),  # of a GATED_BY: the cfg predicate only ever asks for the option to be off
         ("access", _TEXT),  # of a TOUCHES_TABLE: `read`, `write` or `read_write`
     ],
     metadata=_METADATA,
@@ -72,11 +72,11 @@ EDGES = pa.schema(
 #
 # | kind         | how             | target                    | links                                        |
 # |--------------|-----------------|---------------------------|----------------------------------------------|
-# | CALLS        | static          | the callee                | to the target, and what the demand widens to |
-# | CALLS        | dyn, generic    | the trait's method        | only what the demand widens to               |
-# | REFERS_FN    | fn_ref          | function, closure, static | to the target, and what the demand widens to |
-# | REFERS_FN    | dyn, generic    | the trait's method        | only what the demand widens to               |
-# | DISPATCH     | the via, mostly | null                      | only what the demand widens to               |
+# | CALLS        | static          | the callee                | to the target, and what dispatch finds       |
+# | CALLS        | dyn, generic    | the trait's method        | only what dispatch finds                     |
+# | REFERS_FN    | fn_ref          | function, closure, static | to the target, and what dispatch finds       |
+# | REFERS_FN    | dyn, generic    | the trait's method        | only what dispatch finds                     |
+# | DISPATCH     | the via, mostly | null                      | only what dispatch finds                     |
 # | READS_FIELD  | read            | the field                 |                                              |
 # | WRITES_FIELD | the access      | the field                 |                                              |
 # A TOUCHES_TABLE site is an attribute: `how` is `read` or `write`, and the target is the table.
@@ -90,7 +90,7 @@ SPANS = pa.schema(
         ("in_macro", _FLAG),  # written in a macro's body, and shown at the invocation
         ("named", _FLAG),  # the range is the callee's or field's own name, so a cursor there means the target
         ("block", _TEXT),  # its block in the payload of the named function around it, as `3` or `c1.3`
-        ("demand", _TEXT),  # opaque to all but dispatch; equal texts have equal targets
+        ("demand", _TEXT),  # the obligation, which only dispatch reads; equal texts have equal targets
         ("handed", pa.list_(_TEXT)),  # for a call: the closures, async bodies and functions among its arguments
     ],
     metadata=_METADATA,

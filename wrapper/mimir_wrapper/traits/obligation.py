@@ -1,4 +1,4 @@
-"""Demands: what a site asks of dispatch, as terms. Extraction writes them, and dispatch derives more of the same."""
+"""Obligations: what a site asks of dispatch, as terms. Extraction writes them, and dispatch derives more."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from mimir_wrapper.facts.types import ANY_TY, Ty, ty
 from mimir_wrapper.traits import lang_items
 from mimir_wrapper.traits.solver import Candidate, Solver
 
-ALL = "all"  # [via of its direct targets; parts]: the demand of one site
+ALL = "all"  # [via of its direct targets; parts]: the obligation of one site
 METHOD = "method"  # [trait item; self type, trait arguments, own arguments]: run whichever impl this selects
 RUN = "run"  # [; a function, closure or pointer type]: call it
 RESUME = "resume"  # [; METHOD]: that poll, but not into async bodies
@@ -24,8 +24,8 @@ HANDED = "handed"  # [; part]: what the part runs in the workspace, going by dep
 BEHIND = "behind"  # [; DYN or FN_PTR]: a variable, for the types that were turned into it
 
 
-def encode(demand: Ty) -> str:
-    return msgspec.json.encode(t.to_json(demand)).decode()
+def encode(obligation: Ty) -> str:
+    return msgspec.json.encode(t.to_json(obligation)).decode()
 
 
 def decode(text: str) -> Ty:
@@ -144,7 +144,7 @@ def forwarded(solver: Solver, call: TraitCall, candidate: Candidate) -> TraitCal
 def library_parts(solver: Solver, bounds: Sequence[Ty], made: Ty) -> list[Ty]:
     """A USE of each bound that can lead to workspace code.
 
-    Code that demands `E: Error` and gives back a `Box<dyn Error>` is taken to have put the E behind that object.
+    Code that obligations `E: Error` and gives back a `Box<dyn Error>` is taken to have put the E behind that object.
     """
     involves = solver.catalog.involves_workspace
     parts = [use(bound) for bound in bounds if any(map(involves, bound.plain_args))]

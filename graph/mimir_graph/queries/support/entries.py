@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mimir_graph.call_graph import Web
+from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import CALLERS, Flag
 from mimir_graph.queries.support.declared import reexported_packages
 from mimir_graph.room.index import Ints, Mask
@@ -45,10 +45,12 @@ def public_api(snapshot: Snapshot) -> Mask:
 
 
 @per_snapshot
-def product(snapshot: Snapshot) -> Web:
-    web = snapshot.web
-    tests = np.append(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED), np.zeros(web.size - web.nodes, np.bool_))
-    return web.only(~tests[web.source] & ~tests[web.target] & ~only_in_tests(snapshot, web.site))
+def product(snapshot: Snapshot) -> CallGraph:
+    graph = snapshot.call_graph
+    tests = np.append(
+        snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED), np.zeros(graph.size - graph.nodes, np.bool_)
+    )
+    return graph.only(~tests[graph.source] & ~tests[graph.target] & ~only_in_tests(snapshot, graph.site))
 
 
 def only_in_tests(snapshot: Snapshot, sites: Ints) -> Mask:

@@ -36,12 +36,12 @@ def source_text(dump: Path, revision: str) -> str:
 @per_snapshot
 def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]]]:
     """For each target, the uncompiled names of every target that can use it."""
-    twins: dict[tuple[str, ...], list[Stats]] = defaultdict(list)
+    siblings: dict[tuple[str, ...], list[Stats]] = defaultdict(list)
     for stats in snapshot.members:
-        twins[target_of(stats)].append(stats)
+        siblings[target_of(stats)].append(stats)
     by_stem = {stats.stem: stats for stats in snapshot.units}
     readers: dict[tuple[str, ...], list[frozenset[str]]] = defaultdict(list)
-    for units in twins.values():
+    for units in siblings.values():
         names = frozenset().union(*(_disabled(units, file) for file in {file for s in units for file in s.disabled}))
         lost = (line for stats in units for line in (*stats.unresolved_callees, *stats.unparsed_lines))
         names = names.union(*map(_WORD.findall, lost))
@@ -57,9 +57,9 @@ def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]
     return readers
 
 
-def _disabled(twins: list[Stats], file: str) -> set[str]:
-    """What only one twin leaves out, the other has compiled."""
-    return set.intersection(*(set(stats.disabled.get(file, "").split()) for stats in twins if file in stats.sources))
+def _disabled(siblings: list[Stats], file: str) -> set[str]:
+    """What only one sibling leaves out, the other has compiled."""
+    return set.intersection(*(set(stats.disabled.get(file, "").split()) for stats in siblings if file in stats.sources))
 
 
 @lru_cache(maxsize=8192)

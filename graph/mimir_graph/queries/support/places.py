@@ -101,7 +101,7 @@ def covering(ranges: Ints, position: Position) -> Ints:
 
 @per_snapshot
 def _linked(snapshot: Snapshot) -> Mask:
-    return marked(snapshot.web.site, len(snapshot.sites) + 1)
+    return marked(snapshot.call_graph.site, len(snapshot.sites) + 1)
 
 
 def _places_in(snapshot: Snapshot, file: str, revision: str) -> Rows:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.call_graph import Web
+from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import HOW, HOWS, Flag
 from mimir_graph.links import Links
 from mimir_graph.results import MAX_ITEMS, Answer, Span, Symbol
@@ -53,22 +53,22 @@ class Witnessed(NamedTuple):
 
 
 class Routes:
-    """The best way in `web` between each vertex and the `links`: into them if `backward`, else on from them."""
+    """The best way in `call graph` between each vertex and the `links`: into them if `backward`, else on from them."""
 
-    def __init__(self, snapshot: Snapshot, web: Web, links: Links, *, backward: bool) -> None:
-        self._snapshot, self._web, self._links, self._backward = snapshot, web, links, backward
+    def __init__(self, snapshot: Snapshot, graph: CallGraph, links: Links, *, backward: bool) -> None:
+        self._snapshot, self._call_graph, self._links, self._backward = snapshot, graph, links, backward
         self._made: dict[tuple[int, int, int, int], Hop] = {}
         starts = links.body if backward else links.target
         offers = self._weights(links.body, links.target, links.site, links.via, links.possible)
-        costs = np.full(web.size, UNREACHED)
+        costs = np.full(graph.size, UNREACHED)
         np.minimum.at(costs, starts, offers)
-        self._link = np.full(web.size, -1)
+        self._link = np.full(graph.size, -1)
         best = np.flatnonzero(offers == costs[starts])[::-1]
         self._link[starts[best]] = best
-        weights = self._weights(web.source, web.target, web.site, web.via, web.possible)
-        index, ends = (web.entering, web.source) if backward else (web.leaving, web.target)
+        weights = self._weights(graph.source, graph.target, graph.site, graph.via, graph.possible)
+        index, ends = (graph.entering, graph.source) if backward else (graph.leaving, graph.target)
         self._edge = cheapest(index, ends, weights, costs)
-        self.costs: Ints = costs[: web.nodes]
+        self.costs: Ints = costs[: graph.nodes]
         self.reached: Mask = self.costs != UNREACHED
         self.evidenced: Mask = self.costs < _DOUBT
         self.depths: Ints = self.costs % _DOUBT // _HOP
@@ -86,16 +86,18 @@ class Routes:
         )
 
     def path(self, node: int) -> Path:
-        web, links = self._web, self._links
-        steps, onward = [], web.target if self._backward else web.source
+        graph, links = self._call_graph, self._links
+        steps, onward = [], graph.target if self._backward else graph.source
         while (edge := self._edge.item(node)) >= 0:
-            steps.append([column.item(edge) for column in (web.source, web.target, web.site, web.via, web.possible)])
+            steps.append(
+                [column.item(edge) for column in (graph.source, graph.target, graph.site, graph.via, graph.possible)]
+            )
             node = onward.item(edge)
         steps.append([column.item(self._link.item(node)) for column in links[1:]])
         return self._hops(steps if self._backward else steps[::-1])
 
     def _hops(self, steps: list[list[int]]) -> Path:
-        """Joins the edges through demands and pools, and leaves out a function's own closures."""
+        """Joins the edges through obligations and pools, and leaves out a function's own closures."""
         snapshot = self._snapshot
         inside = snapshot.owners.item(steps[0][0])
         hops = [Hop(snapshot.symbol(inside))]
@@ -112,7 +114,7 @@ class Routes:
 
     def _weights(self, source: Ints, target: Ints, site: Ints, via: Ints, possible: Mask) -> Ints:
         snapshot = self._snapshot
-        arrival = np.zeros(self._web.size, np.int64)
+        arrival = np.zeros(self._call_graph.size, np.int64)
         # An async body is best entered through the call of its function, which is where the source names it.
         arrival[: snapshot.size] = snapshot.has(Flag.TEST) * _TEST + snapshot.has(Flag.ASYNC_BODY) * 4
         paid = (site >= 0) | (via > HOW[HOWS[-1]])
@@ -127,8 +129,10 @@ def links_of_sites(snapshot: Snapshot, sites: Ints) -> Links:
     return Links(sites * 0, rows["source"], rows["target"], sites, rows["how"], np.zeros(len(sites), np.bool_))
 
 
-def links_of_edges(web: Web, edges: Ints) -> Links:
-    return Links(edges * 0, web.source[edges], web.target[edges], web.site[edges], web.via[edges], web.possible[edges])
+def links_of_edges(graph: CallGraph, edges: Ints) -> Links:
+    return Links(
+        edges * 0, graph.source[edges], graph.target[edges], graph.site[edges], graph.via[edges], graph.possible[edges]
+    )
 
 
 def _hop(snapshot: Snapshot, target: int, site: int, via: int, doubt: int) -> Hop:

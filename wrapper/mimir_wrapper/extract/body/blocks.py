@@ -64,7 +64,7 @@ class Renderer:
             text = f"{dest}={self._rvalue(statement, texts)}"
         template = text.replace("{", "{{").replace("}", "}}").replace(_LOCAL, "{}")
         flows = []
-        if statement.dest and not any(step.kind == mir.DEREF for step in statement.dest.steps):
+        if statement.dest and not any(elem.kind == mir.DEREF for elem in statement.dest.projection):
             flows = [f"{local}>{statement.dest.local}" for local in read]
         return Rendered(
             template, template.format(*[f"_{n}" for n in used]), tuple(used), tuple(flows), "\n".join(constants)
@@ -153,14 +153,14 @@ class Blocks:
 def _place(place: Place, used: list[int]) -> str:
     used.append(place.local)
     text = _LOCAL
-    for step in place.steps:
-        if step.kind == mir.INDEX and step.name.startswith("_"):
-            used.append(int(step.name[1:]))
+    for elem in place.projection:
+        if elem.kind == mir.INDEX and elem.name.startswith("_"):
+            used.append(int(elem.name[1:]))
             text += f"[{_LOCAL}]"
-        elif step.kind in (mir.INDEX, mir.SUBSLICE):
-            text += f"[{step.name.partition(' of ')[0].replace(' ', '').replace(':', '..')}]"
+        elif elem.kind in (mir.INDEX, mir.SUBSLICE):
+            text += f"[{elem.name.partition(' of ')[0].replace(' ', '').replace(':', '..')}]"
         else:
-            text += {mir.DEREF: "*", mir.FIELD: f".{step.name}", mir.VARIANT: f"~{step.name}"}.get(step.kind, "")
+            text += {mir.DEREF: "*", mir.FIELD: f".{elem.name}", mir.VARIANT: f"~{elem.name}"}.get(elem.kind, "")
     return text
 
 

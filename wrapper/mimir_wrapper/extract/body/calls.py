@@ -47,7 +47,7 @@ class Calls:
     def call(self, line: Line) -> tuple[Ty | None, Resolved | None]:
         """The callee as MIR names it, and what that resolves to."""
         callee, *operands = line.statement.operands
-        tally, span = self.out.product.tally, next(iter(line.named), line.span)
+        tally, span = self.out.facts.tally, next(iter(line.named), line.span)
         arguments = [self.types.operand(operand) for operand in operands]
         if callee.kind != mir.FUNCTION:
             self._through_value(line, callee, arguments)
@@ -244,7 +244,7 @@ class Calls:
             if not options and self.catalog.involves_workspace(value)
         ]
         self.out.dispatch(Via.STATIC if options else Via.LIBRARY, self.out.where(line, span), parts)
-        tally = self.out.product.tally
+        tally = self.out.facts.tally
         if any(self.catalog.is_local(option.name) for option in options) or self._starts_inside(path):
             tally.workspace_callees += 1
             tally.unresolved_callees.append(f"{describe_path(path)} in {moniker.split(self.out.source)[2]}")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Block, Body, Line
-from mimir_wrapper.compiler.statements import Place, Step
+from mimir_wrapper.compiler.statements import Place, ProjectionElem
 from mimir_wrapper.extract.body.escapes import owned
 from mimir_wrapper.extract.body.recorder import Recorder
 from mimir_wrapper.facts import types as t
@@ -49,7 +49,7 @@ def record_drops(out: Recorder, body: Body, order: list[int], prefix: str) -> No
 
 
 def _path(place: Place) -> Path:
-    return (place.local, *((step.kind, step.name) for step in place.steps))
+    return (place.local, *((elem.kind, elem.name) for elem in place.projection))
 
 
 class _Analysis:
@@ -109,8 +109,8 @@ class _Analysis:
         parts = self._parts(value) if self._masks.get(path, 0) & moved else None
         if parts is None:
             yield self.types.types.settled(value)
-        for steps, part in parts or ():
-            yield from self.remaining(path + steps, part, moved)
+        for projection, part in parts or ():
+            yield from self.remaining(path + projection, part, moved)
 
     def _parts(self, value: Ty) -> list[tuple[Path, Ty]] | None:
         if value.name == lang_items.BOX:
@@ -157,7 +157,7 @@ class _Analysis:
             names = [variant.name for variant in record.variants]
             self._switches[number] = (_path(place), names)
             for name in names:
-                self._track(_path(Place(place.local, (*place.steps, Step(mir.VARIANT, name)))))
+                self._track(_path(Place(place.local, (*place.projection, ProjectionElem(mir.VARIANT, name)))))
 
     def _track(self, path: Path) -> Path:
         self.bits.setdefault(path, 1 << len(self.bits))

@@ -35,12 +35,12 @@ class Fields:
     def statement(self, out: Recorder, line: Line) -> list[Use]:
         """Returns the fields that its one borrowed or copied place lies in, up to the first dereference."""
         statement, found = line.statement, []
-        if statement.dest and statement.dest.steps:
+        if statement.dest and statement.dest.projection:
             self._place(out, line, statement.dest, writes=True)
-        if statement.place and statement.place.steps and statement.kind != "drop" and statement.name != "fake":
+        if statement.place and statement.place.projection and statement.kind != "drop" and statement.name != "fake":
             found = self._place(out, line, statement.place, writes=statement.name in _MUTABLE_BORROWS)
         for operand in statement.operands:
-            if operand.place and operand.place.steps:
+            if operand.place and operand.place.projection:
                 found = self._place(out, line, operand.place, writes=False)
         return found
 
@@ -75,17 +75,17 @@ class Fields:
         return list(best.values())
 
     def _place(self, out: Recorder, line: Line, place: Place, *, writes: bool) -> list[Use]:
-        if not any(step.kind == mir.FIELD for step in place.steps):
+        if not any(elem.kind == mir.FIELD for elem in place.projection):
             return []
-        types, steps, direct = out.types.along(place), place.steps, True
+        types, projection, direct = out.types.along(place), place.projection, True
         outermost: list[Use] = []
         is_operator = line.statement.kind == "op"
-        for index in range(len(steps) - 1, -1, -1):
-            direct &= steps[index].kind != mir.DEREF
-            if steps[index].kind != mir.FIELD:
+        for index in range(len(projection) - 1, -1, -1):
+            direct &= projection[index].kind != mir.DEREF
+            if projection[index].kind != mir.FIELD:
                 continue
-            variant = steps[index - 1].name if index and steps[index - 1].kind == mir.VARIANT else ""
-            number = int(steps[index].name)
+            variant = projection[index - 1].name if index and projection[index - 1].kind == mir.VARIANT else ""
+            number = int(projection[index].name)
             for adt in types[index].args if types[index].kind == t.EITHER else (types[index],):
                 fields = out.types.fields(adt, variant)
                 if number < len(fields) and (key := self._key(out, adt, variant, fields[number].name)):

@@ -18,7 +18,7 @@ from mimir_wrapper.extract.body.local_types import BodyTypes, FunctionTypes, ref
 from mimir_wrapper.extract.body.opaque_types import implied_flows, revealed
 from mimir_wrapper.extract.body.recorder import Recorder
 from mimir_wrapper.extract.collect.body_owners import split_name
-from mimir_wrapper.extract.function_facts import Closure, Product, Site
+from mimir_wrapper.extract.function_facts import Closure, FunctionFacts, Site
 from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed
 from mimir_wrapper.extract.resolve.names import Names
 from mimir_wrapper.extract.resolve.pretty import Speller
@@ -50,14 +50,14 @@ class Extractor:
 
     def extract(
         self, key: str, anchor: Anchor, bodies: dict[str, Body], shifts: dict[str, int], *, is_entry: bool
-    ) -> tuple[Product, set[str]]:
+    ) -> tuple[FunctionFacts, set[str]]:
         """`bodies` are keyed by what follows the function in their dump names. Each has moved down by `shifts`.
 
         Also returns the keys of the declarations that the result rests on.
         """
         function = _Function(self, key, anchor, bodies, shifts)
         function.read(is_entry)
-        return function.product, function.keys
+        return function.facts, function.keys
 
 
 class _Function:
@@ -66,7 +66,7 @@ class _Function:
     ) -> None:
         self.unit, self.key, self.anchor, self.bodies, self.shifts = unit, key, anchor, bodies, shifts
         self.record = unit.names.catalog.get(key, Function) or Function()
-        self.product, self.keys = Product(), {key, self.record.owner}
+        self.facts, self.keys = FunctionFacts(), {key, self.record.owner}
         self.render = unit.renderer(tuple(self.record.params))
         closures: dict[str, list[str]] = defaultdict(list)
         for body in bodies.values():
@@ -88,25 +88,25 @@ class _Function:
             closures += bool(tail)
             types = BodyTypes(self.types, body, self.moniker(tail))
             placer = Placer(self.unit.sources, self.anchor, body, self.shifts[tail])
-            out = Recorder(self.product, types, placer, self.keys, self.unit.encoded)
+            out = Recorder(self.facts, types, placer, self.keys, self.unit.encoded)
             _Reader(self, out, tail, f"c{closures}." if tail else "", is_closure).read()
             if not tail:
                 out.block, entry = "0", [self._termination()] * is_entry
                 out.dispatch(Via.LIBRARY, placer.at_name(), [p for p in entry if p] + implied_flows(self.types))
             if tail in self.unmade:  # in optimised MIR, a closure that captures nothing is a constant
                 parent, where = self.moniker(tail.rpartition("-")[0]), placer.at_name()
-                self.product.closures.append(Closure(out.source, parent, "{closure}", where))
-                self.product.sites.append(Site(parent, out.source, EdgeKind.REFERS_FN, Via.FN_REF, where, "0"))
-            self.product.tally.bodies += 1
-            self.product.tally.unparsed_lines += body.unparsed
+                self.facts.closures.append(Closure(out.source, parent, "{closure}", where))
+                self.facts.sites.append(Site(parent, out.source, EdgeKind.REFERS_FN, Via.FN_REF, where, "0"))
+            self.facts.tally.bodies += 1
+            self.facts.tally.unparsed_lines += body.unparsed
         for use, kind, access in self.fields.sites():
-            self.product.sites.append(Site(use.source, use.field, kind.value, access.value, use.where, use.block))
-        self.product.sites = list(
-            {(s.source, s.target, s.how, s.where, s.demand): s for s in self.product.sites[::-1]}.values()
+            self.facts.sites.append(Site(use.source, use.field, kind.value, access.value, use.where, use.block))
+        self.facts.sites = list(
+            {(s.source, s.target, s.how, s.where, s.obligation): s for s in self.facts.sites[::-1]}.values()
         )[::-1]
-        self.product.tally.unresolved_paths = list(self.types.unresolved)
-        self.product.body, self.product.exact = payload.encode_body(self.blocks.entries), self.blocks.exact
-        self.product.blocks = self.blocks.payloads
+        self.facts.tally.unresolved_paths = list(self.types.unresolved)
+        self.facts.body, self.facts.exact = payload.encode_body(self.blocks.entries), self.blocks.exact
+        self.facts.blocks = self.blocks.payloads
         self.keys.update(key for term in self.types.seen.values() for key in self.unit.monikers(term))
 
     def _termination(self) -> Ty | None:
@@ -154,7 +154,7 @@ class _Reader:
         used = {key for value in set(self.types.locals.values()) for key in monikers(value) if key.endswith("#")}
         for key in sorted(used):
             self.out.refer(key)
-            self.out.product.uses.append((self.out.source, key))
+            self.out.facts.uses.append((self.out.source, key))
 
     def _line(self, number: int, line: Line) -> None:
         statement = line.statement
@@ -183,7 +183,7 @@ class _Reader:
                 kind == "op" and self.types.values(statement.term) if statement.term.args else False
             ):
                 self._named(line, statement.term)
-        if dest and not dest.steps and (dest.local == 0 or self.types.is_unclear(dest)):
+        if dest and not dest.projection and (dest.local == 0 or self.types.is_unclear(dest)):
             made = made or self.types.rvalue(statement)
             self.types.assign(dest, made)
             self.returned += [made] * (dest.local == 0)
@@ -208,9 +208,9 @@ class _Reader:
         is_async = line.statement.term.name.startswith("@")
         is_own_body = is_async and not self.tail and function.record.awaited is not None
         name = ASYNC_BODY if is_own_body else "{async block}" if is_async else "{closure}"
-        self.out.product.closures.append(Closure(key, self.out.source, name, where))
+        self.out.facts.closures.append(Closure(key, self.out.source, name, where))
         if tail not in function.bodies:
-            self.out.product.tally.missing_bodies.append(line.closure)
+            self.out.facts.tally.missing_bodies.append(line.closure)
         captures = function.types.captures[key] = [self.types.operand(operand) for operand in line.statement.operands]
         self.interior.closure(line, key)
         held = [part for value in captures for part in owned(self.out.catalog, function.types.settled(value))]

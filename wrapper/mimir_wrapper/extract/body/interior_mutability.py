@@ -46,7 +46,7 @@ class Interior:
         source = statement.place or statement.operands[0].place
         inherited = self._trail(source)
         trail = inherited if inherited and (inherited.is_guard or not uses) else Trail(tuple(uses)) if uses else None
-        if statement.dest.local == 0 or statement.dest.steps:
+        if statement.dest.local == 0 or statement.dest.projection:
             self._escape([trail] if statement.kind == "use" and statement.operands[0].kind == mir.MOVE else [])
         elif trail:
             self._trails[statement.dest.local] = trail
@@ -100,6 +100,6 @@ class Interior:
         if place is None:
             return None
         if place.local == 1 and (captures := self._captured.get(self.types.key)):
-            number = next((int(step.name) for step in place.steps if step.kind == mir.FIELD), len(captures))
+            number = next((int(elem.name) for elem in place.projection if elem.kind == mir.FIELD), len(captures))
             return captures[number] if number < len(captures) else None
         return self._trails.get(place.local)

@@ -106,7 +106,7 @@ class BodyTypes:
                 self.assign(Place(number), types.declared(declared))
 
     def is_unclear(self, place: Place) -> bool:
-        return not place.steps and not self.locals.get(place.local, ANY_TY).kinds.isdisjoint(UNCLEAR)
+        return not place.projection and not self.locals.get(place.local, ANY_TY).kinds.isdisjoint(UNCLEAR)
 
     def assign(self, place: Place, value: Ty) -> None:
         if self.is_unclear(place) and place.local:
@@ -115,22 +115,22 @@ class BodyTypes:
     def along(self, place: Place) -> list[Ty]:
         """The type of the local, and then after each step."""
         found, variant = [self.locals.get(place.local, ANY_TY)], ""
-        for step in place.steps:
+        for elem in place.projection:
             base = found[-1]
-            if step.ty is not None:
-                found.append(self.types.type(step.ty))
-                if step.kind == mir.FIELD and not found[-1].kinds.isdisjoint(UNCLEAR):
-                    found[-1] = refine(found[-1], self._declared_field(base, variant, int(step.name)))
-            elif step.kind in (mir.DEREF, mir.INDEX):
+            if elem.ty is not None:
+                found.append(self.types.type(elem.ty))
+                if elem.kind == mir.FIELD and not found[-1].kinds.isdisjoint(UNCLEAR):
+                    found[-1] = refine(found[-1], self._declared_field(base, variant, int(elem.name)))
+            elif elem.kind in (mir.DEREF, mir.INDEX):
                 is_container = base.kind in (t.REF, t.PTR, t.SLICE, t.ARRAY) or base.name == lang_items.BOX
                 found.append(base.args[0] if is_container else ANY_TY)
             else:
                 found.append(base)
-            variant = step.name if step.kind == mir.VARIANT else ""
+            variant = elem.name if elem.kind == mir.VARIANT else ""
         return found
 
     def place(self, place: Place) -> Ty:
-        return self.along(place)[-1] if place.steps else self.locals.get(place.local, ANY_TY)
+        return self.along(place)[-1] if place.projection else self.locals.get(place.local, ANY_TY)
 
     def fields(self, adt: Ty, variant: str) -> list[Field]:
         record = self.catalog.get(adt.name, Adt) if adt.kind == t.ADT else None

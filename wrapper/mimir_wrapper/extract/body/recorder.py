@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mimir_wrapper.compiler.mir import Line, Span
 from mimir_wrapper.extract.body.local_types import BodyTypes
-from mimir_wrapper.extract.function_facts import Product, Site, Stub, Where, stub_for
+from mimir_wrapper.extract.function_facts import FunctionFacts, Site, Stub, Where, stub_for
 from mimir_wrapper.extract.source_map.spans import Picker, Placer
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import EdgeKind, Via
@@ -14,9 +14,9 @@ from mimir_wrapper.traits import obligation
 
 class Recorder:
     def __init__(
-        self, product: Product, types: BodyTypes, placer: Placer, keys: set[str], encoded: dict[Ty, str]
+        self, facts: FunctionFacts, types: BodyTypes, placer: Placer, keys: set[str], encoded: dict[Ty, str]
     ) -> None:
-        self.product, self.types, self.placer, self.source = product, types, placer, types.key
+        self.facts, self.types, self.placer, self.source = facts, types, placer, types.key
         self.catalog, self.solver = types.catalog, types.types.solver
         self.keys = keys  # of the declarations that the facts rest on
         self.block = ""
@@ -39,7 +39,7 @@ class Recorder:
         if parts:
             term = ty(obligation.ALL, how, tuple(dict.fromkeys(parts)))
             text = self._encoded.get(term) or self._encoded.setdefault(term, obligation.encode(term))
-        self.product.sites.append(
+        self.facts.sites.append(
             Site(self.source, target, kind.value, str(how), where, self.block, text, tuple(handed) or None)
         )
         if target:
@@ -51,6 +51,6 @@ class Recorder:
 
     def refer(self, key: str, stub: Stub | None = None) -> None:
         self.keys.add(key)
-        is_foreign = key not in self.product.stubs and moniker.prefix(key) != self._own
+        is_foreign = key not in self.facts.stubs and moniker.prefix(key) != self._own
         if is_foreign and (stub := stub or stub_for(self.catalog, key)):
-            self.product.stubs[key] = stub
+            self.facts.stubs[key] = stub

@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.extract.cfg.outline import Link, Outline, Written
-from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.facts import cfg_predicate, moniker
-from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Predicate
 
 _COMPILED_TWICE = ("lib", "proc-macro", "bin")
 
@@ -26,42 +26,42 @@ class Context(NamedTuple):
     base: str  # what the monikers of its items start with
     path: str
     folder: str  # of the files of its modules
-    gate: Gate = ALWAYS
+    predicate: Predicate = ALWAYS
 
 
 class Removed(NamedTuple):
     moniker: str
     path: str
     written: Written
-    gate: Gate
-    unmet: Gate
+    predicate: Predicate
+    unmet: Predicate
 
 
 _outlines: WeakKeyDictionary[SourceFile, Outline] = WeakKeyDictionary()
 
 
-class Survey:
-    def __init__(self, world: World, locator: Locator) -> None:
+class ModuleTree:
+    def __init__(self, crates: CrateGraph, locator: Locator) -> None:
         self._sources, self._wrappers, self._options = locator.sources, locator.wrappers, locator.options
-        self._undecided = frozenset(["test"] * (world.job.kind in _COMPILED_TWICE and world.job.tested))
+        self._undecided = frozenset(["test"] * (crates.job.kind in _COMPILED_TWICE and crates.job.tested))
         self.files: dict[str, tuple[Context, Outline]] = {}
         for number, (file, folder) in locator.module_files().items():
             definition = locator.defs[number]
-            self._follow(file.name, Context(definition.moniker if number else world.prefix, definition.path, folder))
+            self._follow(file.name, Context(definition.moniker if number else crates.prefix, definition.path, folder))
 
     def removed(self, name: str) -> Iterator[Removed]:
         """The items of a file that cfg removed."""
         context, outline = self.files[name]
         taken: dict[str, int] = {}
         for written in outline.items:
-            whole = cfg_predicate.known(cfg_predicate.all_of(context.gate, written.gate))
+            whole = cfg_predicate.known(cfg_predicate.all_of(context.predicate, written.predicate))
             if self._holds(whole) is False:
                 key = f"{context.base}{written.descriptors}{moniker.escape(f'cfg={cfg_predicate.text(whole)}')}:"
                 number = taken[key] = taken.get(key, -1) + 1
                 unmet = cfg_predicate.unmet(whole, self._options, self._undecided)
                 yield Removed(key + f"`${number}`:" * (number > 0), context.path + written.path, written, whole, unmet)
 
-    def _holds(self, whole: Gate) -> bool | None:
+    def _holds(self, whole: Predicate) -> bool | None:
         return cfg_predicate.holds(whole, self._options, self._undecided)
 
     def _follow(self, start: str, first: Context) -> None:
@@ -74,7 +74,7 @@ class Survey:
                 todo += filter(None, (self._resolve(name, context, link) for link in reversed(outline.links)))
 
     def _resolve(self, name: str, outer: Context, link: Link) -> tuple[str, Context] | None:
-        sources, whole = self._sources, cfg_predicate.all_of(outer.gate, link.gate)
+        sources, whole = self._sources, cfg_predicate.all_of(outer.predicate, link.predicate)
         base = sources.root / (posixpath.dirname(name) if link.beside else outer.folder)
         names = [sources.name_of(base / each) for each in link.names]
         is_off = cfg_predicate.holds(whole, self._options) is False
@@ -100,5 +100,5 @@ class Survey:
 
 
 @lru_cache(maxsize=2048)
-def _unread_outline(text: str, wrappers: tuple[tuple[str, Gate], ...]) -> Outline:
+def _unread_outline(text: str, wrappers: tuple[tuple[str, Predicate], ...]) -> Outline:
     return Outline(SourceFile("", text), dict(wrappers), whole=True)

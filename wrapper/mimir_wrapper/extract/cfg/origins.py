@@ -1,4 +1,4 @@
-"""The gate of each compiled definition, and the macro that made it."""
+"""The cfg predicate of each compiled definition, and the macro that made it."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -7,37 +7,39 @@ from mimir_wrapper.compiler import cfg
 from mimir_wrapper.compiler.attributes import arguments, metas
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import Tokens, is_identifier
-from mimir_wrapper.extract.cfg.module_tree import Survey
+from mimir_wrapper.extract.cfg.module_tree import ModuleTree
 from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.facts import cfg_predicate
-from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Predicate
 
 _DERIVED_WITH = {"StructuralPartialEq": "PartialEq", "TrivialClone": "Clone"}
 _Place = tuple[SourceFile, int]
 
 
 class Origin(NamedTuple):
-    gate: Gate = ALWAYS
+    predicate: Predicate = ALWAYS
     made_by: str | None = None  # `getters!`, `#[derive(Debug)]`, `#[tokio::main]`
 
 
-def origins(locator: Locator, survey: Survey) -> list[Origin]:
+def origins(locator: Locator, module_tree: ModuleTree) -> list[Origin]:
     """One for each definition."""
     finder, modules = _Finder(locator), locator.module_files()
     found: list[Origin] = []
-    combined: dict[tuple[Gate, ...], Gate] = {}
+    combined: dict[tuple[Predicate, ...], Predicate] = {}
     for number, definition in enumerate(locator.defs):
         outer = found[definition.parent] if number else Origin()
         places, made_by = finder.trace(number) if number else ([], None)
-        gates = [outer.gate, *(locator.gating(file).at(token) for file, token in places)]
-        gates += [survey.files[file.name][0].gate for file, _ in places if file.name in survey.files]
+        predicates = [outer.predicate, *(locator.cfg_map(file).at(token) for file, token in places)]
+        predicates += [
+            module_tree.files[file.name][0].predicate for file, _ in places if file.name in module_tree.files
+        ]
         if number in modules:
-            gates.append(cfg.file_gate(modules[number][0]))
-        key = tuple(gates)
+            predicates.append(cfg.file_predicate(modules[number][0]))
+        key = tuple(predicates)
         if key not in combined:
-            # What is false cannot be among the gates of something that was compiled.
-            parts = (part for each in gates for part in cfg_predicate.conjuncts(cfg_predicate.known(each)))
+            # What is false cannot be among the cfg predicates of something that was compiled.
+            parts = (part for each in predicates for part in cfg_predicate.conjuncts(cfg_predicate.known(each)))
             combined[key] = cfg_predicate.all_of(
                 *(part for part in parts if cfg_predicate.holds(part, locator.options))
             )
@@ -55,7 +57,7 @@ class _Finder:
         self._invocations: dict[tuple[int, str], list[tuple[SourceFile, MacroCall]]] = {}
 
     def trace(self, number: int) -> tuple[list[_Place], str | None]:
-        """The tokens whose gates it stands under, and its macro."""
+        """The tokens whose cfg predicates it stands under, and its macro."""
         definition, anchor = self.defs[number], self.anchors[number]
         file, words = anchor.file, anchor.file.words
         if definition.keyword == "impl" and anchor.item is None:
@@ -113,7 +115,7 @@ class _Finder:
         return self._invocations[parent, macro]
 
     def _calls_around(self, file: SourceFile) -> dict[int, MacroCall]:
-        """By an item's keyword: the outermost invocation that it is an argument of, if that does more than gate it."""
+        """By an item's keyword: the outermost invocation that has it as an argument, and does more than add a cfg."""
         if file not in self._around:
             calls = {call.name_at + 2: call for call in file.macro_calls if call.name not in self._passing}
             found: dict[int, list[MacroCall]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""What one source file declares under gates, and which other files it brings in. No option is evaluated here."""
+"""What one source file declares under `cfg`, and which other files it brings in. No option is evaluated here."""
 
 import posixpath
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from mimir_wrapper.compiler.type_syntax import Unparsable
 from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, KINDS
 from mimir_wrapper.extract.resolve.pretty import brief, last_name
 from mimir_wrapper.facts import cfg_predicate, moniker
-from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Predicate
 from mimir_wrapper.facts.kinds import NodeKind
 
 _METHODS = {"impl": NodeKind.METHOD, "trait": NodeKind.TRAIT_METHOD}
@@ -28,7 +28,7 @@ class Written(NamedTuple):
     path: str
     label: str
     descriptors: str
-    gate: Gate
+    predicate: Predicate
     extent: Range
     name_range: Range
 
@@ -41,7 +41,7 @@ class Link(NamedTuple):
     owns_folder: bool  # even if it is not a `mod.rs`
     path: str
     descriptors: str
-    gate: Gate
+    predicate: Predicate
 
 
 class _Scope(NamedTuple):
@@ -55,19 +55,19 @@ class _Scope(NamedTuple):
 
 
 class Outline:
-    """With `whole`, it has every item and name. Otherwise it has those that this file itself puts under a gate."""
+    """With `whole`, it has every item and name. Otherwise it has those that this file itself puts under a `cfg`."""
 
     def __init__(self, file: SourceFile, wrappers: cfg.Wrappers, *, whole: bool) -> None:
         self.wrappers = wrappers
         self.items: list[Written] = []
         self.links: list[Link] = []
-        gating = cfg.gating(file, wrappers)
+        cfg_map = cfg.cfg_map(file, wrappers)
         self.names = " ".join(sorted(file.mentions(0, len(file.words)))) if whole else ""
-        self.options = {name for stretch in gating.stretches for name, _ in cfg_predicate.options(stretch.gate)}
+        self.options = {name for stretch in cfg_map.stretches for name, _ in cfg_predicate.options(stretch.predicate)}
         scopes = {}
-        for item, outer, scope in _walk(file, file.items, _Scope(), gating, whole or bool(gating.stretches)):
+        for item, outer, scope in _walk(file, file.items, _Scope(), cfg_map, whole or bool(cfg_map.stretches)):
             scopes[item] = scope
-            own = gating.at(item.keyword)
+            own = cfg_map.at(item.keyword)
             if (whole or own != ALWAYS) and item.name != "_" and not item.name.startswith("$"):
                 self.items.append(_written(file, item, outer, scope, own))
             if item.kind == "mod" and item.body is None and not outer.is_template:
@@ -77,26 +77,26 @@ class Outline:
             name = _file_name(file.words[call.name_at + 3]) if call.name == "include" else None
             if name and all(item.kind == "mod" and item in scopes for item in around):
                 scope = scopes[around[-1]] if around else _Scope()
-                self.links.append(Link((name,), True, True, scope.path, scope.descriptors, gating.at(call.name_at)))
+                self.links.append(Link((name,), True, True, scope.path, scope.descriptors, cfg_map.at(call.name_at)))
 
 
 def _walk(
-    file: SourceFile, items: list[Item], outer: _Scope, gating: cfg.Gating, everywhere: bool
+    file: SourceFile, items: list[Item], outer: _Scope, cfg_map: cfg.CfgMap, everywhere: bool
 ) -> Iterator[tuple[Item, _Scope, _Scope]]:
     """Each item, the scope that it is in, and the one that it makes."""
     for item in items:
         if item.kind in KINDS and (everywhere or item.kind == "mod") and (scope := _scope(file, item, outer)):
             yield item, outer, scope
-            yield from _walk(file, _children(file, item, gating), scope, gating, everywhere)
+            yield from _walk(file, _children(file, item, cfg_map), scope, cfg_map, everywhere)
 
 
-def _children(file: SourceFile, item: Item, gating: cfg.Gating) -> list[Item]:
+def _children(file: SourceFile, item: Item, cfg_map: cfg.CfgMap) -> list[Item]:
     """Not those that may be another crate's: in an exported macro, or in a body's `quote! { .. }` and the like."""
     if item.kind == "macro" and "macro_export" in file.words[item.start : item.keyword]:
         return []
     if item.kind not in BODY_KEYWORDS or not item.children:
         return item.children
-    passing = cfg.SELECTING_MACROS | gating.wrappers.keys()
+    passing = cfg.SELECTING_MACROS | cfg_map.wrappers.keys()
     calls = [call for call in file.calls_between(item.keyword, item.end) if call.name not in passing]
     return [child for child in item.children if not any(call.name_at < child.keyword < call.end for call in calls)]
 
@@ -127,14 +127,14 @@ def _impl_names(file: SourceFile, item: Item) -> tuple[str, str, str]:
     return name, label, "impl#" + "".join(f"[{moniker.escape(part)}]" for part in parts)
 
 
-def _written(file: SourceFile, item: Item, outer: _Scope, scope: _Scope, own: Gate) -> Written:
+def _written(file: SourceFile, item: Item, outer: _Scope, scope: _Scope, own: Predicate) -> Written:
     kind = _METHODS.get(outer.keyword, NodeKind.FN) if item.kind == "fn" else KINDS[item.kind][0]
     label = f"impl {scope.label}" if item.kind == "impl" else scope.label
     ranges = file.range(item.start, item.end), file.range(item.name_at, item.name_at)
     return Written(kind, item.name or label, scope.path.removesuffix("!"), label, scope.descriptors, own, *ranges)
 
 
-def _links(file: SourceFile, item: Item, outer: _Scope, scope: _Scope, own: Gate) -> Iterator[Link]:
+def _links(file: SourceFile, item: Item, outer: _Scope, scope: _Scope, own: Predicate) -> Iterator[Link]:
     rest = own  # under which no `path` so far applies
     for name, condition in _paths(file, item):
         chosen = rest if condition == ALWAYS else cfg_predicate.all_of(own, condition)
@@ -152,7 +152,7 @@ def _file_name(literal: str) -> str | None:
     return name if name and "\0" not in name else None
 
 
-def _paths(file: SourceFile, item: Item) -> Iterator[tuple[str, Gate]]:
+def _paths(file: SourceFile, item: Item) -> Iterator[tuple[str, Predicate]]:
     for opener in item.attributes:
         for condition, start, _ in metas(file.tokens, opener):
             if file.words[start : start + 2] == ["path", "="] and (name := _file_name(file.words[start + 2])):

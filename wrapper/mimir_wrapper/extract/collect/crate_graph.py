@@ -53,7 +53,7 @@ class Member(NamedTuple):
         return moniker.root(self.package, self.version, "lib", self.crate)
 
 
-class World:
+class CrateGraph:
     def __init__(self, job: Job, unit: str, kind: str = "lib") -> None:
         self.job, self.spool, self.out = job, Path(job.spool), Path(job.out)
         self.compile = Compile(read_invocation(self.spool, unit), job.env)
@@ -145,11 +145,11 @@ class World:
         with FileLock(self.spool / member.unit / "declarations.lock"):
             if table := _if_current(folder, member):  # another worker has just made it
                 return table
-            world = World(self.job, member.unit)
-            if expansion := world.compile.expanded(identified=False):
-                declared = world.declare(expansion)
+            crates = CrateGraph(self.job, member.unit)
+            if expansion := crates.compile.expanded(identified=False):
+                declared = crates.declare(expansion)
                 name_all(declared, own_public_paths(declared))
-                declared.crate.libraries = list(world.libraries)
+                declared.crate.libraries = list(crates.libraries)
                 files.write_batches(folder, member.stem, "symbols", [symbols_batch(declared.records)])
         return stored_symbols(folder, member.stem)
 

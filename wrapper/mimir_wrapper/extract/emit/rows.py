@@ -8,7 +8,7 @@ import pyarrow as pa
 import xxhash
 
 from mimir_wrapper.extract.collect.definitions import Def
-from mimir_wrapper.extract.function_facts import Product, Stub, Where
+from mimir_wrapper.extract.function_facts import FunctionFacts, Stub, Where
 from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts.kinds import FUNCTIONS, EdgeKind, NodeKind, Origin
@@ -48,7 +48,7 @@ class Rows:
         self._blocks: list[tuple[str, ...]] = []
         self._successors: list[tuple[str, str]] = []
 
-    def add(self, definition: Def, anchor: Anchor, product: Product | None) -> None:
+    def add(self, definition: Def, anchor: Anchor, facts: FunctionFacts | None) -> None:
         key, file = definition.moniker, anchor.file
         name_line, name_col, _, name_end_col = file.range(anchor.name_at, anchor.name_at)
         extent = file.range(anchor.first, anchor.last)
@@ -73,8 +73,8 @@ class Rows:
             self._edges[key, target, _USES_TYPE] = 1
         if definition.kind in FUNCTIONS:
             self._signature(definition)
-        if product:
-            self._body(definition, anchor, product, extent[0])
+        if facts:
+            self._body(definition, anchor, facts, extent[0])
 
     def batches(self) -> Batches:
         edges = [(*edge, count) for edge, count in self._edges.items()]
@@ -113,7 +113,7 @@ class Rows:
         if definition.ty:
             self._node(f"{key}`->`.", NodeKind.RET, key, name="->", ty=definition.ty)
 
-    def _body(self, definition: Def, anchor: Anchor, product: Product, origin: int) -> None:
+    def _body(self, definition: Def, anchor: Anchor, facts: FunctionFacts, origin: int) -> None:
         key, file = definition.moniker, anchor.file.name
         own_name = anchor.file.range(anchor.name_at, anchor.name_at)
 
@@ -123,7 +123,7 @@ class Rows:
             shift = 0 if where.file else origin
             return where.file or file, where.line + shift, where.column, where.end_line + shift, where.end_column
 
-        for closure in product.closures:
+        for closure in facts.closures:
             place = dict(zip(("file", *_RANGE), position(closure.where), strict=True))
             place |= {
                 "name_line": place["start_line"],
@@ -136,7 +136,7 @@ class Rows:
                 "label": f"{definition.label}::{closure.name}",
             }
             self._node(closure.moniker, NodeKind.CLOSURE, closure.parent, **names, **place, generated=anchor.generated)
-        for site in product.sites:
+        for site in facts.sites:
             where = site.where
             self._spans.append(
                 (
@@ -148,34 +148,34 @@ class Rows:
                     where.in_macro,
                     where.named,
                     site.block,
-                    site.demand,
+                    site.obligation,
                     site.handed,
                 )
             )
             if site.target:
                 self._edges[site.source, site.target, site.kind] += 1
-        for source, target in product.uses:
+        for source, target in facts.uses:
             self._edges[source, target, _USES_TYPE] = 1
-        self._mir(key, product)
+        self._mir(key, facts)
 
-    def _mir(self, key: str, product: Product) -> None:
-        fingerprint = xxhash.xxh3_64_hexdigest(product.body.encode())
+    def _mir(self, key: str, facts: FunctionFacts) -> None:
+        fingerprint = xxhash.xxh3_64_hexdigest(facts.body.encode())
         self._node(
             moniker.mir_body(key),
             NodeKind.MIR_BODY,
             key,
             name="mir",
-            ty=product.body,
+            ty=facts.body,
             fingerprint=fingerprint,
-            exact=product.exact,
+            exact=facts.exact,
         )
         if not self._wants_blocks:
             return
-        entries = payload.decode_body(product.body)
+        entries = payload.decode_body(facts.body)
         ids = {entry.name: moniker.mir_block(key, entry.name) for entry in entries}
         self._blocks += [
             (ids[entry.name], f"bb{entry.name}", key, text, entry.fingerprint)
-            for entry, text in zip(entries, product.blocks, strict=True)
+            for entry, text in zip(entries, facts.blocks, strict=True)
         ]
         self._successors += [
             (ids[entry.name], ids[after]) for entry in entries for after in entry.successors if after in ids

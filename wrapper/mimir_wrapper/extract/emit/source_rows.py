@@ -1,4 +1,4 @@
-"""The rows of a workspace unit that come from its source and command line alone: gates, macros, tables and crates."""
+"""The rows of a unit that come from its source and command line alone: cfg predicates, macros, tables and crates."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,26 +7,26 @@ from typing import Any
 import pyarrow as pa
 
 from mimir_wrapper.compiler.source import Range
-from mimir_wrapper.extract.cfg.module_tree import Removed, Survey
+from mimir_wrapper.extract.cfg.module_tree import ModuleTree, Removed
 from mimir_wrapper.extract.cfg.origins import origins
-from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.emit.rows import Batches
-from mimir_wrapper.extract.emit.table_attributes import Touches
+from mimir_wrapper.extract.emit.table_attributes import TableAttributes
 from mimir_wrapper.extract.incremental.cache import State
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.facts import cfg_predicate, moniker
-from mimir_wrapper.facts.cfg_predicate import ALWAYS, Gate
+from mimir_wrapper.facts.cfg_predicate import ALWAYS, Predicate
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Origin
 from mimir_wrapper.facts.schema import EDGES, NODES, SPANS
 
 Row = dict[str, Any]
 
 
-class Extras:
-    def __init__(self, world: World, locator: Locator, state: State) -> None:
-        self._world, self._locator, self._defs = world, locator, locator.defs
-        self.survey, self.touches = Survey(world, locator), Touches(world, locator, state)
-        self._origins = origins(locator, self.survey)
+class SourceRows:
+    def __init__(self, crates: CrateGraph, locator: Locator, state: State) -> None:
+        self._crates, self._locator, self._defs = crates, locator, locator.defs
+        self.module_tree, self.touches = ModuleTree(crates, locator), TableAttributes(crates, locator, state)
+        self._origins = origins(locator, self.module_tree)
         self._macros = defaultdict(list)
         for definition in locator.defs:
             if definition.kind == NodeKind.MACRO:
@@ -34,7 +34,7 @@ class Extras:
 
     def key(self, file: str, numbers: list[int]) -> object:
         """All that the rows of a file rest on, beside its text and its definitions."""
-        context, _ = self.survey.files.get(file, (None, None))
+        context, _ = self.module_tree.files.get(file, (None, None))
         found = [self._origins[number] for number in numbers]
         macros = [self._macro(made_by) for _, made_by in found if made_by]
         is_unread = file in self._locator.sources.unread
@@ -45,7 +45,7 @@ class Extras:
         locator = self._locator
         file = locator.sources.files.get(name)
         if file is None:
-            return self.survey.files[name][1].names
+            return self.module_tree.files[name][1].names
         claimed = {locator.anchors[number].first for number in numbers}
         swallowed = [
             (item.start, item.end)
@@ -67,17 +67,20 @@ class Extras:
                 edges.append({"source": self._macro(made_by), "target": key, "kind": EdgeKind.EXPANDS, "count": 1})
         for key, path, written, whole, unmet in self._removed(file, numbers):
             names = {"name": written.name, "path": path, "label": written.label, "stands_for": written.kind}
-            gates = {"gate": cfg_predicate.text(whole), "unmet": cfg_predicate.text(unmet)}
+            predicates = {"gate": cfg_predicate.text(whole), "unmet": cfg_predicate.text(unmet)}
             nodes.append(
-                _node(key, NodeKind.CFG_GATED_OUT, **names, **gates) | _place(file, written.extent, written.name_range)
+                _node(key, NodeKind.CFG_GATED_OUT, **names, **predicates)
+                | _place(file, written.extent, written.name_range)
             )
             edges += self._gated_by(key, whole)
         if 0 in numbers:
             crate = {"source": self._defs[0].moniker, "kind": EdgeKind.DEPENDS_ON, "count": 1}
-            edges += [crate | {"target": row["id"]} for row in self._crates()]
+            edges += [crate | {"target": row["id"]} for row in self._dependencies()]
         own_rows = [found.get(key) for key in batches.nodes["id"].to_pylist()]
         columns = {
-            "gate": [cfg_predicate.text(row.gate) if row and row.gate != ALWAYS else None for row in own_rows],
+            "gate": [
+                cfg_predicate.text(row.predicate) if row and row.predicate != ALWAYS else None for row in own_rows
+            ],
             "made_by": [row and row.made_by for row in own_rows],
         }
         marked = batches.nodes
@@ -91,7 +94,7 @@ class Extras:
 
     def shared_nodes(self) -> pa.RecordBatch:
         """The nodes that are in no one file."""
-        rows = [*self._options(), *self._crates()]
+        rows = [*self._options(), *self._dependencies()]
         for name in sorted({made_by for _, made_by in self._origins if made_by}):
             if len(self._macros.get(name, ())) != 1:
                 rows.append(_node(self._macro(name), NodeKind.MACRO, name=name, path=name, label=name, origin=None))
@@ -102,10 +105,10 @@ class Extras:
         return _batch(rows, NODES)
 
     def _removed(self, file: str, numbers: list[int]) -> list[Removed]:
-        """A macro can strip a gate from what it is given, and then the compiler has the last word."""
+        """A macro can strip a cfg predicate from what it is given, and then the compiler has the last word."""
         anchors = (self._locator.anchors[number] for number in numbers)
         compiled = {anchor.file.range(anchor.name_at, anchor.name_at) for anchor in anchors if not anchor.generated}
-        found = self.survey.removed(file) if file in self.survey.files else ()
+        found = self.module_tree.removed(file) if file in self.module_tree.files else ()
         return [each for each in found if each.written.name_range not in compiled]
 
     def _tables(self, file: str) -> tuple[list[Row], list[Row], list[Row]]:
@@ -113,7 +116,7 @@ class Extras:
         accesses = defaultdict(list)
         for function, declared, place in self.touches.by_file.get(file, ()):
             if declared.mistake:
-                key = f"{self._world.prefix}{moniker.escape(f'attribute={file}:{place[0] + 1}:{place[1] + 1}')}:"
+                key = f"{self._crates.prefix}{moniker.escape(f'attribute={file}:{place[0] + 1}:{place[1] + 1}')}:"
                 mistakes[key] = _node(key, NodeKind.BAD_ATTRIBUTE, label=declared.mistake) | _place(file, place, place)
             for access in declared.accesses:
                 ends = {"source": function, "target": moniker.table(declared.table), "kind": EdgeKind.TOUCHES_TABLE}
@@ -122,20 +125,20 @@ class Extras:
         edges = [dict(ends, count=len(each), access="_".join(sorted(set(each)))) for ends, each in accesses.items()]
         return list(mistakes.values()), edges, spans
 
-    def _gated_by(self, key: str, own: Gate) -> Iterator[Row]:
+    def _gated_by(self, key: str, own: Predicate) -> Iterator[Row]:
         mentions = list(cfg_predicate.options(own))
         for option in dict(mentions):
             edge = {"source": key, "target": self._option_id(option), "kind": EdgeKind.GATED_BY, "count": 1}
             yield edge | {"negated": (option, False) not in mentions}
 
     def _options(self) -> Iterator[Row]:
-        found = {cfg_predicate.feature(name).head for name in self._world.compile.declared_features()}
-        found.update(*(outline.options for _, outline in self.survey.files.values()))
+        found = {cfg_predicate.feature(name).head for name in self._crates.compile.declared_features()}
+        found.update(*(outline.options for _, outline in self.module_tree.files.values()))
         found.update(
-            option for own in {origin.gate for origin in self._origins} for option, _ in cfg_predicate.options(own)
+            option for own in {origin.predicate for origin in self._origins} for option, _ in cfg_predicate.options(own)
         )
         for option in sorted(found - {cfg_predicate.UNKNOWN.head}):
-            feature, shown = cfg_predicate.feature_name(option), cfg_predicate.text(Gate(option))
+            feature, shown = cfg_predicate.feature_name(option), cfg_predicate.text(Predicate(option))
             kind = NodeKind.CFG if feature is None else NodeKind.FEATURE
             names = {"name": feature or shown, "path": shown, "label": shown}
             yield _node(self._option_id(option), kind, **names, enabled=option in self._locator.options)
@@ -144,19 +147,19 @@ class Extras:
         """All targets of a package share it."""
         feature = cfg_predicate.feature_name(option)
         name = f"cfg={option}" if feature is None else f"feature={feature}"
-        return f"{self._world.member.prefix}{moniker.escape(name)}:"
+        return f"{self._crates.member.prefix}{moniker.escape(name)}:"
 
-    def _crates(self) -> list[Row]:
+    def _dependencies(self) -> list[Row]:
         return [
             _node(f"{member.prefix}crate/", NodeKind.CRATE, name=member.crate, path=member.crate, label=member.crate)
             | {"origin": Origin.LOCAL if member.in_workspace else Origin.LIBRARY}
-            for member in self._world.direct()
+            for member in self._crates.direct()
         ]
 
     def _macro(self, made_by: str) -> str:
         """One that this crate does not define, or defines twice, is known only by its spelling."""
         defined = self._macros.get(made_by, [])
-        return defined[0] if len(defined) == 1 else f"{self._world.prefix}{moniker.escape(f'macro={made_by}')}:"
+        return defined[0] if len(defined) == 1 else f"{self._crates.prefix}{moniker.escape(f'macro={made_by}')}:"
 
 
 def _node(key: str, kind: NodeKind, **columns: Any) -> Row:

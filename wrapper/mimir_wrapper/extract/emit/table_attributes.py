@@ -14,7 +14,7 @@ from mimir_wrapper.compiler.items import Item, inner_attributes, parse_items
 from mimir_wrapper.compiler.source import Range, SourceFile
 from mimir_wrapper.compiler.table_attribute import NOT_ON_A_FUNCTION, Declared
 from mimir_wrapper.compiler.tokens import Tokens
-from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.collect.definitions import Definitions
 from mimir_wrapper.extract.incremental.cache import State
 from mimir_wrapper.extract.source_map.locate import Locator
@@ -29,8 +29,8 @@ class Touch(NamedTuple):
     place: Range
 
 
-class Touches:
-    def __init__(self, world: World, locator: Locator, state: State) -> None:
+class TableAttributes:
+    def __init__(self, crates: CrateGraph, locator: Locator, state: State) -> None:
         self._locator = locator
         self.by_file: dict[str, list[Touch]] = defaultdict(list)
         self._in_macros = False  # some macro of this unit holds the attribute
@@ -38,12 +38,12 @@ class Touches:
         for file in locator.sources.files.values():
             if table_attribute.OPTION in file.text:
                 self._read(file)
-                self._in_macros |= world.job.kind == "proc-macro" and bool(_MENTION.search(file.text))
+                self._in_macros |= crates.job.kind == "proc-macro" and bool(_MENTION.search(file.text))
         state.table_macros = self._in_macros
         key = f"{state.declared_from} {self._is_indirect}"
         if state.tables_from != key:
-            is_needed = self._is_indirect or _upstream_has_macros(world)
-            state.tables_from, state.expanded_tables = key, _expanded(world) if is_needed else {}
+            is_needed = self._is_indirect or _upstream_has_macros(crates)
+            state.tables_from, state.expanded_tables = key, _expanded(crates) if is_needed else {}
         if state.expanded_tables:
             self._add_expanded(state.expanded_tables)
 
@@ -92,19 +92,19 @@ def _attributes(tokens: Tokens, item: Item) -> list[int]:
     return item.attributes + (inner_attributes(tokens, item.body + 1) if item.body else [])
 
 
-def _expanded(world: World) -> dict[str, list[Declared]]:
-    tokens = Tokens.of_expansion(world.compile.expanded(*table_attribute.FLAGS, identified=True) or "")
+def _expanded(crates: CrateGraph) -> dict[str, list[Declared]]:
+    tokens = Tokens.of_expansion(crates.compile.expanded(*table_attribute.FLAGS, identified=True) or "")
     found = {}
-    for entry in Definitions(tokens, parse_items(tokens), world.new_crate()).entries:
+    for entry in Definitions(tokens, parse_items(tokens), crates.new_crate()).entries:
         if declared := table_attribute.in_expansion(tokens, _attributes(tokens, entry.item)):
             is_function = entry.item.kind == "fn"
             found[entry.definition.moniker] = declared if is_function else [Declared(mistake=NOT_ON_A_FUNCTION)]
     return found
 
 
-def _upstream_has_macros(world: World) -> bool:
-    for member in [*world.upstream, *(member for member in world.direct() if member.in_workspace)]:
+def _upstream_has_macros(crates: CrateGraph) -> bool:
+    for member in [*crates.upstream, *(member for member in crates.direct() if member.in_workspace)]:
         with suppress(files.BadFactFile):  # the producer reports that
-            if files.read_stats(world.out, member.stem).table_macros:
+            if files.read_stats(crates.out, member.stem).table_macros:
                 return True
     return False

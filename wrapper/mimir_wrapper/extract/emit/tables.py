@@ -7,12 +7,12 @@ import msgspec
 import pyarrow as pa
 
 from mimir_wrapper.extract.emit.rows import Batches, Rows, stub_batch
-from mimir_wrapper.extract.emit.source_rows import Extras
+from mimir_wrapper.extract.emit.source_rows import SourceRows
 from mimir_wrapper.extract.function_facts import Stub, Tally, stub_for
 from mimir_wrapper.extract.incremental.cache import FileFacts, State
 from mimir_wrapper.extract.incremental.declarations_pass import hashed
 from mimir_wrapper.extract.incremental.grouping import Placed
-from mimir_wrapper.extract.incremental.reuse import Producer
+from mimir_wrapper.extract.incremental.reuse import FactsProvider
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.facts import files, moniker
 
@@ -25,9 +25,15 @@ def as_written(out: Path, stem: str) -> list[tuple[int, int]]:
 
 
 def write_tables(
-    state: State, producer: Producer, placed: dict[int, Placed], extras: Extras | None, *, is_test: bool, declared: bool
+    state: State,
+    provider: FactsProvider,
+    placed: dict[int, Placed],
+    source_rows: SourceRows | None,
+    *,
+    is_test: bool,
+    declared: bool,
 ) -> None:
-    locator, out, stem = producer.locator, producer.world.out, producer.world.member.stem
+    locator, out, stem = provider.locator, provider.crates.out, provider.crates.member.stem
     is_intact = state.written == as_written(out, stem)
     old = _old_batches(out, stem, state) if is_intact else {}
     by_file: dict[str, list[int]] = {name: [] for name in sorted(locator.sources.revisions)}
@@ -36,26 +42,30 @@ def write_tables(
             by_file[locator.anchors[number].file.name].append(number)
     facts, batches = {}, []
     for name, numbers in by_file.items():
-        products = [(placed[number].group.product, placed[number].is_stale) for number in numbers if number in placed]
+        functions = [(placed[number].group.facts, placed[number].is_stale) for number in numbers if number in placed]
         places = [_summary(locator, number) for number in numbers]
         key = hashed(
-            locator.sources.revisions[name], state.surroundings, places, products, extras and extras.key(name, numbers)
+            locator.sources.revisions[name],
+            state.surroundings,
+            places,
+            functions,
+            source_rows and source_rows.key(name, numbers),
         )
         if name in old and state.files[name].key == key:
             facts[name] = state.files[name]
             batches.append(old[name])
         else:
-            facts[name] = FileFacts(key, {}, Tally(), extras.disabled_names(name, numbers) if extras else "")
-            rows = _rows(producer, placed, numbers, facts[name], is_test).batches()
-            batches.append(extras.added_to(rows, name, numbers) if extras else rows)
+            facts[name] = FileFacts(key, {}, Tally(), source_rows.disabled_names(name, numbers) if source_rows else "")
+            rows = _rows(provider, placed, numbers, facts[name], is_test).batches()
+            batches.append(source_rows.added_to(rows, name, numbers) if source_rows else rows)
     if not is_intact or list(facts.items()) != list(state.files.items()):
         stubs: dict[str, Stub] = {key: stub for each in facts.values() for key, stub in each.stubs.items()}
-        shared = [stub_batch(stubs), *([extras.shared_nodes()] if extras else [])]
+        shared = [stub_batch(stubs), *([source_rows.shared_nodes()] if source_rows else [])]
         files.write_batches(out, stem, "nodes", [*(part for each in batches for part in each[:2]), *shared])
         files.write_batches(out, stem, "edges", [part for each in batches for part in each[2:4]])
         files.write_batches(out, stem, "spans", [each.spans for each in batches])
     if declared or not is_intact:
-        files.write_batches(out, stem, "symbols", producer.symbols.table.to_batches())
+        files.write_batches(out, stem, "symbols", provider.symbols.table.to_batches())
     state.files, state.written = facts, as_written(out, stem)
 
 
@@ -75,25 +85,27 @@ def _old_batches(out: Path, stem: str, state: State) -> dict[str, Batches]:
     return {name: Batches(*each) for name, *each in zip(state.files, *parts, strict=False)}
 
 
-def _rows(producer: Producer, placed: dict[int, Placed], numbers: list[int], facts: FileFacts, is_test: bool) -> Rows:
-    locator, own = producer.locator, producer.world.prefix
-    rows = Rows(locator.defs, producer.world.origin, is_test=is_test, blocks=producer.world.job.blocks)
+def _rows(
+    provider: FactsProvider, placed: dict[int, Placed], numbers: list[int], facts: FileFacts, is_test: bool
+) -> Rows:
+    locator, own = provider.locator, provider.crates.prefix
+    rows = Rows(locator.defs, provider.crates.origin, is_test=is_test, blocks=provider.crates.job.blocks)
     for number in numbers:
         definition = locator.defs[number]
-        product = producer.product(number, placed[number]) if number in placed else None
+        function = provider.facts(number, placed[number]) if number in placed else None
         anchor = locator.anchors[number]
-        if product and placed[number].group.mark is None:  # its product is kept wherever the name goes
+        if function and placed[number].group.mark is None:  # its facts are kept wherever the name goes
             anchor = replace(anchor, floating=True)
-        rows.add(definition, anchor, product)
+        rows.add(definition, anchor, function)
         for key in (*definition.uses, definition.implements):
             if (
                 key
                 and key not in facts.stubs
                 and moniker.prefix(key) != own
-                and (stub := stub_for(producer.catalog, key))
+                and (stub := stub_for(provider.catalog, key))
             ):
                 facts.stubs[key] = stub
-        if product:
-            facts.stubs |= product.stubs
-            facts.tally.add(product.tally)
+        if function:
+            facts.stubs |= function.stubs
+            facts.tally.add(function.tally)
     return rows

@@ -5,17 +5,17 @@ from mimir_wrapper.extract.function_facts import Tally
 from mimir_wrapper.extract.incremental import declarations_pass
 from mimir_wrapper.extract.incremental.cache import State
 from mimir_wrapper.extract.incremental.grouping import Grouping
-from mimir_wrapper.extract.incremental.reuse import Producer
+from mimir_wrapper.extract.incremental.reuse import FactsProvider
 from mimir_wrapper.facts.stats import Stats
 
 
-def unit_stats(state: State, grouping: Grouping, producer: Producer, *, declared: bool, seconds: float) -> Stats:
-    world, member, tally = producer.world, producer.world.member, Tally()
+def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, declared: bool, seconds: float) -> Stats:
+    crates, member, tally = provider.crates, provider.crates.member, Tally()
     for part in (state.losses, *(facts.tally for facts in state.files.values())):
         tally.add(part)
     missing = [grouping.defs[number].path for number in grouping.missing()]
     stale = [grouping.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
-    version, warnings = world.compile.version(), list(dict.fromkeys(world.failures))
+    version, warnings = crates.compile.version(), list(dict.fromkeys(crates.failures))
     warnings += [
         f"the MIR of {name} is larger than {mir.MAX_BODY_BYTES >> 20} MB" for name in grouping.intake.oversized
     ]
@@ -29,13 +29,13 @@ def unit_stats(state: State, grouping: Grouping, producer: Producer, *, declared
         crate=member.crate,
         package=member.package,
         version=member.version,
-        kind=world.job.kind,
-        target=world.job.target,
-        origin=world.origin,
-        harness=world.compile.is_harness,
+        kind=crates.job.kind,
+        target=crates.job.target,
+        origin=crates.origin,
+        harness=crates.compile.is_harness,
         compiler=version,
-        cfg=world.compile.values("--cfg") + ["test"] * ("--test" in world.compile.invocation.argv),
-        dependencies=[other.stem for other in world.upstream if other.unit in member.externs.values()],
+        cfg=crates.compile.values("--cfg") + ["test"] * ("--test" in crates.compile.invocation.argv),
+        dependencies=[other.stem for other in crates.upstream if other.unit in member.externs.values()],
         libraries=state.libraries,
         sources=grouping.sources.revisions,
         compiled_ns=state.compiled_ns,
@@ -54,7 +54,7 @@ def unit_stats(state: State, grouping: Grouping, producer: Producer, *, declared
         disabled={name: facts.disabled for name, facts in state.files.items() if facts.disabled},
         unread=grouping.sources.looked_at,
         table_macros=state.table_macros,
-        parsed_bodies=producer.parsed,
+        parsed_bodies=provider.parsed,
         declarations_pass=declared,
         seconds=seconds,
     )

@@ -30,16 +30,16 @@ class Group(msgspec.Struct, array_like=True):
     dumped: str  # the key of its Dumped
     mark: Mark | None  # None if it is placed by its parent
     has_own_body: bool
-    product: str = ""  # the key of its Product
+    facts: str = ""  # the key of its FunctionFacts
     moniker: str = ""  # for which that was made
     is_entry: bool = False  # the runtime takes what it returns
     epoch: str = ""  # the declarations against which that was last checked
 
 
 class Basis(msgspec.Struct, array_like=True):
-    """The declarations that a Product rests on."""
+    """The declarations that a FunctionFacts rests on."""
 
-    product: str
+    facts: str
     keys: list[str]
     digest: str  # of their records; empty if something did not resolve, so that any change could matter
 
@@ -60,7 +60,7 @@ class State(msgspec.Struct):
     interface: str = ""  # a hash of all that can change the declarations of its dependents
     modified: dict[str, int] = {}  # of its inputs
     surroundings: str = ""  # a hash of its command line and of what it sees of other crates
-    epoch: str = ""  # the declarations against which every Product was last checked
+    epoch: str = ""  # the declarations against which every FunctionFacts was last checked
     holders: dict[str, dict[int, int]] = {}  # by file and rank among its items: those with items in their bodies
     losses: Tally = msgspec.field(default_factory=Tally)  # of the declarations pass
     libraries: list[str] = []
@@ -76,7 +76,7 @@ class State(msgspec.Struct):
     failed: bool = False
 
 
-class Store:
+class UnitCache:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
@@ -110,17 +110,17 @@ def store_path(unit_folder: Path) -> Path:
 
 
 @contextmanager
-def writing(unit_folder: Path) -> Iterator[Store]:
+def writing(unit_folder: Path) -> Iterator[UnitCache]:
     path = store_path(unit_folder)
     path.parent.mkdir(exist_ok=True)
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("pragma synchronous = off")
         connection.execute("create table if not exists cache (key text primary key, value blob)")
-        yield Store(connection)
+        yield UnitCache(connection)
 
 
 @contextmanager
-def reading(unit_folder: Path) -> Iterator[Store | None]:
+def reading(unit_folder: Path) -> Iterator[UnitCache | None]:
     """Another unit's store, if it has one that can be read just now."""
     with closing(sqlite3.connect(":memory:", uri=True, timeout=0)) as connection:
         store = None
@@ -128,5 +128,5 @@ def reading(unit_folder: Path) -> Iterator[Store | None]:
             connection.execute("attach ? as other", (f"{store_path(unit_folder).as_uri()}?mode=ro",))
             connection.execute("begin")
             connection.execute("select 1 from cache limit 1")
-            store = Store(connection)
+            store = UnitCache(connection)
         yield store

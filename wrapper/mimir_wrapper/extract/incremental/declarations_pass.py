@@ -7,12 +7,12 @@ import msgspec
 import xxhash
 
 from mimir_wrapper.compiler import skeleton
-from mimir_wrapper.extract.collect.crate_graph import World
+from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.collect.declarations import Declarations
 from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Def
 from mimir_wrapper.extract.collect.describe import describe
 from mimir_wrapper.extract.function_facts import Tally
-from mimir_wrapper.extract.incremental.cache import State, Store
+from mimir_wrapper.extract.incremental.cache import State, UnitCache
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.facts import decls, files
@@ -27,23 +27,23 @@ def hashed(*parts: object) -> str:
     return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(parts))
 
 
-def surroundings(world: World) -> str:
-    invocation = world.compile.invocation
-    interfaces = [_read_interface(world.spool / member.unit) for member in world.upstream]
-    return hashed(invocation.argv, sorted(invocation.env.items()), interfaces, library_stamp(world), world.job.tested)
+def surroundings(crates: CrateGraph) -> str:
+    invocation = crates.compile.invocation
+    interfaces = [_read_interface(crates.spool / member.unit) for member in crates.upstream]
+    return hashed(invocation.argv, sorted(invocation.env.items()), interfaces, library_stamp(crates), crates.job.tested)
 
 
-def own_inputs(world: World, sources: Sources) -> str:
+def own_inputs(crates: CrateGraph, sources: Sources) -> str:
     """A hash of all that the unit's expansion depends on, but for the bodies of its functions."""
     skeletons = [(name, skeleton.of_file(file)) for name, file in sorted(sources.files.items())]
     others = [item for item in sorted(sources.modified.items()) if item[0] not in sources.files]
-    return hashed(surroundings(world), skeletons, others)
+    return hashed(surroundings(crates), skeletons, others)
 
 
-def library_stamp(world: World) -> str:
+def library_stamp(crates: CrateGraph) -> str:
     """Changes when a library or a proc macro has been compiled again under the same name."""
-    libraries = [member.compiled_ns for member in world.linked.values() if not member.in_workspace]
-    return hashed(libraries, [path.stat().st_mtime_ns for path in world.member.plugins if path.exists()])
+    libraries = [member.compiled_ns for member in crates.linked.values() if not member.in_workspace]
+    return hashed(libraries, [path.stat().st_mtime_ns for path in crates.member.plugins if path.exists()])
 
 
 def holders(locator: Locator) -> dict[str, dict[int, int]]:
@@ -69,13 +69,13 @@ def is_current(state: State, inputs: str, sources: Sources) -> bool:
     return True
 
 
-def declare(world: World, state: State, store: Store, inputs: str) -> tuple[list[Def], SymbolTable] | None:
+def declare(crates: CrateGraph, state: State, store: UnitCache, inputs: str) -> tuple[list[Def], SymbolTable] | None:
     """None if the crate does not expand."""
-    expansion = world.compile.expanded(identified=True)
+    expansion = crates.compile.expanded(identified=True)
     if expansion is None:
         return None
-    declared = world.declare(expansion)
-    has_main = world.job.kind not in ("lib", "proc-macro") and "--test" not in world.compile.invocation.argv
+    declared = crates.declare(expansion)
+    has_main = crates.job.kind not in ("lib", "proc-macro") and "--test" not in crates.compile.invocation.argv
     defs = describe(declared, has_main=has_main)
     _add_digests(declared)
     table = SymbolTable.of(symbols_batch(declared.records))

@@ -5,7 +5,7 @@ from itertools import chain
 
 from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract.collect.body_owners import Owners
-from mimir_wrapper.extract.incremental.cache import Dumped, Group, State, Store
+from mimir_wrapper.extract.incremental.cache import Dumped, Group, State, UnitCache
 from mimir_wrapper.extract.incremental.declarations_pass import hashed
 from mimir_wrapper.extract.incremental.dumps import Fresh, Intake
 from mimir_wrapper.extract.source_map import anchors
@@ -23,7 +23,7 @@ class Placed:
 class Grouping:
     """Brings `state.committed` and `state.overlay` up to date. If `is_doubtful`, the unit must be dumped in full."""
 
-    def __init__(self, state: State, store: Store, locator: Locator, intake: Intake) -> None:
+    def __init__(self, state: State, store: UnitCache, locator: Locator, intake: Intake) -> None:
         self.state, self.store, self.locator, self.intake = state, store, locator, intake
         self.defs, self.sources = locator.defs, locator.sources
         self.placed: dict[int, Placed] = {}

@@ -59,7 +59,7 @@ class Invocations:
                 read = [place.local for place in (statement.place, *(o.place for o in statement.operands)) if place]
                 number = max([*read, statement.dest.local if statement.dest else 0]) or number
                 known = _Clues(frozenset(around)) if around else self._clues(read, line, clues)
-                if statement.dest and not statement.dest.steps:
+                if statement.dest and not statement.dest.projection:
                     clues[statement.dest.local] = known
                 named = self._named(span)
                 holding = (

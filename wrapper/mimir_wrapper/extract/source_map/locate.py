@@ -101,15 +101,15 @@ class Locator:
         for number in range(1, len(self.defs)):
             self._locate(number)
 
-    def gating(self, file: SourceFile) -> cfg.Gating:
-        return cfg.gating(file, self.wrappers)
+    def cfg_map(self, file: SourceFile) -> cfg.CfgMap:
+        return cfg.cfg_map(file, self.wrappers)
 
     def is_off(self, file: SourceFile, token: int) -> bool:
-        return cfg_predicate.holds(self.gating(file).at(token), self.options) is False
+        return cfg_predicate.holds(self.cfg_map(file).at(token), self.options) is False
 
     def disabled(self, file: SourceFile) -> list[tuple[int, int]]:
         """The stretches that cfg removes."""
-        stretches = self.gating(file).stretches
+        stretches = self.cfg_map(file).stretches
         return [(first, last) for first, last, own in stretches if cfg_predicate.holds(own, self.options) is False]
 
     def module_files(self) -> dict[int, tuple[SourceFile, str]]:
@@ -262,7 +262,7 @@ class Locator:
         if self.anchors[definition.parent].floating:
             return None
         subjects = {name for each in self._family(number) for name in self.defs[each].header[:1]}
-        return self._around(number).maker(number, (definition.header[1:] or [definition.name])[0], subjects)
+        return self._around(number).call_site(number, (definition.header[1:] or [definition.name])[0], subjects)
 
     def _around(self, number: int) -> Neighbours:
         parent = self.defs[number].parent

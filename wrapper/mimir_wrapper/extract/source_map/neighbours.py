@@ -1,6 +1,6 @@
 """Which invocation or attribute made a definition that neither a span nor its name leads to.
 
-An expansion keeps the order of its source. So the maker lies in the gap between the nearest definitions with a place.
+An expansion keeps the order of its source. So the call site lies between the nearest definitions with a place.
 """
 
 from bisect import bisect_left, bisect_right
@@ -36,7 +36,7 @@ class Neighbours:
     def __init__(self, file: SourceFile, whole: Gap, items: list[Item], placed: dict[int, int]) -> None:
         self._file, self._whole, self._items = file, whole, items
         self._placed, self._numbers = placed, sorted(placed)
-        self._reached = whole.low  # the start of the last maker that named its subject
+        self._reached = whole.low  # the start of the last call site that named its subject
 
     def gap(self, number: int) -> Gap:
         if number in self._placed:
@@ -49,7 +49,7 @@ class Neighbours:
         # An item's attributes stand before its name, and make what comes after it.
         return Gap(high, low) if self._items_in(Gap(low, high)) else self._whole
 
-    def maker(self, number: int, name: str, subjects: Set[str]) -> Anchor | None:
+    def call_site(self, number: int, name: str, subjects: Set[str]) -> Anchor | None:
         """`name` is its own or its trait's. `subjects` are the types of the impls that it is or holds.
 
         Call it in the order of the children.
