@@ -45,7 +45,7 @@ class Copy:
         if edit is Edit.SIGNATURE:
             self._types[spot] = "u64" if self._types[spot] == "u32" else "u32"
         coercion = f"\n        let _ = &[0u8; {self._serial}] as &dyn std::fmt::Debug;"
-        return self._write(spot, coercion * (edit is Edit.COERCION)), self._calls[spot]
+        return self._write(spot, coercion if edit is Edit.COERCION else ""), self._calls[spot]
 
     def _write(self, spot: Spot, more: str = "") -> Name:
         before, after = (self._original / spot.file).read_text(encoding="utf-8").split(spot.header)

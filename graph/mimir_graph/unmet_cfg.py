@@ -16,4 +16,6 @@ def _words(needed: Predicate) -> str:
         return (" and " if needed.head == "all" else " or ").join(parts)
     is_negated = needed.head == "not"
     feature = cfg_predicate.feature_name((needed.parts[0] if is_negated else needed).head)
-    return f"cfg({cfg_predicate.text(needed)})" if feature is None else f"feature {feature}{' off' * is_negated}"
+    if feature is None:
+        return f"cfg({cfg_predicate.text(needed)})"
+    return f"feature {feature} off" if is_negated else f"feature {feature}"

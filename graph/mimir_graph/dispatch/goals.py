@@ -66,7 +66,7 @@ def widest(goal: Ty) -> Ty:
 def unknown(subject: Ty, every: Ty, derived: Derivation, *, widens: bool) -> None:
     if subject.kind in t.VARIABLES:
         derived.split(subject)
-        derived.fallback = [every] * widens
+        derived.fallback = [every] if widens else []
     elif subject.kind == t.ANY and widens:
         derived.goals.append(every)
     # What an `impl Trait` hides is known, but a parameter can be given any type.

@@ -29,7 +29,8 @@ def every(solver: Solver, goal: Ty, derived: Derivation) -> None:
                 called_back(solver, bound, candidate, inner)
             derived.targets += [target for target in inner.targets if solver.catalog.is_local(target)]
             derived.flows += [flow for flow in inner.flows if flow.args[1] is not ANY_TY and call]
-            derived.goals += [ty(EVERY, "", (bound,))] * bool(inner.goals)
+            if inner.goals:
+                derived.goals.append(ty(EVERY, "", (bound,)))
     if call and call.function.has_body and not impls and solver.catalog.is_local(call.item):
         derived.targets.append(call.item)
     if not call or not solver.catalog.is_local(bound.name):

@@ -53,7 +53,8 @@ def pack(dump: Path, units: Sequence[Stats], *, bodies: bool = True) -> Portable
 
     def add(unit: str, tables: Mapping[str, pa.Table]) -> None:
         seen[unit] += 1
-        unit += f" #{seen[unit]}" * (seen[unit] > 1)
+        if seen[unit] > 1:
+            unit += f" #{seen[unit]}"
         for name, table in tables.items():
             if bodies or name not in BODIES:
                 parts[name].append(table.add_column(0, "unit", pa.repeat(pa.scalar(unit, pa.string()), len(table))))
@@ -101,7 +102,7 @@ def unpack(portable: Portable, dump: Path) -> list[Stats]:
 
 
 def unit_label(stats: Stats) -> str:
-    return f"{stats.package} {stats.kind} {stats.target}{' harness' * stats.harness}"
+    return f"{stats.package} {stats.kind} {stats.target}{' harness' if stats.harness else ''}"
 
 
 def moved(portable: Portable, folder: str) -> Portable:

@@ -17,7 +17,9 @@ def without_versions(table: pa.Table, versions: Mapping[str, str]) -> pa.Table:
     """A package's second version, which `versions` does not have, stays."""
 
     def starred(found: re.Match[str]) -> str:
-        return found[1] + ("*" if versions.get(found[2]) == found[3] else "*" * found[3].startswith("*") + found[3])
+        if versions.get(found[2]) == found[3]:
+            return f"{found[1]}*"
+        return f"{found[1]}*{found[3]}" if found[3].startswith("*") else found[1] + found[3]
 
     return _with_monikers(table, starred)
 

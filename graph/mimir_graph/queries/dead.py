@@ -14,7 +14,7 @@ from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.queries.support.entries import entries, public_api
 from mimir_graph.queries.support.mentions import mentioned, source_text
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.edges import Hop, room
+from mimir_graph.room.edges import EdgeClass, room
 from mimir_graph.room.index import Ints, Mask, distinct, marked
 from mimir_graph.room.kernels import reachable
 from mimir_graph.snapshot import Snapshot, features_of
@@ -69,7 +69,7 @@ def dead(snapshot: Snapshot, *, limit: int = MAX_ITEMS) -> Dead:
 
 
 def _functions(snapshot: Snapshot) -> tuple[Mask, Mask, int]:
-    needs = room(snapshot).matrix(*Hop, EdgeKind.CALLS, EdgeKind.REFERS_FN)
+    needs = room(snapshot).matrix(*EdgeClass, EdgeKind.CALLS, EdgeKind.REFERS_FN)
     defined = snapshot.has(Flag.DEFINED)
     tests = snapshot.has(Flag.TEST) & defined
 
@@ -117,7 +117,7 @@ def _idle_derives(snapshot: Snapshot) -> Mask:
         derived & np.isin(implements, methods[[path.endswith(name) for path in paths]])
         for name in ("::Clone::clone", "::Debug::fmt")
     )
-    evidenced = room(snapshot).matrix(Hop.CALL, Hop.FREE)
+    evidenced = room(snapshot).matrix(EdgeClass.CALL, EdgeClass.FREE)
     return clone | (debug & ~reachable(evidenced, np.flatnonzero(snapshot.functions & ~debug))[: snapshot.size])
 
 

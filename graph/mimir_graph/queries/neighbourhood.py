@@ -45,7 +45,8 @@ def neighbourhood(
     truncated = len(centre) > limit
     above = below = centre[:limit]
     for depth in range(1, min(max(callers, callees), limit) + 1):
-        up, down = into(above[: limit * (depth <= callers)]), out_of(below[: limit * (depth <= callees)])
+        up = into(above[: limit if depth <= callers else 0])
+        down = out_of(below[: limit if depth <= callees else 0])
         above, below = _new(snapshot, up.body, up, depths), _new(snapshot, down.target, down, depths)
         above, room = above[~np.isin(above, below)], limit - len(depths)
         truncated |= len(above) + len(below) > room

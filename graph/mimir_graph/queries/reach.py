@@ -22,7 +22,7 @@ def reach(
 ) -> Answer[Reached]:
     """Depth 1 is the callees or the callers. The start is an item only if it is on a cycle."""
     # GraphBLAS takes a third of a second to load, which the first lenses should not wait for.
-    from mimir_graph.room.edges import Hop, room
+    from mimir_graph.room.edges import EdgeClass, room
     from mimir_graph.room.kernels import depths
 
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
@@ -30,13 +30,13 @@ def reach(
     links = links_into(snapshot, nodes) if backward else links_out_of(snapshot, nodes)
     seeds = links.body if backward else links.target
 
-    def walk(seeds: Ints, *free: Hop) -> Ints:
-        calls, rest = (room(snapshot).matrix(*kinds, transposed=backward) for kinds in ((Hop.CALL,), free))
+    def walk(seeds: Ints, *free: EdgeClass) -> Ints:
+        calls, rest = (room(snapshot).matrix(*kinds, transposed=backward) for kinds in ((EdgeClass.CALL,), free))
         return np.where(snapshot.functions, depths(calls, rest, seeds, depth)[: snapshot.size], 0)
 
     if not len(seeds):
         return Answer((), 0)
-    sure, every = walk(seeds[~links.possible], Hop.FREE), walk(seeds, Hop.FREE, Hop.POSSIBLE)
+    sure, every = walk(seeds[~links.possible], EdgeClass.FREE), walk(seeds, EdgeClass.FREE, EdgeClass.POSSIBLE)
     found = np.flatnonzero(every if possible else sure)
     levels = np.where(sure > 0, sure, every)
     listed = found[snapshot.in_reading_order(found, sure[found] == 0, levels[found])][: min(limit, MAX_ITEMS)]

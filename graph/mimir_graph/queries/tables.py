@@ -13,7 +13,7 @@ from mimir_graph.links import Links, joined, links_out_of, open_links, with_clos
 from mimir_graph.queries.support.entries import only_in_tests, product
 from mimir_graph.queries.support.routes import Routes, Witnessed, links_of_sites
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.edges import Hop, room
+from mimir_graph.room.edges import EdgeClass, room
 from mimir_graph.room.index import Ints, distinct, marked
 from mimir_graph.room.kernels import reachable
 from mimir_graph.snapshot import Snapshot, per_snapshot
@@ -62,7 +62,7 @@ def touched(snapshot: Snapshot, symbols: Sequence[Symbol]) -> list[Touched]:
         return []
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
     seeds = distinct(np.append(nodes, links_out_of(snapshot, nodes, possible=False).target))
-    links = links.only(reachable(room(snapshot).matrix(Hop.CALL, Hop.FREE), seeds)[links.body])
+    links = links.only(reachable(room(snapshot).matrix(EdgeClass.CALL, EdgeClass.FREE), seeds)[links.body])
     own = marked(with_closures(snapshot, nodes)[1], snapshot.size)[links.body]
     return [
         Touched(snapshot.symbol(table).name, access, bool(own[rows].any()))

@@ -83,7 +83,7 @@ def _named(snapshot: Snapshot, text: str) -> tuple[Package, ...]:
             f"The index has no crate `{text[:200]}`. "
             + (f"Did you mean {' or '.join(near)}?" if near else "Proc macros run in the compiler, and are not in it.")
         )
-    fitting = tuple(package for package in named if f"{package.version}.".startswith(f"{version}." * bool(version)))
+    fitting = tuple(package for package in named if f"{package.version}.".startswith(f"{version}." if version else ""))
     if not fitting:
         raise BadQuestion(f"{name} is here in version {' and '.join(package.version for package in named)} only.")
     return fitting

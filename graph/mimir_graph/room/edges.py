@@ -12,7 +12,7 @@ from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import EdgeKind
 
 
-class Hop(Enum):
+class EdgeClass(Enum):
     """The three kinds of edge in the call graph, and the edge from an impl's item to the trait's."""
 
     CALL = auto()
@@ -33,10 +33,10 @@ def room(snapshot: Snapshot) -> Room:
         return nodes, facts.nodes[name][nodes]
 
     kinds: dict[object, Edges] = {
-        Hop.CALL: lambda: steps(graph.site >= 0),
-        Hop.FREE: lambda: steps((graph.site < 0) & ~graph.possible),
-        Hop.POSSIBLE: lambda: steps(graph.possible),
-        Hop.DECLARED: lambda: column("implements"),
+        EdgeClass.CALL: lambda: steps(graph.site >= 0),
+        EdgeClass.FREE: lambda: steps((graph.site < 0) & ~graph.possible),
+        EdgeClass.POSSIBLE: lambda: steps(graph.possible),
+        EdgeClass.DECLARED: lambda: column("implements"),
         EdgeKind.CONTAINS: lambda: column("parent")[::-1],
     }
     for kind in (EdgeKind.IMPLEMENTS, EdgeKind.FOR_TYPE, EdgeKind.USES_TYPE):

@@ -70,7 +70,7 @@ class History:
         sysroot = Path(ours.toolchain().sysroot)
         pinned = {"RUSTUP_TOOLCHAIN": sysroot.name} if sysroot.parent.name == "toolchains" else {}
         options = msgspec.structs.replace(ours.options, target_dir=str(ours.target), env=ours.options.env | pinned)
-        hint = f" Its submodule {listed(empty)} is not here; `git submodule update --init` may get it." * bool(empty)
+        hint = f" Its submodule {listed(empty)} is not here; `git submodule update --init` may get it." if empty else ""
         try:
             with Indexer(checkout.root, options) as indexer:
                 if (compiler := indexer.configuration().compiler) != self.today.compiler:

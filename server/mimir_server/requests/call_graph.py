@@ -50,8 +50,6 @@ def answer(view: View, params: Params) -> Json:
         if edge.caller in shown and edge.callee in shown
     ]
     # Only a node nearer than the depth asked for can have had neighbours cut off by the limit.
-    cut = sum(
-        node.more_callers * (-params.callers < node.depth <= 0) + node.more_callees * (0 <= node.depth < params.callees)
-        for node in picture.nodes
-    )
+    cut = sum(node.more_callers for node in picture.nodes if -params.callers < node.depth <= 0)
+    cut += sum(node.more_callees for node in picture.nodes if 0 <= node.depth < params.callees)
     return view.answer(symbols, nodes, len(nodes) + (cut if picture.truncated else 0), edges=edges)

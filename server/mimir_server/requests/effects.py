@@ -24,5 +24,5 @@ def answer(view: View, params: Params) -> Json:
 
 
 def effects_line(summary: Summary) -> str:
-    parts = [", ".join(summary.evidenced), f"possibly {', '.join(summary.possible)}" * bool(summary.possible)]
+    parts = [", ".join(summary.evidenced), f"possibly {', '.join(summary.possible)}" if summary.possible else ""]
     return " · ".join(filter(None, parts)) or "none found"

@@ -35,7 +35,10 @@ def _arguments(run: Run, options: Options) -> list[str]:
     arguments = ["test", f"--package={unit.package}@{unit.version}"]
     arguments.append("--lib" if unit.kind in ("lib", "proc-macro") else f"--{unit.kind}={unit.target}")
     features = [feature for feature in features_of(unit) if feature != "default"]
-    arguments += [f"--features={','.join(features)}"] * bool(features)
-    arguments += ["--no-default-features"] * (options.no_default_features and "default" not in features_of(unit))
-    arguments += [f"--target={options.target}"] * bool(options.target)
+    if features:
+        arguments.append(f"--features={','.join(features)}")
+    if options.no_default_features and "default" not in features_of(unit):
+        arguments.append("--no-default-features")
+    if options.target:
+        arguments.append(f"--target={options.target}")
     return [*arguments, "--", "--exact", *run.names] if run.names else arguments

@@ -12,7 +12,7 @@ from mimir_wrapper.facts.kinds import Via
 
 def call_tree(answer: Json, noun: str, with_possible: bool) -> Iterable[Text]:
     possible = answer["possible"]
-    summary = counted(answer["total"] - possible * with_possible, noun)
+    summary = counted(answer["total"] - possible if with_possible else answer["total"], noun)
     if possible:
         summary += f" · {possible} possible" + ("" if with_possible else " (--possible lists them)")
     return tree(heading(answer, summary), [with_sites(item, _how) for item in answer["items"]])

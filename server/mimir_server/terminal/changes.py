@@ -28,13 +28,13 @@ def _use(item: Json) -> _Row:
     target = item["target"]
     names = [target["path" if target["outside"] else "name"]] if target else []
     how = item.get("via") or item["access"]
-    what = item["change"] + f" ({how})" * (how not in ("static", "write"))
+    what = item["change"] + (f" ({how})" if how not in ("static", "write") else "")
     return _Row(what, item["name"], names, item["site"] or item)
 
 
 def _witnessed(what: str, item: Json) -> _Row:
     names = [hop["path" if hop["outside"] else "name"] for hop in item["witness"][1:]]
-    return _Row(" ".join(filter(None, (what, "(possible)" * (not item["evidenced"])))), item["name"], names, item)
+    return _Row(" ".join(filter(None, (what, "" if item["evidenced"] else "(possible)"))), item["name"], names, item)
 
 
 # The key in the answer, the title, the heads of the columns, and the row of an item.
@@ -51,7 +51,7 @@ _SECTIONS: tuple[tuple[str, str, tuple[str, str, str], Callable[[Json], _Row]], 
 def text(answer: Json) -> Iterator[Text]:
     def line(row: _Row) -> Node:
         names = " → ".join([row.subject, *row.more])
-        where = place(row.located) + f" at {answer['base'][:7]}" * row.what.startswith("removed")
+        where = place(row.located) + (f" at {answer['base'][:7]}" if row.what.startswith("removed") else "")
         colour = _COLOURS.get(row.what.partition(" ")[0], "yellow")
         return Node(columns((row.what, colour), (names, "bold"), (where, "cyan")))
 
@@ -59,7 +59,8 @@ def text(answer: Json) -> Iterator[Text]:
     for key, title, _, row in _SECTIONS:
         if total := answer[key]["total"]:
             lines = [line(row(item)) for item in answer[key]["items"]]
-            lines += [Node(Text(f"{total - len(lines)} more; raise --limit to see them", "dim"))] * (total > len(lines))
+            if total > len(lines):
+                lines.append(Node(Text(f"{total - len(lines)} more; raise --limit to see them", "dim")))
             sections.append(Node(Text(f"{title}: {total}"), lines))
     yield from tree(Text(_headline(answer)), sections)
 
@@ -70,7 +71,8 @@ def markdown(answer: Json, top: Path) -> Iterator[str]:
     def cells(row: _Row) -> list[str]:
         start = (row.located.get("selectionRange") or row.located["range"])["start"]
         where = code(f"{os.path.relpath(path_of(row.located['uri']) or top, top)}:{start['line'] + 1}")
-        where += f" at {answer['base'][:7]}" * row.what.startswith("removed")
+        if row.what.startswith("removed"):
+            where += f" at {answer['base'][:7]}"
         return [plain(row.what).replace("\\|", "|"), code(row.subject), " → ".join(map(code, row.more)), where]
 
     yield f"### {_headline(answer)}"
@@ -95,4 +97,5 @@ def _headline(answer: Json) -> str:
     sides = f"from {answer['base'][:7]} to {answer['commit'][:7] if answer['commit'] else 'the working tree'}"
     if any(answer[key]["total"] for key, *_ in _SECTIONS):
         return f"Changes {sides}"
-    return f"No change in the workspace's MIR {sides}" + ", as far as it could be compared" * bool(answer["incomplete"])
+    caveat = ", as far as it could be compared" if answer["incomplete"] else ""
+    return f"No change in the workspace's MIR {sides}{caveat}"

@@ -40,11 +40,12 @@ class Diagram(NamedTuple):
 def _dot(groups: list[tuple[str, list[Box]]], arrows: list[Arrow], direction: str) -> Iterator[str]:
     yield from ("digraph {", f"  rankdir={direction};", '  node [shape=box, fontname="monospace"];')
     for number, (group, boxes) in enumerate(groups):
+        indent = "    " if group else "  "
         if group:
             yield from (f"  subgraph cluster_{number} {{", f'    label="{_dot_text(group)}";')
         for box in boxes:
             label = "".join(f"{_dot_text(line)}\\l" for line in box.lines)
-            yield f'  {"  " * bool(group)}{box.key} [label="{label}"{", penwidth=2" * box.bold}];'
+            yield f'{indent}{box.key} [label="{label}"{", penwidth=2" if box.bold else ""}];'
         if group:
             yield "  }"
     for arrow in arrows:
@@ -55,10 +56,11 @@ def _dot(groups: list[tuple[str, list[Box]]], arrows: list[Arrow], direction: st
 def _mermaid(groups: list[tuple[str, list[Box]]], arrows: list[Arrow], direction: str) -> Iterator[str]:
     yield f"flowchart {direction}"
     for number, (group, boxes) in enumerate(groups):
+        indent = "    " if group else "  "
         if group:
             yield f'  subgraph g{number} ["{_mermaid_text(group)}"]'
         for box in boxes:
-            yield f'  {"  " * bool(group)}{box.key}["{"<br>".join(map(_mermaid_text, box.lines))}"]'
+            yield f'{indent}{box.key}["{"<br>".join(map(_mermaid_text, box.lines))}"]'
         if group:
             yield "  end"
         yield from (f"  style {box.key} stroke-width:3px" for box in boxes if box.bold)

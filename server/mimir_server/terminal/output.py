@@ -73,7 +73,7 @@ def item_line(item: Json, *tags: str, at: Json | None = None) -> Text:
     """An item's name, its place or else that of the site `at`, and what there is to say of it."""
     possible = not item.get("evidenced", True)
     is_library = item["outside"] and item["kind"] != _TABLE
-    words = [*tags, "possible" * possible, "test" * item["test"], "outside" * is_library]
+    words = [*tags, "possible" if possible else "", "test" if item["test"] else "", "outside" if is_library else ""]
     line = columns((item["name"], "bold"), (place(at or item), "cyan"), (", ".join(filter(None, words)), "yellow"))
     line.style = "dim" if possible else ""
     return line
@@ -84,7 +84,7 @@ def with_sites(item: Json, tag: Callable[[Json], str]) -> Node:
     sites = item["sites"]
     if len(sites) == 1:
         return Node(item_line(item, tag(sites[0]), at=sites[0]))
-    doubtful = ["possible" * (item.get("evidenced", False) and not site["evidenced"]) for site in sites]
+    doubtful = ["possible" if item.get("evidenced", False) and not site["evidenced"] else "" for site in sites]
     words = (", ".join(filter(None, (tag(site), doubt))) for site, doubt in zip(sites, doubtful, strict=True))
     lines = (columns((place(site), "cyan"), (said, "yellow")) for site, said in zip(sites, words, strict=True))
     return Node(item_line(item), [Node(line) for line in lines])

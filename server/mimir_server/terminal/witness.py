@@ -30,7 +30,7 @@ def witnessed_node(item: Json, why: bool, *tags: str) -> Node:
 
 
 def with_possible(summary: str, answer: Json) -> str:
-    return summary + f" ({answer['possible']} only possibly)" * bool(answer["possible"])
+    return summary + (f" ({answer['possible']} only possibly)" if answer["possible"] else "")
 
 
 def named(item: Json) -> Text:

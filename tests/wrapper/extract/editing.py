@@ -102,9 +102,9 @@ class Workspace:
             lines += [self.broken[1]] if self.broken and self.broken[0] is item else []
             return f"{before}pub fn {item.name}() {{\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
         fields = "".join(f"    pub {name}: u8,\n" for name in item.fields)
-        rest = "fn rest(&self) { crate::anchor() }" * (item.impl == "override")
+        rest = "fn rest(&self) { crate::anchor() }" if item.impl == "override" else ""
         impl = f"impl crate::Act for {item.name} {{ fn act(&self) {{}} {rest} }}"
-        drop = f"impl Drop for {item.name} {{ fn drop(&mut self) {{}} }}\n" * item.drops
+        drop = f"impl Drop for {item.name} {{ fn drop(&mut self) {{}} }}\n" if item.drops else ""
         impl = f"acts!({item.name});" if item.impl == "macro" else impl
         return f"{before}#[derive(Debug, Default)]\npub struct {item.name} {{\n{fields}}}\n{drop}{impl}\n"
 

@@ -34,7 +34,7 @@ def build(indexer: Indexer, report: Report, on_event: Callable[[Event], None] | 
             emit(Progress("Running cargo build", 0, 0))
             manifests = [config.root / "Cargo.toml", *(Path(package.manifest_path) for package in project.packages)]
             inputs = stamps_of([*manifests, *config.files])
-            linked, failures = link(config, project, folder, ["--release"] * release, emit)
+            linked, failures = link(config, project, folder, ["--release"] if release else [], emit)
             joiner = _Joiner(home.dump, report, BuiltUnits(folder, project, config.env))
             artifacts = []
             for each in linked:
@@ -52,7 +52,7 @@ def build(indexer: Indexer, report: Report, on_event: Callable[[Event], None] | 
             if basis_of(indexer.run().units) != basis:
                 artifacts, failures = [], ["The code changed during the build; build it again."]
             artifacts.sort(key=lambda artifact: (artifact.kind not in PRODUCTS, -artifact.code_size, artifact.name))
-            profile = _profile([*indexer.options.extra_args, *["--release"] * release])
+            profile = _profile([*indexer.options.extra_args, *(["--release"] if release else [])])
             made = Build(
                 basis=basis, inputs=inputs, profile=profile, artifacts=tuple(artifacts), failures=tuple(failures)
             )

@@ -74,7 +74,9 @@ def link(
 
 def _start(config: Config, project: Project, folder: Path, flags: list[str]) -> Child:
     kinds = {kind for package in project.packages for target in package.targets for kind in target.cargo_kinds}
-    fixed = [*_BUILD, *flags, *["--all-targets"] * kinds.isdisjoint(PRODUCTS)]  # a library is linked into its tests
+    fixed = [*_BUILD, *flags]
+    if kinds.isdisjoint(PRODUCTS):
+        fixed.append("--all-targets")  # a library is linked into its tests
     command = [find_cargo(config), "build", *fixed, "--target-dir", str(folder)]
     if config.has_build_dir():
         command += ["--config", f"build.build-dir={json.dumps(str(folder), ensure_ascii=False)}"]

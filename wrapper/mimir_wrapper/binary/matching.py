@@ -108,7 +108,7 @@ def _split(path: DefPath) -> tuple[tuple[Segment, ...], tuple[Segment, ...]]:
 def _dump_name(segments: Iterable[Segment]) -> str:
     """As rustc names the file of a MIR dump."""
     return "-".join(
-        segment.name + f"#{segment.number}" * bool(segment.number)
+        segment.name + (f"#{segment.number}" if segment.number else "")
         if segment.namespace in (TYPE, VALUE)
         else f"{{{_UNNAMED.get(segment.namespace, 'constant')}#{segment.number}}}"
         for segment in segments

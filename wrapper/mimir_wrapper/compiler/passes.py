@@ -70,7 +70,7 @@ class Compile:
 
     def expanded(self, *flags: str, identified: bool) -> str | None:
         """The crate after macros and cfg. None if it has a syntax error."""
-        result = self._run(f"-Zunpretty=expanded{',identified' * identified}", *flags)
+        result = self._run("-Zunpretty=expanded,identified" if identified else "-Zunpretty=expanded", *flags)
         return result.stdout.decode(errors="replace") if result.stdout else None
 
     def dump_all(self, folder: Path) -> int:
@@ -108,7 +108,7 @@ class Compile:
         flags = tuple(word for pair in kept for word in pair if word)
         options = _target_cfg(self._compiler, self._query_env, self.cwd, flags)
         given = (re.sub(r"\s*=\s*", "=", value.strip(), count=1) for value in self.values("--cfg"))
-        return options | {*given, *["test"] * self.is_harness}
+        return options | {*given, *(["test"] if self.is_harness else [])}
 
     def declared_features(self) -> list[str]:
         """Those of its package, on or off."""

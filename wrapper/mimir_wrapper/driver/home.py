@@ -42,7 +42,7 @@ class Home:
         self.root, self.target = config.root, config.target_dir()
         # Cargo gives two checkouts of one project the same hashes, so they cannot share a directory.
         self._deps = config.options.deps
-        name = disk.digest(str(self.root), *[config.options.deps_blocks] * self._deps)
+        name = disk.digest(str(self.root), *([config.options.deps_blocks] if self._deps else []))
         own = self.target.parent == self.root and not self._deps
         self.path = self.target / "mimir" if own else self.target / "mimir/workspaces" / name
         self.spool, self.dump, self.shim = self.path / "spool", self.path / "dump", self.path / "shim"

@@ -31,7 +31,8 @@ class Trimmed:
                 self._dropped += [
                     moniker.mir_block(function, entry.name) for entry in entries if entry.name not in rows
                 ]
-                self._dropped += [key] * (mir == Mir.OFF)
+                if mir == Mir.OFF:
+                    self._dropped.append(key)
 
     @property
     def differs(self) -> bool:

@@ -45,7 +45,9 @@ def _ranking(answer: Json) -> Iterable[Text]:
     for item in answer["items"]:
         is_drop = any(code["role"] == "drop" for code in item["code"])
         figures = f"{in_bytes(item['size']):>9}  {item['instances']:>4} ×" if item["size"] else ""
-        yield columns(figures, (item["name"], "bold"), (place(item), "cyan"), ("drop glue" * is_drop, "yellow"))
+        yield columns(
+            figures, (item["name"], "bold"), (place(item), "cyan"), ("drop glue" if is_drop else "", "yellow")
+        )
     if others := [each["name"] for each in answer["artifacts"] if each is not artifact]:
         yield Text(f"--artifact also takes {', '.join(others)}", style="dim")
 
@@ -53,7 +55,7 @@ def _ranking(answer: Json) -> Iterable[Text]:
 def _instances(answer: Json) -> Iterable[Text]:
     def line(code: Json) -> Node:
         role = code["role"] or "import"
-        return Node(columns(f"{in_bytes(code['size']):>9}", code["name"], (role * (role != "body"), "yellow")))
+        return Node(columns(f"{in_bytes(code['size']):>9}", code["name"], ("" if role == "body" else role, "yellow")))
 
     def node(item: Json) -> Node:
         figures = f"{counted(item['instances'], 'instance')} · {in_bytes(item['size'])}"

@@ -43,7 +43,7 @@ def _render(answer: Json) -> Iterable[Text]:
             else (f"holds for {entries}", "green")
         )
         found = [
-            witnessed_node(item | {"name": item["path"]}, True, "is itself a sink" * (item["depth"] == 0))
+            witnessed_node(item | {"name": item["path"]}, True, "is itself a sink" if item["depth"] == 0 else "")
             for item in answer["items"]
             if item["rule"] == rule["name"]
         ]

@@ -37,4 +37,4 @@ def _render(answer: Json) -> Iterable[Text]:
         if answer["totals"][reason]
     ]
     head = f"{'Dead code' if groups else 'No dead code'} with {answer['configuration']}"
-    return tree(Text(head + f" · {answer['heldBack']} held back" * bool(answer["heldBack"])), groups)
+    return tree(Text(head + (f" · {answer['heldBack']} held back" if answer["heldBack"] else "")), groups)

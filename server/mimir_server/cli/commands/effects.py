@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     def cause(item: Json) -> Node:
-        checks = "run-time check" * (item["effect"] == "panic" and not item["outside"])
+        checks = "run-time check" if item["effect"] == "panic" and not item["outside"] else ""
         shown = item | {"name": item["path"] if item["outside"] else item["name"], "outside": False}
         return witnessed_node(shown, args.why, " ".join(item["syscalls"]), checks)
 

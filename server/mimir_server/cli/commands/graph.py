@@ -63,7 +63,8 @@ def _diagram(answer: Json) -> Diagram:
 
 
 def _how(edge: Json) -> str:
-    return ", ".join(filter(None, (edge["via"] * (edge["via"] != Via.STATIC), "possible" * (not edge["evidenced"]))))
+    words = [] if edge["via"] == Via.STATIC else [edge["via"]]
+    return ", ".join(words if edge["evidenced"] else [*words, "possible"])
 
 
 def _style(edge: Json) -> str:

@@ -55,4 +55,4 @@ def _annotated(source: list[str], lenses: list[Json]) -> Iterator[Text]:
         if number in titles:
             indent = line[: len(line) - len(line.lstrip())]
             yield Text.assemble((f"{'':{width}} ┆ ", "dim"), indent, (" | ".join(titles[number]), "cyan"))
-        yield Text.assemble((f"{number + 1:{width}} │" + " " * bool(line), "dim"), line)
+        yield Text.assemble((f"{number + 1:{width}} │" + (" " if line else ""), "dim"), line)

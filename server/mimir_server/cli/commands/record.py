@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
             items.append({"commit": commit, "record": record.id, "new": is_new, "bytes": size, "failed": failed})
             if not args.json:
                 said = f"Recorded {commit[:7]} in {size / 1000:,.0f} KB" if is_new else f"{commit[:7]} is recorded"
-                print(said + f", without {listed(failed)}, which did not compile" * bool(failed) + ".", flush=True)
+                print(said + (f", without {listed(failed)}, which did not compile" if failed else "") + ".", flush=True)
         if history.damage:
             note(f"A damaged record was passed over: {history.damage}.")
     if args.json:

@@ -26,10 +26,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     def users(answer: Json, row: Json) -> Node:
         summary = counted(row["total"], "writer" if row["access"] == "write" else "reader")
-        summary += f" ({row['direct']} direct)" * bool(row["total"])
-        summary += f" · {row['possible']} possible" * bool(row["possible"] and not args.possible)
+        if row["total"]:
+            summary += f" ({row['direct']} direct)"
+        if row["possible"] and not args.possible:
+            summary += f" · {row['possible']} possible"
         own = [item for item in answer["items"] if (item["table"], item["access"]) == (row["name"], row["access"])]
-        return Node(Text(summary), [witnessed_node(item, args.why, "direct" * (item["depth"] == 1)) for item in own])
+        return Node(
+            Text(summary), [witnessed_node(item, args.why, "direct" if item["depth"] == 1 else "") for item in own]
+        )
 
     def render(answer: Json) -> Iterable[Text]:
         for name, rows in groupby(answer["tables"], key=lambda row: row["name"]):

@@ -43,7 +43,9 @@ def _use(item: Json, why: bool) -> Node:
     """It stands at the site in the workspace where its path begins."""
     witness = item["witness"]
     shown = item | {"name": item["name" if item["name"].startswith("<") else "path"], "outside": False}
-    line = item_line(shown, "only from tests" * item["onlyTests"], at=witness[1]["site"] if witness[1:] else None)
+    line = item_line(
+        shown, "only from tests" if item["onlyTests"] else "", at=witness[1]["site"] if witness[1:] else None
+    )
     names = [hop["name"] for hop in witness[: 1 if why else -1]]
     origin = Text(f"from {' → '.join(names)}" if names else "", "dim")
     return Node(Text("  ").join([line, origin]), hop_nodes(witness) if why else ())

@@ -56,7 +56,7 @@ class Renderer:
         read = list(used)
         dest = _place(statement.dest, used) if statement.dest else ""
         if kind in ("call", "tailcall"):
-            text = f"{kind} {CALLEE if is_direct else texts[0]}⟨{','.join(texts[1:])}⟩{'->' * bool(dest)}{dest}"
+            text = f"{kind} {CALLEE if is_direct else texts[0]}⟨{','.join(texts[1:])}⟩{'->' if dest else ''}{dest}"
         elif not dest:
             text = f"{kind} {','.join(texts)}".rstrip()
         else:
@@ -74,7 +74,7 @@ class Renderer:
         if statement.kind == "use":
             return texts[0]
         if statement.kind == "ref":
-            return f"&{statement.name}{' ' * bool(statement.name)}{texts[0]}"
+            return f"&{statement.name} {texts[0]}" if statement.name else f"&{texts[0]}"
         if statement.kind == "cast":
             return f"{texts[0]} as {statement.name}"
         name = self._value(statement.term) if statement.kind == "struct" else statement.name or statement.kind
@@ -82,7 +82,7 @@ class Renderer:
 
     def _operand(self, operand: Operand, used: list[int], constants: list[str]) -> str:
         if operand.place is not None:
-            return "^" * (operand.kind == mir.MOVE) + _place(operand.place, used)
+            return ("^" if operand.kind == mir.MOVE else "") + _place(operand.place, used)
         if operand.kind in (mir.LITERAL, mir.ALLOCATION):
             constants.append(operand.text if operand.kind == mir.LITERAL else "")
             return f"k:{self.type(operand.term)}"

@@ -108,7 +108,7 @@ class Calls:
         pairs = (
             erased_pairs(source, target)
             if statement.name == "Unsize"
-            else [(source, target)] * (target.kind == t.FN_PTR)
+            else ([(source, target)] if target.kind == t.FN_PTR else [])
         )
         for value, erased in pairs:
             where = self.out.where(line)

@@ -57,7 +57,7 @@ def _written(names: Names, function: str, words: list[str]) -> list[str]:
     """What each path in these tokens leads to, as far as it leads through modules and aliases."""
     catalog, path = names.catalog, list[str]()
     scope = (catalog.get(function, Function) or Function()).scope
-    found = [_self_type(catalog, function)] * ("Self" in words)
+    found = [_self_type(catalog, function)] if "Self" in words else []
     for before, word in zip(["", *words], words, strict=False):
         if is_identifier(word) and word != "as":
             path = [*(path or [""]), plain(word)] if before == "::" else [plain(word)]

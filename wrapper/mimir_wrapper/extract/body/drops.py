@@ -121,7 +121,7 @@ class _Analysis:
         if record and self.out.solver.select(t.ty(t.BOUND, lang_items.DROP, (value,))).candidates:
             return None
         return [
-            ((*[(mir.VARIANT, variant)] * bool(variant), (mir.FIELD, str(number))), part)
+            ((*([(mir.VARIANT, variant)] if variant else []), (mir.FIELD, str(number))), part)
             for variant in ([variant.name for variant in record.variants] if record else [""])
             for number, part in enumerate(self.types.field_types(value, variant))
         ]

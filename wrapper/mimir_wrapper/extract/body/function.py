@@ -91,7 +91,7 @@ class _Function:
             out = Recorder(self.facts, types, placer, self.keys, self.unit.encoded)
             _Reader(self, out, tail, f"c{closures}." if tail else "", is_closure).read()
             if not tail:
-                out.block, entry = "0", [self._termination()] * is_entry
+                out.block, entry = "0", [self._termination()] if is_entry else []
                 out.dispatch(Via.LIBRARY, placer.at_name(), [p for p in entry if p] + implied_flows(self.types))
             if tail in self.unmade:  # in optimised MIR, a closure that captures nothing is a constant
                 parent, where = self.moniker(tail.rpartition("-")[0]), placer.at_name()
@@ -186,7 +186,8 @@ class _Reader:
         if dest and not dest.projection and (dest.local == 0 or self.types.is_unclear(dest)):
             made = made or self.types.rvalue(statement)
             self.types.assign(dest, made)
-            self.returned += [made] * (dest.local == 0)
+            if dest.local == 0:
+                self.returned.append(made)
 
     def _named(self, line: Line, path: Ty) -> None:
         values = self.types.values(path)

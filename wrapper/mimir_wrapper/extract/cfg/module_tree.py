@@ -43,7 +43,7 @@ _outlines: WeakKeyDictionary[SourceFile, Outline] = WeakKeyDictionary()
 class ModuleTree:
     def __init__(self, crates: CrateGraph, locator: Locator) -> None:
         self._sources, self._wrappers, self._options = locator.sources, locator.wrappers, locator.options
-        self._undecided = frozenset(["test"] * (crates.job.kind in _COMPILED_TWICE and crates.job.tested))
+        self._undecided = frozenset(["test"] if crates.job.kind in _COMPILED_TWICE and crates.job.tested else [])
         self.files: dict[str, tuple[Context, Outline]] = {}
         for number, (file, folder) in locator.module_files().items():
             definition = locator.defs[number]
@@ -59,7 +59,9 @@ class ModuleTree:
                 key = f"{context.base}{written.descriptors}{moniker.escape(f'cfg={cfg_predicate.text(whole)}')}:"
                 number = taken[key] = taken.get(key, -1) + 1
                 unmet = cfg_predicate.unmet(whole, self._options, self._undecided)
-                yield Removed(key + f"`${number}`:" * (number > 0), context.path + written.path, written, whole, unmet)
+                yield Removed(
+                    key + (f"`${number}`:" if number > 0 else ""), context.path + written.path, written, whole, unmet
+                )
 
     def _holds(self, whole: Predicate) -> bool | None:
         return cfg_predicate.holds(whole, self._options, self._undecided)

@@ -107,7 +107,8 @@ def _scope(file: SourceFile, item: Item, outer: _Scope) -> _Scope | None:
         name, label, descriptor = _impl_names(file, item)
     elif outer.keyword in _WITH_MEMBERS:
         label = f"{outer.label}::{name}"
-    path = outer.path if name == "_" else f"{outer.path}::{name}{'!' * (item.kind == 'macro' and bool(item.children))}"
+    bang = "!" if item.kind == "macro" and item.children else ""
+    path = outer.path if name == "_" else f"{outer.path}::{name}{bang}"
     folder, beside = outer.folder, outer.beside
     if item.kind == "mod" and item.body:
         given = next((name for name, condition in _paths(file, item) if condition == ALWAYS), None)

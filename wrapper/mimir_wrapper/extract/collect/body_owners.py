@@ -58,7 +58,7 @@ class Owners:
             is_value = definition.keyword in _VALUE_KEYWORDS
             alike = self._children[definition.parent, _title(definition)]
             rank = [n for n in alike if (self.defs[n].keyword in _VALUE_KEYWORDS) == is_value].index(number)
-            suffix = f"#{rank}}}" if definition.keyword == "impl" else f"#{rank}" * bool(rank)
+            suffix = f"#{rank}}}" if definition.keyword == "impl" else (f"#{rank}" if rank else "")
             segments.insert(0, _title(definition) + suffix)
             number = definition.parent
         return segments

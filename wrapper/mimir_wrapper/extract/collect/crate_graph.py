@@ -114,7 +114,7 @@ class CrateGraph:
 
     def _roots_named(self, name: str) -> list[str]:
         prefixes = [prefix for prefix, member in self.linked.items() if member.crate == name]
-        return [f"{prefix}crate/" for prefix in prefixes + [lang_prefix(name)] * (name in LANG_CRATES)]
+        return [f"{prefix}crate/" for prefix in prefixes + ([lang_prefix(name)] if name in LANG_CRATES else [])]
 
     def _member(self, unit: str) -> Member | None:
         try:

@@ -34,7 +34,7 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         origin=crates.origin,
         harness=crates.compile.is_harness,
         compiler=version,
-        cfg=crates.compile.values("--cfg") + ["test"] * ("--test" in crates.compile.invocation.argv),
+        cfg=crates.compile.values("--cfg") + (["test"] if "--test" in crates.compile.invocation.argv else []),
         dependencies=[other.stem for other in crates.upstream if other.unit in member.externs.values()],
         libraries=state.libraries,
         sources=grouping.sources.revisions,

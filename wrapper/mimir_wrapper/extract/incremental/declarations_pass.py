@@ -115,7 +115,8 @@ def _interface(declared: Declarations) -> str:
             )
         elif isinstance(record, Function):
             is_of_trait = isinstance(declared.records.get(record.owner), Trait)
-            parts += [(key, record.literal, record.has_body)] * bool(record.literal or is_of_trait)
+            if record.literal or is_of_trait:
+                parts.append((key, record.literal, record.has_body))
         elif isinstance(record, Alias | Trait | Crate) or (isinstance(record, Impl) and record.types):
             parts.append((key, decls.encode(record)))
     return hashed(parts)

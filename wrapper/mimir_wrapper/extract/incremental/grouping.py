@@ -72,7 +72,8 @@ class Grouping:
         has_own_body = any("" in each.texts for each in fresh) or bool(old and old.has_own_body)
         number = self.owners.of(root, has_own_body=has_own_body)
         if number is None or number in self.placed or self.defs[number].hidden:
-            self.unowned += [root] * (number is None and bool(fresh))
+            if number is None and fresh:
+                self.unowned.append(root)
             if not self.intake.failed:
                 state.committed.pop(root, None)
             return

@@ -100,7 +100,7 @@ class FactsProvider:
         is_sure = not (facts.tally.unresolved_callees or facts.tally.unresolved_paths)
         digest = self._digest(sorted(keys))
         group.facts = f"facts {hashed(basis_key(group), digest, is_sure or self.epoch)}"
-        self.store.put(basis_key(group), Basis(group.facts, sorted(keys), digest * is_sure))
+        self.store.put(basis_key(group), Basis(group.facts, sorted(keys), digest if is_sure else ""))
         self.store.put(group.facts, facts)
         self._made[group.facts] = facts
 

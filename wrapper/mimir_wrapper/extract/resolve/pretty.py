@@ -53,7 +53,7 @@ class Speller:
         if term.kind == t.DYN:
             markers = [self.path(arg.name) for arg in term.args if arg.kind == t.MARKER]
             args = tuple(arg for arg in term.args if arg.kind != t.MARKER)
-            return "dyn " + " + ".join([_applied(self.path(term.name), args, self)] * bool(term.name) + markers)
+            return "dyn " + " + ".join(([_applied(self.path(term.name), args, self)] if term.name else []) + markers)
         if term.kind == t.PROJ and term.args:
             return f"<{self(term.args[0].args[0])} as {self.path(term.args[0].name)}>::{term.name}"
         if term.kind == t.EITHER:
@@ -68,11 +68,11 @@ def _applied(name: str, args: tuple[Ty, ...], spell: Callable[[Ty], str]) -> str
 def _structural(term: Ty, spell: Callable[[Ty], str]) -> str:
     parts = [spell(arg) for arg in term.args]
     if term.kind in (t.REF, t.PTR):
-        return f"{'&' if term.kind == t.REF else '*'}{term.name}{' ' * bool(term.name)}{parts[0]}"
+        return f"{'&' if term.kind == t.REF else '*'}{term.name}{' ' if term.name else ''}{parts[0]}"
     if term.kind in (t.SLICE, t.ARRAY):
         return f"[{'; '.join(parts)}]"
     if term.kind == t.TUPLE:
-        return f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+        return f"({', '.join(parts)}{',' if len(parts) == 1 else ''})"
     if term.kind == t.FN_PTR:
         output = "" if term.args[-1] is UNIT else f" -> {parts[-1]}"
         return f"{term.name} fn({', '.join(parts[:-1])}){output}".lstrip()

@@ -115,5 +115,5 @@ class Written(Lowering):
         return self._opaques
 
     def _resolve(self, path: Ty, namespace: str) -> str | None:
-        segments = [""] * bool(path.name) + [segment.name for segment in path.args]
+        segments = ([""] if path.name else []) + [segment.name for segment in path.args]
         return self.names.resolve(self.scope, segments, namespace)

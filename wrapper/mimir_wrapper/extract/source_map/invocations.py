@@ -122,6 +122,8 @@ class Invocations:
                 found = [call for call in self._calls if call.name in names or call.name not in STD_MACROS]
             else:
                 leading = self.sources.macros_leading_to(name, file)
-                found = [call for call in self._calls if call.name in leading] or others * (name != self.anchor.macro)
+                found = [call for call in self._calls if call.name in leading]
+                if not found and name != self.anchor.macro:
+                    found = list(others)
             self._by_span[span] = found
         return self._by_span[span]
