@@ -126,7 +126,7 @@ def random_program(dump, seed):
             unit.site(*calls[-1])
         else:
             obligation = chance.choice(list(dispatch.evidenced))
-            unit.site(source, None, "DISPATCH", "dyn", obligation=obligation)
+            unit.site(source, None, "DISPATCH", "dyn", demand=obligation)
             calls += [(source, name) for name in dispatch.evidenced[obligation]]
             if obligation in dispatch.possible:
                 doubtful += [(source, name) for name in dispatch.pools[dispatch.possible[obligation]]]
