@@ -1,4 +1,8 @@
-"""The one way that a child process is started, so that none outlives us."""
+"""The one way that a child process is started, so that none outlives us.
+
+Every process gets an explicit environment. Without one, `exec` reads the C library's own, which another thread can move
+meanwhile, as importing numpy does; the start then fails with "Bad address".
+"""
 
 import os
 import signal
@@ -28,6 +32,7 @@ class Child:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd="/",
+            env={},
             process_group=0,
         )
         try:

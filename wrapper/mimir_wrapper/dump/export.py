@@ -1,7 +1,7 @@
 """The copy of the index that goes to `--out`. That is the user's folder, so only files of an earlier dump go."""
 
+import os
 import shutil
-import subprocess
 from argparse import Namespace
 from collections import defaultdict
 from pathlib import Path
@@ -11,6 +11,7 @@ import msgspec
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.ledger import FACT_SUFFIXES, shared_files, shared_files_in
 from mimir_wrapper.driver.workspace.discovery import read_toml
+from mimir_wrapper.driver.processes import capture
 from mimir_wrapper.dump.trim import Trimmed
 from mimir_wrapper.facts import files
 from mimir_wrapper.facts.schema import TABLES
@@ -59,11 +60,14 @@ def _head(root: Path) -> str:
     if not shutil.which("git"):
         return ""
     command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
-    return subprocess.run(command, cwd=root, capture_output=True, text=True, check=False).stdout.strip()
+    answer = capture(command, root, os.environ, lambda: False)
+    return "" if answer.returncode else answer.stdout.strip()
 
 
 def _versions(root: Path) -> dict[str, list[str]]:
     versions = defaultdict(list)
-    for package in (read_toml(root / "Cargo.lock") or {}).get("package", ()):
+    if (lock := read_toml(root / "Cargo.lock")) is None:
+        raise SetupError(f"{root / 'Cargo.lock'} cannot be read; `cargo generate-lockfile` makes it again.")
+    for package in lock.get("package", ()):
         versions[package["name"]].append(package["version"])
     return versions
