@@ -3,7 +3,6 @@
 import filecmp
 import os
 import re
-import subprocess
 import tempfile
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +14,8 @@ from mimir_wrapper.binary.recorder import MANGLING, RECORD
 from mimir_wrapper.compiler.items import parse_items
 from mimir_wrapper.compiler.passes import Compile
 from mimir_wrapper.compiler.tokens import Tokens
-from mimir_wrapper.driver import disk
+from mimir_wrapper.driver import complaints, disk
+from mimir_wrapper.driver.processes import capture
 from mimir_wrapper.driver.workspace.project import Project
 from mimir_wrapper.extract.collect.definitions import Def, Definitions
 from mimir_wrapper.facts import moniker
@@ -76,9 +76,10 @@ class BuiltUnit:
     def _ask(self, *arguments: str) -> str:
         env = {name: value for name, value in self.compile.env.items() if not name.endswith("MAKEFLAGS")}
         command = [self.compile.invocation.argv[0], *arguments]
-        return subprocess.run(
-            command, cwd=self.compile.cwd, env=env, capture_output=True, text=True, check=False
-        ).stdout
+        answer = capture(command, self.compile.cwd, env, lambda: False)
+        if answer.returncode:
+            raise Unreadable(f"rustc failed on a question about {self.crate}: {complaints.summary(answer.stderr)}")
+        return answer.stdout
 
 
 class BuiltUnits:

@@ -48,7 +48,11 @@ class Worker:
             last_words = f": {complaints.summary(errors)}" if status > 0 else ""
             deliver(Answer(self, Reply(error=f"its worker {describe_exit(status)}{last_words}", log=errors, died=True)))
 
-        self.child.follow(lambda line: deliver(Answer(self, msgspec.json.decode(line, type=Reply))), on_exit)
+        def on_line(line: bytes) -> None:
+            if line.endswith(b"\n"):  # else it died while it wrote, which `on_exit` tells
+                deliver(Answer(self, msgspec.json.decode(line, type=Reply)))
+
+        self.child.follow(on_line, on_exit)
 
     def start(self, job: Job) -> None:
         self.job = job
