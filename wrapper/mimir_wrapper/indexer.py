@@ -123,7 +123,7 @@ class Indexer:
 
     def watched(self) -> Watched:
         home = self._home
-        return watched(self.root, home.target, disk.load(home.project, Project), self._ledger(home))
+        return watched(self._config(), home.target, disk.load(home.project, Project), self._ledger(home))
 
     def toolchain(self) -> Toolchain:
         return current_toolchain(self._config(), disk.load(self._home.toolchain, Toolchain), lambda: self._closed)

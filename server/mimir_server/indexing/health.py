@@ -9,6 +9,10 @@ from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.indexer import Report
 
 _TOLERATED = 0.001  # the share of workspace callees that may be unresolved without a caveat on every answer
+_NO_UNITS = (
+    "cargo succeeded, but no unit was indexed; make sure that the features and arguments select a target, "
+    "and that no script around cargo overrides RUSTC_WRAPPER."
+)
 
 
 class State(StrEnum):
@@ -39,6 +43,8 @@ def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
         state = State.DEGRADED if report.units else State.ERROR
         effect = "answers may be stale or incomplete" if report.units else "there is nothing to answer from"
         return Health(state, f"{listed(failed)} failed, so {effect}: {causes[0].reason.rstrip('.')}.", failed)
+    if not report.units:
+        return Health(State.ERROR, _NO_UNITS)
     if unreadable:
         return Health(State.DEGRADED, f"Answers are incomplete: the facts of {listed(unreadable)} cannot be read.")
     unresolved = sum(len(unit.unresolved_callees) for unit in report.units)

@@ -1,6 +1,5 @@
 """One `cargo build`, in a target directory that neither the user's builds nor the index share."""
 
-import json
 import queue
 import sys
 from collections.abc import Callable
@@ -77,10 +76,9 @@ def _start(config: Config, project: Project, folder: Path, flags: list[str]) -> 
     fixed = [*_BUILD, *flags]
     if kinds.isdisjoint(PRODUCTS):
         fixed.append("--all-targets")  # a library is linked into its tests
-    command = [find_cargo(config), "build", *fixed, "--target-dir", str(folder)]
-    if config.has_build_dir():
-        command += ["--config", f"build.build-dir={json.dumps(str(folder), ensure_ascii=False)}"]
+    command = [find_cargo(config), "build", *fixed]
     command += [argument for argument in config.options.cargo_arguments() if argument not in fixed]
+    command += cargo.building_in(folder)
     script = [
         "#!/usr/bin/env -S ${MIMIR_PYTHON} -ISXutf8",
         "import sys",

@@ -1,12 +1,14 @@
 """Starts `cargo check` behind the shim, and reads its messages."""
 
 import json
+from pathlib import Path
 
 import msgspec
 
 from mimir_wrapper import shim
 from mimir_wrapper.driver.home import Home, interpreter
 from mimir_wrapper.driver.processes import Child
+from mimir_wrapper.driver.report import SetupError
 from mimir_wrapper.driver.workspace.config import Config
 from mimir_wrapper.driver.workspace.project import Target
 from mimir_wrapper.driver.workspace.toolchain import find_cargo
@@ -71,10 +73,9 @@ _DECODER = msgspec.json.Decoder(Message)
 
 
 def start_check(config: Config, home: Home) -> Child:
-    command = [find_cargo(config), "check", *_CHECK, "--target-dir", str(home.path)]
-    if config.has_build_dir():  # or we would share the user's artifacts and lock after all
-        command += ["--config", f"build.build-dir={json.dumps(str(home.path), ensure_ascii=False)}"]
+    command = [find_cargo(config), "check", *_CHECK]
     command += [argument for argument in config.options.cargo_arguments() if argument not in _CHECK]
+    command += building_in(home.path)
     env = config.env | {"MIMIR_PYTHON": interpreter()}
     if config.program("rustc-workspace-wrapper") or "RUSTC_WORKSPACE_WRAPPER" in env:
         # It could be a cache. An empty value would turn it off too, but also cargo's cache of rustc's answers.
@@ -87,10 +88,19 @@ def start_check(config: Config, home: Home) -> Child:
     return Child(command, config.root, env)
 
 
+def building_in(folder: Path) -> list[str]:
+    """Cargo's last arguments. With a `build-dir` of the user's, we would share their artifacts and their lock."""
+    return ["--target-dir", str(folder), "--config", f"build.build-dir={json.dumps(str(folder), ensure_ascii=False)}"]
+
+
 def parse_message(line: bytes) -> Message | None:
     """None for a message that we have no use for, and for what proc macros print."""
     try:
         message: Message = _DECODER.decode(line)
-    except ValueError:
+    except ValueError as error:
+        if line.startswith(b'{"reason":"compiler-artifact"'):  # to miss one would drop a unit without a word
+            raise SetupError(
+                f"A message of this cargo is not understood ({error}); update Mímir.", repr(line)
+            ) from error
         return None
     return message

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.ledger import Ledger
+from mimir_wrapper.driver.workspace.config import Config
 from mimir_wrapper.driver.workspace.discovery import MANIFEST
 from mimir_wrapper.driver.workspace.project import TARGET_FOLDERS, Project, member_patterns
 from mimir_wrapper.driver.workspace.toolchain import TOOLCHAIN_FILES
@@ -37,12 +38,14 @@ class Watched:
         return is_directory or path.suffix == ".rs" or not self.inputs.isdisjoint(path.parents)
 
 
-def watched(root: Path, target: Path, project: Project | None, ledger: Ledger) -> Watched:
+def watched(config: Config, target: Path, project: Project | None, ledger: Ledger) -> Watched:
+    root = config.root
     members = project.packages if project else []
     packages = {root, *(Path(package.folder) for package in members)}
     packages |= {Path(each.path) for package in members for each in package.dependencies if each.path}
     names = {path for entry in ledger.entries.values() for path in entry.inputs}.union(ledger.script_inputs)
     names |= {str(root / name) for stats in ledger.units() for name in stats.unread}
+    names |= set(map(str, config.included))
     inputs = frozenset(map(Path, names))
     ignored = {target, root / "target", *(path for package in packages if (path := package / "target").is_dir())}
 

@@ -10,8 +10,8 @@ import msgspec
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.ledger import FACT_SUFFIXES, shared_files, shared_files_in
-from mimir_wrapper.driver.workspace.discovery import read_toml
 from mimir_wrapper.driver.processes import capture
+from mimir_wrapper.driver.workspace.discovery import read_toml
 from mimir_wrapper.dump.trim import Trimmed
 from mimir_wrapper.facts import files
 from mimir_wrapper.facts.schema import TABLES

@@ -1,10 +1,13 @@
-"""Finds workspaces the way cargo does, without cargo, so that a broken one is found too."""
+"""Finds workspaces. Cargo says which one a package belongs to. Where it cannot, as in a broken one, we look."""
 
 import os
-import tomllib
+import shutil
 from pathlib import Path
 from typing import Any
 
+import tomli
+
+from mimir_wrapper.driver.processes import capture
 from mimir_wrapper.driver.report import SetupError
 
 MANIFEST = "Cargo.toml"
@@ -25,8 +28,16 @@ def find_workspaces(folder: Path) -> list[Path]:
 def read_toml(path: Path) -> dict[str, Any] | None:
     """None for a file that is absent or broken: cargo will say what is wrong with it."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return parse_toml(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError):
+        return None
+
+
+def parse_toml(text: str) -> dict[str, Any] | None:
+    """Cargo reads TOML 1.1, which Python's own parser does not."""
+    try:
+        return tomli.loads(text)
+    except (ValueError, RecursionError):
         return None
 
 
@@ -57,6 +68,20 @@ def _root_of(package: Path) -> Path:
     manifest = read_toml(package / MANIFEST)
     if setting(manifest, "workspace") is not None:
         return package
+    return _ask_cargo(package) or _look_for_root(package, manifest)
+
+
+def _ask_cargo(package: Path) -> Path | None:
+    if not (cargo := shutil.which("cargo")):
+        return None
+    command = [str(Path(cargo).absolute()), "locate-project", "--workspace", "--message-format=plain"]
+    # Finding a workspace must not wait for a toolchain to download.
+    answer = capture(command, package, os.environ | {"RUSTUP_AUTO_INSTALL": "0"}, lambda: False)
+    manifest = Path(answer.stdout.removesuffix("\n"))
+    return manifest.parent.resolve() if answer.returncode == 0 and manifest.is_file() else None
+
+
+def _look_for_root(package: Path, manifest: object) -> Path:
     if isinstance(pointer := setting(manifest, "package", "workspace"), str):
         return (package / pointer).resolve()
     for parent in package.parents:

@@ -29,3 +29,16 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
         if self.target:
             arguments.append(f"--target={self.target}")
         return [*arguments, *self.extra_args]
+
+    def values_of(self, *names: str) -> list[str]:
+        """What cargo's arguments give to an option with these spellings, as `--name value` or `--name=value`."""
+        words, values = iter(self.cargo_arguments()), []
+        for word in words:
+            name, equals, value = word.partition("=")
+            if name in names:
+                values.append(value if equals else next(words, ""))
+        return values
+
+    def config_arguments(self) -> list[str]:
+        """Those that every cargo command takes."""
+        return [f"--config={value}" for value in self.values_of("--config")]

@@ -61,10 +61,12 @@ def current_project(config: Config, known: Project | None, cancelled: Callable[[
     if known and known.signature == signature:
         return known
     command = [find_cargo(config), "metadata", "--no-deps", "--format-version=1", "--color=never"]
-    answer = capture(command, config.root, config.env, cancelled)
+    answer = capture([*command, *config.options.config_arguments()], config.root, config.env, cancelled)
     if answer.returncode:
         reason = complaints.summary(answer.stderr)
         raise SetupError(f"cargo cannot read the workspace of {config.root / MANIFEST}: {reason}.", answer.stderr)
+    if config.unread:
+        raise SetupError(f"cargo reads {config.unread[0]}, but Mímir cannot; keep it to TOML 1.1, or update Mímir.")
     project = msgspec.json.decode(answer.stdout, type=Project)
     if not project.packages:
         raise SetupError(f"The workspace of {config.root / MANIFEST} has no members; list some under `members`.")
