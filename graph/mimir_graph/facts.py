@@ -43,6 +43,7 @@ class Flag(IntFlag):
     ASYNC_BODY = 1024
     ASSERTS = 2048  # its MIR checks a bound, an overflow or a divisor
     MARKER = 4096  # a field that is there only for its type
+    IGNORED = 1 << 19  # a test under #[ignore]
     ASM = 1 << 20  # its MIR has inline assembly
     LIBRARY = 1 << 21  # defined in a dependency that was dumped; DEFINED is for the workspace
     READ = DEFINED | LIBRARY

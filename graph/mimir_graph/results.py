@@ -47,6 +47,7 @@ class Symbol(NamedTuple):
     generated: bool
     library: bool = False  # of such a dependency
     unmet: str = ""  # of an item that cfg removed: the part of its cfg predicate that is false
+    ignored: bool = False  # a test under #[ignore]
 
     @property
     def outside(self) -> bool:

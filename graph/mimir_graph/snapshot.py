@@ -86,6 +86,7 @@ class Snapshot:
                 bool(flags & Flag.GENERATED.value),
                 bool(flags & Flag.LIBRARY.value),
                 (flags & Flag.WRITTEN.value and strings["unmet"][row].as_py()) or "",
+                bool(flags & Flag.IGNORED.value),
             )
         return symbol
 

@@ -74,6 +74,8 @@ def item_line(item: Json, *tags: str, at: Json | None = None) -> Text:
     possible = not item.get("evidenced", True)
     is_library = item["outside"] and item["kind"] != _TABLE
     words = [*tags, "possible" if possible else "", "test" if item["test"] else "", "outside" if is_library else ""]
+    if item.get("ignored"):
+        words.append("ignored")
     line = columns((item["name"], "bold"), (place(at or item), "cyan"), (", ".join(filter(None, words)), "yellow"))
     line.style = "dim" if possible else ""
     return line

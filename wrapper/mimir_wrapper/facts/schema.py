@@ -36,6 +36,7 @@ NODES = pa.schema(
         ("generated", _FLAG),  # no source of its own: placed at a derive, an attribute or an invocation
         ("test", _FLAG),  # this unit is compiled as a test; an item is test code when every unit says so
         ("test_name", _TEXT),  # for a #[test] or #[bench] function: its name to the harness
+        ("ignored", _FLAG),  # ... and it is under #[ignore]
         ("public", _FLAG),  # declared `pub`
         ("exported", _FLAG),  # code outside the crate can name it
         ("entry", _FLAG),  # `main`, #[no_mangle], #[export_name], #[used], a proc macro

@@ -88,6 +88,7 @@ class View:
             "path": symbol.path,
             "test": symbol.test,
             "outside": symbol.outside,
+            **({"ignored": True} if symbol.ignored else {}),
             **more,
         }
 

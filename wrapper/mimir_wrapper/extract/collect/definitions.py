@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from mimir_wrapper.compiler.attributes import string
 from mimir_wrapper.compiler.items import Item, inner_attributes
 from mimir_wrapper.compiler.signatures import Signature, parse_signature, use_paths
 from mimir_wrapper.compiler.tokens import Tokens, plain
@@ -55,6 +56,7 @@ class Def(msgspec.Struct, omit_defaults=True):
     allow_dead: bool = False
     foreign: bool = False
     test_name: str | None = None
+    ignored: bool = False
     implements: str | None = None  # for an impl its trait, for an impl's item the trait's item
     required: bool = False
     for_type: str | None = None
@@ -114,7 +116,7 @@ class Definitions:
             kind = NodeKind.METHOD if owner.item.kind == "impl" else NodeKind.TRAIT_METHOD
         attributes = {words[at + 3] if words[at + 1] == "unsafe" else words[at + 1]: at for at in item.attributes}
         if marker := attributes.get("rustc_test_marker"):
-            tests[item.name], suffix = words[marker + 3][1:-1], ":"
+            tests[item.name], suffix = string(words[marker + 3]) or item.name, ":"
         is_hidden = bool(marker) or "rustc_main" in attributes or owner.definition.hidden
         key, base = self._moniker(owner.base, item, signature, ":" if "rustc_main" in attributes else suffix)
         definition = Def(key, kind, item.kind, item.name, parent, self.tokens.node_ids.get(item.end, item.keyword))
@@ -129,6 +131,7 @@ class Definitions:
         elif definition.foreign or "no_mangle" in attributes:
             definition.symbol = item.name
         definition.test_name = tests.get(item.name) if item.kind == "fn" else None
+        definition.ignored = definition.test_name is not None and "ignore" in attributes
         inner = inner_attributes(self.tokens, item.body + 1) if item.body else []
         definition.allow_dead = owner.definition.allow_dead or self._allows_dead(item.attributes + inner)
         if item.kind == "mod" and "path" in attributes:

@@ -20,6 +20,7 @@ _COPIED = (
     "path",
     "label",
     "test_name",
+    "ignored",
     "public",
     "exported",
     "entry",
