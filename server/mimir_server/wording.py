@@ -16,3 +16,8 @@ def in_bytes(size: int) -> str:
 def listed(names: Sequence[str], most: int = 3) -> str:
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def effects_line(evidenced: Sequence[str], possible: Sequence[str]) -> str:
+    parts = [", ".join(evidenced), f"possibly {', '.join(possible)}" if possible else ""]
+    return " · ".join(filter(None, parts)) or "none found"

@@ -3,11 +3,13 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from harness.client import Client, at, text_at
 from mimir_server.cli import run
+from mimir_server.requests import METHODS
 
 
 @pytest.fixture
@@ -121,3 +123,24 @@ def test_diagnostics_follow_the_rules_file(client, root, mimir):
         assert mimir("check")[0] == 0
     finally:
         rules.write_text(original)
+
+
+# The questions that need more than a function. `mimir/bloat` needs a build, which this workspace does not have.
+ASKED_WITH = {
+    "mimir/fieldAccess": {"symbol": "Point::x"},
+    "mimir/path": {"from": {"symbol": "save"}, "to": {"symbol": "leaf"}},
+    "mimir/uses": {"crate": "outside"},
+    "mimir/tables": {},
+    "mimir/targets": None,  # a cursor on a call
+}
+
+
+@pytest.mark.parametrize("method", sorted(METHODS.keys() - {"mimir/bloat"}))
+def test_the_protocol_page_has_every_field_of_an_answer(client, root, method):
+    page = (Path(__file__).parents[2] / "docs/protocol.md").read_text(encoding="utf-8")
+    documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", page.replace("```", "`")))))
+    params = ASKED_WITH.get(method, {"symbol": "save"})
+    answer = client.request(
+        method, at(root / "engine/src/links.rs", "    store.put()\n", "put") if params is None else params
+    )
+    assert {*answer, *(name for item in answer["items"] for name in item)} - documented == set()

@@ -9,9 +9,9 @@ import pytest
 
 from harness.client import MIMIR, at
 from harness.shop import STOCK, make_shop
-from mimir_server.annotations.markdown import code, plain, table
 from mimir_server.cli import run
 from mimir_server.terminal.diagram import Arrow, Box, Diagram
+from mimir_server.text.markdown import code, plain, table
 
 
 @pytest.fixture

@@ -2,12 +2,14 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
 
 from mimir_server.annotations.lens_kinds import KINDS
-from mimir_server.cli import COMMANDS, parser
+from mimir_server.cli import command_names, parser
 from mimir_server.lsp.client import STATUS
 from mimir_server.lsp.server import HANDLERS
 from mimir_server.requests import METHODS, question
@@ -42,7 +44,7 @@ def test_the_protocol_page_has_every_request_and_no_other():
 
 
 def test_the_protocol_page_has_every_parameter():
-    names = {field.encode_name for method in METHODS for field in msgspec.structs.fields(question(method).Params)}
+    names = {field.encode_name for method in METHODS for field in msgspec.structs.fields(question(method).params)}
     assert [name for name in names if not re.search(rf"`{name}\b", PROTOCOL)] == []
 
 
@@ -75,7 +77,14 @@ def test_every_lens_has_a_switch_and_a_command_that_the_extension_knows():
 
 
 def test_the_command_line_page_has_every_subcommand_and_option():
-    assert set(re.findall(r"^\| `mimir ([\w-]+)", COMMAND_LINE, re.MULTILINE)) == set(COMMANDS)
-    (subcommands,) = parser()._subparsers._group_actions
+    assert set(re.findall(r"^\| `mimir ([\w-]+)", COMMAND_LINE, re.MULTILINE)) == set(command_names())
+    (subcommands,) = parser(command_names())._subparsers._group_actions
     usage = " ".join(command.format_help() for command in subcommands.choices.values())
     assert set(re.findall(r"--[a-z][\w-]+", usage)) <= set(re.findall(r"--[a-z][\w-]+", COMMAND_LINE))
+
+
+def test_declaring_the_subcommands_loads_no_heavy_library():
+    code = "import sys; from mimir_server import cli; cli.parser(cli.command_names()); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "mimir_server.requests.reach" in loaded
+    assert {"numpy", "pyarrow", "pygls"}.isdisjoint(loaded)

@@ -7,10 +7,10 @@ from mimir_graph.queries.mir import mir
 from mimir_graph.results import MirBlock, Symbol
 from mimir_server.annotations.history import head_section
 from mimir_server.annotations.lens_kinds import callers_title
-from mimir_server.annotations.markdown import code, plain, table
 from mimir_server.annotations.origins import origin_section
 from mimir_server.annotations.questions import effects_section, shape_section, tables_section
 from mimir_server.requests.support.view import View
+from mimir_server.text.markdown import code, plain, table
 from mimir_server.wording import counted, listed
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 

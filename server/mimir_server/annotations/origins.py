@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from mimir_graph.queries.origins import origins
 from mimir_graph.results import Symbol
 from mimir_graph.unmet_cfg import not_compiled
-from mimir_server.annotations.markdown import code, plain
 from mimir_server.requests.support.view import View
+from mimir_server.text.markdown import code, plain
 from mimir_server.wording import listed
 
 MOST_LINES = 4

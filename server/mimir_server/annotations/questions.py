@@ -6,16 +6,15 @@ from mimir_graph.queries.clones import same_shape
 from mimir_graph.queries.effects import effect_summary
 from mimir_graph.queries.tables import touched
 from mimir_graph.results import Symbol
-from mimir_server.annotations.markdown import code
-from mimir_server.requests.effects import effects_line
 from mimir_server.requests.support.view import View
-from mimir_server.wording import listed
+from mimir_server.text.markdown import code
+from mimir_server.wording import effects_line, listed
 
 MOST_TABLES = 8
 
 
 def effects_section(view: View, symbols: Sequence[Symbol]) -> str:
-    return f"Effects: {effects_line(effect_summary(view.snapshot, symbols))}"
+    return f"Effects: {effects_line(*effect_summary(view.snapshot, symbols))}"
 
 
 def tables_section(view: View, symbols: Sequence[Symbol]) -> str | None:

@@ -1,6 +1,8 @@
-"""The `mimir` command. Each module of `commands` is a subcommand, with `HELP`, `configure(parser)` and `run(args)`.
+"""The `mimir` command. In come arguments; out go text or JSON, and an exit status.
 
-Those modules import nothing heavy: the graph's libraries load while cargo runs.
+A question's subcommand is made by `questions.py` from its declaration. Each module of `commands` is another subcommand,
+with `HELP`, `configure(parser)` and `run(args)`. None imports anything heavy at its top, so that the graph's libraries
+load while cargo runs.
 """
 
 import argparse
@@ -11,14 +13,19 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import NoReturn
+from types import ModuleType
+from typing import TYPE_CHECKING, NoReturn
 
 from mimir_server.cli import commands
 from mimir_server.errors import Refusal
+from mimir_server.requests import subcommands
+
+if TYPE_CHECKING:
+    from mimir_server.cli.questions import QuestionCommand
 
 ERROR = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # imports and loading make many objects and little garbage
-COMMANDS = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
+_MODULES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
 
 
 def main() -> NoReturn:
@@ -39,7 +46,7 @@ def run(arguments: Sequence[str]) -> int:
 
         print(f"mimir-ls {version('mimir-ls')}")
         return 0
-    args = parser(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS).parse_args(arguments)
+    args = parser(_needed_for(arguments)).parse_args(arguments)
     try:
         with ExitStack() as args.cleanup:
             return int(args.run(args))
@@ -55,15 +62,34 @@ def run(arguments: Sequence[str]) -> int:
         return ERROR
 
 
-def parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+def command_names() -> list[str]:
+    return sorted([*_MODULES, *subcommands()])
+
+
+def parser(names: Sequence[str]) -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="mimir", description="Callers, field writers, reach and MIR of a Cargo workspace."
     )
     top.add_argument("--version", action="store_true", help="print the version")
     choices = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in names:
-        module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
+        module = _command(name)
         command = choices.add_parser(name, help=module.HELP, description=f"{module.HELP[0].upper()}{module.HELP[1:]}.")
         module.configure(command)
         command.set_defaults(run=module.run)
     return top
+
+
+def _needed_for(arguments: Sequence[str]) -> Sequence[str]:
+    """Only help and a mistake need every subcommand loaded."""
+    if arguments and (arguments[0] in _MODULES or arguments[0] in subcommands()):
+        return arguments[:1]
+    return command_names()
+
+
+def _command(name: str) -> "ModuleType | QuestionCommand":
+    if name in _MODULES:
+        return importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
+    from mimir_server.cli.questions import QuestionCommand
+
+    return QuestionCommand(subcommands()[name])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mimir_server.requests.support.view import View
 
 
-def ask(args: Namespace, method: str, **params: object) -> Json:
+def ask(args: Namespace, method: str, params: Json) -> Json:
     """The result of a custom request, exactly as the language server gives it."""
     view = indexed_view(args, method=method)
     from mimir_server.requests.support.asking import ask

@@ -5,10 +5,9 @@ from argparse import ArgumentParser, Namespace
 from rich.console import Console
 from rich.text import Text
 
+from mimir_server.cli.workspace import index, indexer_for
 from mimir_server.errors import Refusal
-from mimir_server.text.documents import Json
-from mimir_server.wording import in_bytes
-from mimir_wrapper.facts.build import Build
+from mimir_wrapper.facts.build import Build, current_build
 from mimir_wrapper.indexer import Event, Indexer, Progress, Report
 
 
@@ -35,6 +34,12 @@ def build(indexer: Indexer, report: Report, args: Namespace) -> Build:
         return building.build(indexer, report, show, release=args.release)
 
 
-def summary(artifact: Json, profile: str) -> str:
-    matched = f"{artifact['matched']} of the workspace's {artifact['workspaceSymbols']} symbols matched"
-    return f"{artifact['name']} ({profile}): {in_bytes(artifact['codeSize'])} of code, {matched}"
+def ensure_build(args: Namespace) -> None:
+    """Index, and build if that is asked for or no build is current. The rest of the command uses that index."""
+    is_wanted = wants_build(args)
+    with indexer_for(args) as indexer:
+        report = index(indexer, args)
+        last = current_build(indexer.dump, report.units)
+        if is_wanted or not (args.cached or (last and not last.failures)):
+            build(indexer, report, args)
+    args.cached = True

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from mimir_wrapper.indexer import Options
 
-FORMATS = ("text", "dot", "mermaid")
-
 
 def add_workspace(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -25,22 +23,8 @@ def add_workspace(parser: ArgumentParser) -> None:
     group.add_argument("--cargo-arg", action="append", default=[], metavar="ARG", help="one more argument for cargo")
 
 
-def add_symbol(parser: ArgumentParser) -> None:
-    parser.add_argument("symbol", help="a Rust path or a unique suffix of one, a moniker, or file:line[:col]")
-    add_workspace(parser)
-
-
-def add_links(parser: ArgumentParser, limit: int = 10_000) -> None:
-    parser.add_argument("--possible", action="store_true", help="add the links that are only possible")
-    add_limit(parser, limit)
-
-
 def add_limit(parser: ArgumentParser, limit: int = 10_000) -> None:
     parser.add_argument("--limit", type=count, default=limit, metavar="N", help=f"the most items (default: {limit})")
-
-
-def add_format(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default=FORMATS[0], help="how to print it (default: text)")
 
 
 def count(text: str) -> int:

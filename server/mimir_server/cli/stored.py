@@ -13,20 +13,15 @@ from mimir_server.errors import Refusal
 from mimir_server.history import views
 from mimir_server.history.git import OF_A_HOOK
 from mimir_server.history.recording import History, in_our_terms
+from mimir_server.requests import question, subcommands
 from mimir_server.requests.support.view import View
 from mimir_server.terminal.output import note
 from mimir_wrapper.indexer import Indexer, extractor_version
 
-# The questions that a package answers, with their commands.
-_OF_A_PACKAGE = {"fieldAccess": "writers", "callGraph": "graph"} | {
-    name: name
-    for name in ("callers", "callees", "reach", "path", "tests", "impact", "effects", "cycles", "tables", "uses")
-}
-
 
 def package_view(args: Namespace, method: str) -> View:
-    if method.removeprefix("mimir/") not in _OF_A_PACKAGE:
-        commands = ", ".join(sorted(_OF_A_PACKAGE.values()))
+    if not (method and question(method).in_package):
+        commands = ", ".join(sorted(name for name, asked in subcommands().items() if question(asked).in_package))
         raise Refusal(f"A package holds no source and no MIR. It answers {commands}; ask the rest in the workspace.")
     with in_our_terms():
         return views.package_view(args.from_package, (args.workspace or Path()).resolve(), _scratch(args))
@@ -35,7 +30,7 @@ def package_view(args: Namespace, method: str) -> View:
 def commit_view(args: Namespace, near: Path | None, method: str) -> View:
     with history_for(args, near) as (_, history):
         record = record_to_read(args, history)
-        return folded(args, history, record, bodies=method == "mimir/mir")
+        return folded(args, history, record, bodies=bool(method) and question(method).needs_mir)
 
 
 @contextmanager

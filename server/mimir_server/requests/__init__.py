@@ -1,13 +1,19 @@
-"""The custom requests that ask about the code. The module `field_access` answers `mimir/fieldAccess`, and so on.
+"""One module for each question. In come a view of a snapshot and parameters; out goes the JSON of the answer.
 
-Each has `Params`, a subclass of `Subject`, and `answer(view, params)`. One that can take long sets `SLOW = True`, and
-the server answers it on a thread. The command line asks the same modules.
+A module's `QUESTION` declares it, and the module's name is its name: `field_access` answers `mimir/fieldAccess`. Read
+`reach.py` first, and then `support/declaration.py`.
+
+A module imports the graph's queries inside its functions. The command line reads the declaration before it starts
+cargo, and numpy and pyarrow should load while cargo runs.
 """
 
 import importlib
 import pkgutil
 import re
-from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mimir_server.requests.support.declaration import Question
 
 METHODS = {
     "mimir/" + re.sub(r"_(.)", lambda letter: letter[1].upper(), module.name): module.name
@@ -16,5 +22,12 @@ METHODS = {
 }
 
 
-def question(method: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{METHODS[method]}")
+def question(method: str) -> "Question":
+    declared: Question = importlib.import_module(f"{__name__}.{METHODS[method]}").QUESTION
+    return declared
+
+
+def subcommands() -> dict[str, str]:
+    """The method that each subcommand asks."""
+    commands = {method: command for method in METHODS if (command := question(method).command)}
+    return {command.name or METHODS[method].replace("_", "-"): method for method, command in commands.items()}

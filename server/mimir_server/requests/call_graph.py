@@ -1,13 +1,19 @@
-"""`mimir/callGraph`"""
+"""`mimir/callGraph` and `mimir graph`"""
 
-from mimir_graph.queries.neighbourhood import neighbourhood
+from argparse import Namespace
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from mimir_server.requests.support.declaration import FORMAT, POSSIBLE, SYMBOL, Argument, Command, Question, limit
 from mimir_server.requests.support.params import Count, Limit, Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
+from mimir_server.terminal.diagram import Arrow, Box, Diagram
+from mimir_server.terminal.output import Node, heading, item_line, show, tree
 from mimir_server.text.documents import Json
-from mimir_wrapper.facts.kinds import FUNCTIONS
-
-SLOW = True
+from mimir_server.wording import counted
+from mimir_wrapper.facts.kinds import FUNCTIONS, Via
 
 
 class Params(Subject, frozen=True):
@@ -19,6 +25,8 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries.neighbourhood import neighbourhood
+
     symbols = subjects(view, params, FUNCTIONS)
     picture = neighbourhood(
         view.snapshot,
@@ -53,3 +61,61 @@ def answer(view: View, params: Params) -> Json:
     cut = sum(node.more_callers for node in picture.nodes if -params.callers < node.depth <= 0)
     cut += sum(node.more_callees for node in picture.nodes if 0 <= node.depth < params.callees)
     return view.answer(symbols, nodes, len(nodes) + (cut if picture.truncated else 0), edges=edges)
+
+
+def print_answer(args: Namespace, answer: Json) -> int:
+    if args.format == "text":
+        return show(args, answer, _text)
+    return show(args, answer, lambda answer: map(Text, _diagram(answer).lines(args.format)))
+
+
+def _text(answer: Json) -> Iterable[Text]:
+    """Each function, nearest the top of the graph first, above those that it calls."""
+    items = {item["symbol"]: item for item in sorted(answer["items"], key=lambda item: item["depth"])}
+    called: dict[str, list[Node]] = {symbol: [] for symbol in items}
+    for edge in answer["edges"]:
+        called[edge["from"]].append(Node(Text.assemble(("calls ", "dim"), item_line(items[edge["to"]], _how(edge)))))
+    summary = f"{counted(len(items), 'function')}, {counted(len(answer['edges']), 'link')}"
+    return tree(
+        heading(answer, summary), [Node(item_line(items[key]), nodes) for key, nodes in called.items() if nodes]
+    )
+
+
+def _diagram(answer: Json) -> Diagram:
+    boxes = [
+        Box(item["symbol"], [item["name"]], "::".join(filter(None, (item["crate"], item["module"]))), not item["depth"])
+        for item in answer["items"]
+    ]
+    return Diagram(boxes, [Arrow(edge["from"], edge["to"], _how(edge), _style(edge)) for edge in answer["edges"]], "LR")
+
+
+def _how(edge: Json) -> str:
+    words = [] if edge["via"] == Via.STATIC else [edge["via"]]
+    return ", ".join(words if edge["evidenced"] else [*words, "possible"])
+
+
+def _style(edge: Json) -> str:
+    return "dashed" if not edge["evidenced"] else "bold" if edge["via"] == Via.DYN else "solid"
+
+
+QUESTION = Question(
+    Params,
+    answer,
+    Command(
+        "print the call graph around a function",
+        [
+            SYMBOL,
+            FORMAT,
+            POSSIBLE,
+            limit(),
+            Argument("--callers", "how many levels of callers (default: 1)"),
+            Argument("--callees", "how many levels of callees (default: 1)"),
+            Argument("--no-tests", "leave test code out", "tests"),
+            Argument("--outside", "add callees outside the workspace"),
+        ],
+        print_answer,
+        name="graph",
+    ),
+    slow=True,
+    in_package=True,
+)

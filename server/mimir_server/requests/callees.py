@@ -1,15 +1,31 @@
-"""`mimir/callees`"""
+"""`mimir/callees` and `mimir callees`"""
 
-from mimir_graph.queries.calls import callees
+from argparse import Namespace
+
+from mimir_server.requests.support.declaration import POSSIBLE, SYMBOL, Command, Question, limit
 from mimir_server.requests.support.params import Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
+from mimir_server.terminal.call_tree import call_tree
+from mimir_server.terminal.output import show
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 
-Params = Subject
 
+def answer(view: View, params: Subject) -> Json:
+    from mimir_graph.queries.calls import callees
 
-def answer(view: View, params: Params) -> Json:
     symbols = subjects(view, params, FUNCTIONS)
     return view.calls(symbols, callees(view.snapshot, symbols, possible=params.possible, limit=params.limit))
+
+
+def print_answer(args: Namespace, answer: Json) -> int:
+    return show(args, answer, lambda answer: call_tree(answer, "callee", args.possible))
+
+
+QUESTION = Question(
+    Subject,
+    answer,
+    Command("list the functions that a function calls", [SYMBOL, POSSIBLE, limit()], print_answer),
+    in_package=True,
+)

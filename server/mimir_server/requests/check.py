@@ -1,12 +1,21 @@
-"""`mimir/check`"""
+"""`mimir/check` and `mimir check`"""
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+from rich.text import Text
 
 from mimir_graph.queries.support.rules import RULES_FILE
-from mimir_server.requests.support.gates import finding, verdicts
+from mimir_server.errors import Refusal
+from mimir_server.requests.support.declaration import Argument, Command, Question, limit
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.view import View
+from mimir_server.terminal.output import columns, print_json, show, tree
+from mimir_server.terminal.sarif import sarif
+from mimir_server.terminal.witness import witnessed_node
 from mimir_server.text.documents import Json
 
-SLOW = True
+FINDING = 1
 
 
 class Params(Subject, frozen=True):
@@ -14,6 +23,8 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_server.requests.support.gates import finding, verdicts
+
     found = verdicts(view, params.limit)
     rules = [
         {"name": rule.name, "line": rule.line, "entries": entries, "findings": findings.total}
@@ -22,3 +33,43 @@ def answer(view: View, params: Params) -> Json:
     items = (finding(view, rule, item) for rule, _, findings in found for item in findings.items)
     total = sum(verdict.findings.total for verdict in found)
     return view.answer((), items, total, rules=rules, uri=view.documents.uri(view.published.root, RULES_FILE))
+
+
+def print_answer(args: Namespace, answer: Json) -> int:
+    if args.sarif:
+        print_json(sarif(answer))
+    else:
+        show(args, answer, _render)
+    if answer["incomplete"] and not answer["total"]:
+        raise Refusal(f"No bypass was found, but the index cannot rule one out. {answer['incomplete']}")
+    return FINDING if answer["total"] else 0
+
+
+def _render(answer: Json) -> Iterable[Text]:
+    if not answer["rules"]:
+        yield Text("mimir.toml has no [[gate]].")
+    for rule in answer["rules"]:
+        entries = "1 entry" if rule["entries"] == 1 else f"{rule['entries']} entries"
+        verdict = (
+            (f"bypassed by {rule['findings']} of {entries}", "red")
+            if rule["findings"]
+            else (f"holds for {entries}", "green")
+        )
+        found = [
+            witnessed_node(item | {"name": item["path"]}, True, "is itself a sink" if item["depth"] == 0 else "")
+            for item in answer["items"]
+            if item["rule"] == rule["name"]
+        ]
+        yield from tree(columns((rule["name"], "bold"), verdict), found)
+
+
+QUESTION = Question(
+    Params,
+    answer,
+    Command(
+        "check the gate rules of mimir.toml; the exit status is 1 if an entry bypasses a gate",
+        [limit(), Argument("--sarif", "print the findings as SARIF")],
+        print_answer,
+    ),
+    slow=True,
+)

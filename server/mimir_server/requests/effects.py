@@ -1,14 +1,21 @@
-"""`mimir/effects`"""
+"""`mimir/effects` and `mimir effects`"""
 
-from mimir_graph.queries.effects import Summary, effect_summary, effects
+from argparse import Namespace
+from collections.abc import Iterable
+from itertools import groupby
+
+from rich.text import Text
+
+from mimir_server.requests.support.declaration import SYMBOL, WHY, Command, Question, limit
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import witnessed
+from mimir_server.terminal.output import Node, heading, show, tree
+from mimir_server.terminal.witness import witnessed_node
 from mimir_server.text.documents import Json
+from mimir_server.wording import effects_line
 from mimir_wrapper.facts.kinds import FUNCTIONS
-
-SLOW = True
 
 
 class Params(Subject, frozen=True):
@@ -16,13 +23,36 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries.effects import effect_summary, effects
+
     symbols = subjects(view, params, FUNCTIONS)
     found = effects(view.snapshot, symbols, limit=params.limit)
     items = (witnessed(view, cause.found, effect=cause.effect, syscalls=cause.syscalls) for cause in found.items)
-    summary = effects_line(effect_summary(view.snapshot, symbols))
+    summary = effects_line(*effect_summary(view.snapshot, symbols))
     return view.answer(symbols, items, found.total, possible=found.possible, summary=summary)
 
 
-def effects_line(summary: Summary) -> str:
-    parts = [", ".join(summary.evidenced), f"possibly {', '.join(summary.possible)}" if summary.possible else ""]
-    return " · ".join(filter(None, parts)) or "none found"
+def print_answer(args: Namespace, answer: Json) -> int:
+    def cause(item: Json) -> Node:
+        checks = "run-time check" if item["effect"] == "panic" and not item["outside"] else ""
+        shown = item | {"name": item["path"] if item["outside"] else item["name"], "outside": False}
+        return witnessed_node(shown, args.why, " ".join(item["syscalls"]), checks)
+
+    def render(answer: Json) -> Iterable[Text]:
+        kinds = groupby(answer["items"], key=lambda item: item["effect"])
+        return tree(heading(answer, answer["summary"]), [Node(Text(kind), [*map(cause, own)]) for kind, own in kinds])
+
+    return show(args, answer, render)
+
+
+QUESTION = Question(
+    Params,
+    answer,
+    Command(
+        "show whether a function can touch files, the network, processes or the like, or can panic",
+        [SYMBOL, limit(40), WHY],
+        print_answer,
+    ),
+    slow=True,
+    in_package=True,
+)

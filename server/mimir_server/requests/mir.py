@@ -1,14 +1,21 @@
-"""`mimir/mir`"""
+"""`mimir/mir` and `mimir mir`"""
 
-from mimir_graph.queries.mir import mir
+from argparse import Namespace
+from collections.abc import Iterable
+
+from rich.text import Text
+
 from mimir_graph.results import Mir, MirBlock
+from mimir_server.errors import BadQuestion
+from mimir_server.requests.support.declaration import FORMAT, SYMBOL, Command, Question
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
+from mimir_server.terminal.diagram import Arrow, Box, Diagram
+from mimir_server.terminal.output import Node, columns, place, show, tree
 from mimir_server.text.documents import Json
+from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import FUNCTIONS
-
-SLOW = True
 
 
 class Params(Subject, frozen=True):
@@ -16,6 +23,8 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries.mir import mir
+
     symbols = subjects(view, params, FUNCTIONS)
     bodies = [body for symbol in symbols if (body := mir(view.snapshot, symbol, limit=params.limit))]
     return view.answer(symbols, (_item(view, body) for body in bodies), len(bodies))
@@ -37,3 +46,47 @@ def _block(view: View, block: MirBlock, uri: str) -> Json:
         "terminator": block.lines[-1],
         "ranges": [place["range"] for place in view.locations(block.spans) if place["uri"] == uri],
     }
+
+
+def print_answer(args: Namespace, answer: Json) -> int:
+    if not answer["items"] and not args.json:
+        raise BadQuestion(f"{args.symbol} has no body in the workspace.")
+    if args.format == "text":
+        return show(args, answer, _text)
+    return show(args, answer, lambda answer: map(Text, _diagram(answer["items"]).lines(args.format)))
+
+
+def _text(answer: Json) -> Iterable[Text]:
+    for body in answer["items"]:
+        summary = f"{counted(body['totalBlocks'], 'block')}, fingerprint {body['fingerprint']}, exact {body['exact']}"
+        head = columns((body["path"], "bold"), (place(body), "cyan"), summary)
+        yield from tree(head, [_block_node(block, body["uri"]) for block in body["blocks"]])
+
+
+def _block_node(block: Json, uri: str) -> Node:
+    where = place({"uri": uri, "range": block["ranges"][0]}) if block["ranges"] else ""
+    after = ", ".join(f"bb{name}" for name in block["successors"])
+    head = columns(
+        (f"bb{block['name']}", "bold"), (block["fingerprint"], "yellow"), (where, "cyan"), after and f"→ {after}"
+    )
+    return Node(head, [Node(Text(line)) for line in (*block["statements"], block["terminator"])])
+
+
+def _diagram(bodies: list[Json]) -> Diagram:
+    boxes, arrows = [], []
+    for body in bodies:
+        for block in body["blocks"]:
+            key = f"{body['symbol']} {block['name']}"
+            lines = [f"bb{block['name']} · {block['fingerprint']}", *block["statements"], block["terminator"]]
+            boxes.append(Box(key, lines, body["path"], block["name"] == "0"))
+            arrows += [Arrow(key, f"{body['symbol']} {name}") for name in block["successors"]]
+    return Diagram(boxes, arrows, "TB")
+
+
+QUESTION = Question(
+    Params,
+    answer,
+    Command("print the blocks of a function's MIR, with their fingerprints", [SYMBOL, FORMAT], print_answer),
+    slow=True,
+    needs_mir=True,
+)

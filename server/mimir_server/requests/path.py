@@ -1,16 +1,20 @@
-"""`mimir/path`"""
+"""`mimir/path` and `mimir path`"""
+
+from argparse import Namespace
+from collections.abc import Iterable
 
 import msgspec
+from rich.text import Text
 
-from mimir_graph.queries.path import ENDS, path
+from mimir_server.requests.support.declaration import Argument, Command, Question
 from mimir_server.requests.support.params import Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import hops
+from mimir_server.terminal.output import show, tree
+from mimir_server.terminal.witness import hop_nodes, named
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
-
-SLOW = True
 
 
 class Params(Subject, frozen=True, kw_only=True):
@@ -20,6 +24,39 @@ class Params(Subject, frozen=True, kw_only=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries.path import ENDS, path
+
     start, end = subjects(view, params.start, FUNCTIONS), subjects(view, params.to, ENDS)
     items = hops(view, path(view.snapshot, start, end, possible=params.possible))
     return view.answer((*start, *end), items, len(items))
+
+
+def print_answer(args: Namespace, answer: Json) -> int:
+    return show(args, answer, _render)
+
+
+def _render(answer: Json) -> Iterable[Text]:
+    if answer["items"]:
+        return tree(named(answer["items"][0]), hop_nodes(answer["items"]))
+    ends = [item["path"] for item in answer["subjects"]]
+    return [Text(f"No path leads from {ends[0]} to {ends[-1]}, not even a possible one.")] if ends else []
+
+
+def _subject(symbol: str) -> Json:
+    return {"symbol": symbol}
+
+
+QUESTION = Question(
+    Params,
+    answer,
+    Command(
+        "show a shortest path from one function to another, to a write of a field, or to a table",
+        [
+            Argument("from", "a Rust path or a unique suffix of one, a moniker, or file:line", "start", type=_subject),
+            Argument("to", "the same, a field, or table:NAME", type=_subject),
+        ],
+        print_answer,
+    ),
+    slow=True,
+    in_package=True,
+)

@@ -1,16 +1,16 @@
 """`mimir/targets`"""
 
-from mimir_graph.queries.calls import targets
 from mimir_graph.results import Call
+from mimir_server.requests.support.declaration import Question
 from mimir_server.requests.support.params import Subject
 from mimir_server.requests.support.subject import positions
 from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 
-Params = Subject
 
+def answer(view: View, params: Subject) -> Json:
+    from mimir_graph.queries.calls import targets
 
-def answer(view: View, params: Params) -> Json:
     for position in positions(view, params):
         found = targets(view.snapshot, position, possible=params.possible)
         if found.total or found.possible:
@@ -24,3 +24,6 @@ def _item(view: View, call: Call) -> Json | None:
         return view.item(call.symbol, via=None, evidenced=True)
     site = max(call.sites, key=lambda site: site.evidenced)
     return view.item(call.symbol, view.location(site.span), via=site.via, evidenced=site.evidenced)
+
+
+QUESTION = Question(Subject, answer)

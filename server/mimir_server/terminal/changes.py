@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from mimir_server.annotations.markdown import code, plain, table
 from mimir_server.terminal.output import Node, columns, place, tree
 from mimir_server.text.documents import Json
+from mimir_server.text.markdown import code, plain, table
 from mimir_server.text.spelling import path_of
 
 _COLOURS = {"added": "green", "removed": "red"}

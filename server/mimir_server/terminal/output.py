@@ -13,7 +13,7 @@ from rich.text import Text
 
 from mimir_server.text.documents import Json
 from mimir_server.text.spelling import path_of
-from mimir_server.wording import listed
+from mimir_server.wording import in_bytes, listed
 
 _TABLE = 18  # its SymbolKind
 
@@ -90,6 +90,11 @@ def with_sites(item: Json, tag: Callable[[Json], str]) -> Node:
     words = (", ".join(filter(None, (tag(site), doubt))) for site, doubt in zip(sites, doubtful, strict=True))
     lines = (columns((place(site), "cyan"), (said, "yellow")) for site, said in zip(sites, words, strict=True))
     return Node(item_line(item), [Node(line) for line in lines])
+
+
+def artifact_summary(artifact: Json, profile: str) -> str:
+    matched = f"{artifact['matched']} of the workspace's {artifact['workspaceSymbols']} symbols matched"
+    return f"{artifact['name']} ({profile}): {in_bytes(artifact['codeSize'])} of code, {matched}"
 
 
 def columns(*cells: str | tuple[str, str]) -> Text:

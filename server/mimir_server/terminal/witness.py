@@ -1,15 +1,9 @@
 """Printing witness paths."""
 
-from argparse import ArgumentParser
-
 from rich.text import Text
 
 from mimir_server.terminal.output import Node, columns, item_line, place
 from mimir_server.text.documents import Json
-
-
-def add_why(parser: ArgumentParser) -> None:
-    parser.add_argument("--why", action="store_true", help="show each item's path in full, with its sites")
 
 
 def hop_nodes(witness: list[Json]) -> list[Node]:

@@ -6,7 +6,7 @@ from mimir_server.cli.workspace import index, indexer_for
 from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import describe
 from mimir_server.indexing.health import State, health_of
-from mimir_server.terminal.output import note, print_json
+from mimir_server.terminal.output import artifact_summary, note, print_json
 from mimir_server.wording import counted
 
 HELP = "bring the index up to date"
@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
         note(health.caveat)
     if built:
         for artifact in built["artifacts"]:
-            print(building.summary(artifact, built["profile"]))
+            print(artifact_summary(artifact, built["profile"]))
         for failure in built["failures"]:
             note(failure)
     return exit_status

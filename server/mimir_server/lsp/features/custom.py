@@ -15,6 +15,6 @@ def question_asked(session: Session, params: object, method: str) -> Json | Futu
     if not views:
         health = session.projects.health
         raise Refusal("The first index is not ready yet." if health.state == State.INDEXING else health.message)
-    if getattr(question(method), "SLOW", False):
+    if question(method).slow:
         return session.slow_lane.submit(ask, method, params, views)
     return ask(method, params, views)

@@ -14,7 +14,7 @@ from mimir_server.text.documents import Json
 def ask(method: str, params: object, views: Sequence[View]) -> Json:
     """There must be at least one view."""
     asked = question(method)
-    return _answer(asked.answer, parse(params, asked.Params), views)
+    return _answer(asked.answer, parse(params, asked.params), views)
 
 
 def _answer(answer: Callable[[View, Subject], Json], params: Subject, views: Sequence[View]) -> Json:

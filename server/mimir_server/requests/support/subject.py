@@ -1,23 +1,30 @@
-"""From a cursor, or a symbol as the user writes it, to the symbols that a question is about."""
+"""From a cursor, or a symbol as the user writes it, to the symbols that a question is about.
+
+As in the questions that import this, the graph's queries are imported only once they are needed.
+"""
 
 import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mimir_graph.queries.support import lookup, places
 from mimir_graph.results import Position, Symbol
-from mimir_graph.snapshot import Snapshot
 from mimir_server.errors import BadQuestion
 from mimir_server.requests.support.params import AtCursor, Cursor, Subject
 from mimir_server.requests.support.view import View
 from mimir_wrapper.facts.kinds import NodeKind
+
+if TYPE_CHECKING:
+    from mimir_graph.snapshot import Snapshot
 
 _PLACE = re.compile(r"([^\0]*?[^:\0]):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?")
 
 
 def subjects(view: View, params: Subject, kinds: frozenset[NodeKind] = frozenset()) -> tuple[Symbol, ...]:
     """Empty only for a cursor with nothing to ask about. Of the things that a name could mean, `kinds` come first."""
+    from mimir_graph.queries.support import places
+
     if params.symbol is not None:
         return named(view, params.symbol, kinds)
     cursors = list(positions(view, params))
@@ -25,11 +32,15 @@ def subjects(view: View, params: Subject, kinds: frozenset[NodeKind] = frozenset
 
 
 def at_cursor(view: View, params: AtCursor) -> tuple[Symbol, ...]:
+    from mimir_graph.queries.support import places
+
     return _first(view, list(view.positions(params.text_document.uri, params.position)), places.at)
 
 
 def named(view: View, text: str, kinds: frozenset[NodeKind] = frozenset()) -> tuple[Symbol, ...]:
     """The symbols for a moniker, a path, a suffix of one, or `file:line[:col]`."""
+    from mimir_graph.queries.support import lookup, places
+
     place = _PLACE.fullmatch(text)
     if not place:
         return lookup.find(view.snapshot, text, kinds)
@@ -63,6 +74,6 @@ def _written_positions(view: View, place: re.Match[str]) -> list[Position]:
 
 
 def _first(
-    view: View, cursors: list[Position], ask: Callable[[Snapshot, Position], tuple[Symbol, ...]]
+    view: View, cursors: list[Position], ask: Callable[["Snapshot", Position], tuple[Symbol, ...]]
 ) -> tuple[Symbol, ...]:
     return next(filter(None, (ask(view.snapshot, cursor) for cursor in cursors)), ())

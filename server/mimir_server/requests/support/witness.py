@@ -1,11 +1,16 @@
 """Witness paths as LSP values."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from mimir_graph.queries.support.routes import Hop, Path, Witnessed
 from mimir_graph.results import Symbol
 from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
+
+if TYPE_CHECKING:
+    from mimir_graph.queries.support.routes import Hop, Path, Witnessed
 
 _made: WeakKeyDictionary[View, dict[Hop, Json | None]] = WeakKeyDictionary()  # the paths of an answer share most hops
 
