@@ -1,10 +1,15 @@
-"""pygls's protocol, made to reply to every request.
+"""What pygls's protocol lacks.
 
-pygls is silent when it cannot convert a request's parameters, and converting large results costs more than computing
-them. So it keeps the lifecycle and our requests to the client, while our own handlers take and give plain JSON.
+- A reply to every request. pygls is silent on one that is malformed, has invalid parameters, or follows `shutdown`,
+  and does not refuse one that comes before `initialize`.
+- Handlers that take and give plain JSON. Converting a large result to pygls's types costs more than computing it.
+- Handlers that take their snapshot in the order of the messages, and then return a Future from a pool of their choice.
+- Refusals as one sentence, with no traceback.
+
+pygls keeps the lifecycle, cancellation, the sending of errors, and our requests to the client. This uses some of its
+private members, so `pyproject.toml` caps its version.
 """
 
-import json
 import logging
 from concurrent.futures import CancelledError, Future
 from typing import Any
@@ -27,7 +32,6 @@ class Protocol(LanguageServerProtocol):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self._phase: str | None = None  # the last of `initialize` and `shutdown` that was handled
-        self._running: dict[int | str, Future[object]] = {}
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         return data
@@ -48,14 +52,14 @@ class Protocol(LanguageServerProtocol):
         elif method == types.CANCEL_REQUEST:
             params = message.get("params")
             wanted = params.get("id") if isinstance(params, dict) else None
-            if isinstance(wanted, int | str) and (running := self._running.get(wanted)):
-                running.cancel()
+            if isinstance(wanted, int | str) and wanted in self._request_futures:
+                self._handle_cancel_notification(wanted)
         else:
             self._call(number, message["method"], message.get("params"))
 
     def refuse(self, number: int | str | None, code: int, message: str, data: object = None) -> None:
         error = {"code": code, "message": message} | ({"data": data} if data else {})
-        self._write(json.dumps({"jsonrpc": "2.0", "id": number, "error": error}).encode())
+        self._send_data({"jsonrpc": "2.0", "id": number, "error": error})
 
     def _problem(self, method: object, message: dict[str, Any]) -> tuple[int, str] | None:
         if not isinstance(method, str) or message.get("jsonrpc") != "2.0":
@@ -90,13 +94,13 @@ class Protocol(LanguageServerProtocol):
             self._fail(number, method, error)
             return
         if isinstance(result, Future) and number is not None:
-            self._running[number] = result
+            self._request_futures[number] = result
             result.add_done_callback(lambda done: self._finish(number, method, done))
         else:
             self._reply(number, method, result)
 
     def _finish(self, number: int | str, method: str, done: Future[object]) -> None:
-        self._running.pop(number, None)
+        self._request_futures.pop(number, None)
         if error := CancelledError() if done.cancelled() else done.exception():
             self._fail(number, method, error)
         else:
