@@ -1,6 +1,5 @@
 """Dispatch's last result, kept beside the facts. A start that finds it loads neither declarations nor GraphBLAS."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -12,10 +11,10 @@ import numpy as np
 import xxhash
 
 import mimir_graph
-import mimir_wrapper.facts
-import mimir_wrapper.traits
+import mimir_wrapper
 from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.dispatch.result import Dispatched, Links, Outside, declarations_of
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.facts.stats import Stats
 
 if TYPE_CHECKING:
@@ -68,15 +67,13 @@ def _write(path: Path, key: str, dispatched: Dispatched) -> None:
     """It makes no folder: `cargo clean` may have taken the dump away."""
     columns = (*dispatched.evidenced, *dispatched.possible, dispatched.pool, dispatched.pool_target)
     arrays = [np.asarray(*pair).tobytes() for pair in zip(columns, _TYPES, strict=True)]
-    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    with suppress(OSError):
+    with suppress(OSError), replacing(path, make_folder=False) as temporary:
         temporary.write_bytes(msgspec.msgpack.encode(_Stored(key, dispatched.targets, dispatched.outside, arrays)))
-        temporary.replace(path)
 
 
 @cache
 def _code_version() -> str:
     """A hash of all the code that dispatch could run."""
-    packages = (mimir_graph, mimir_wrapper.facts, mimir_wrapper.traits)
-    sources = [path for package in packages for path in Path(package.__path__[0]).rglob("*.py")]
+    graph, wrapper = (Path(package.__path__[0]) for package in (mimir_graph, mimir_wrapper))
+    sources = [*graph.rglob("*.py"), *wrapper.glob("*.py"), *wrapper.glob("facts/*.py"), *wrapper.glob("traits/*.py")]
     return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sorted(sources)))

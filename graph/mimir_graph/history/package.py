@@ -13,7 +13,7 @@ from mimir_graph.history.call_edges import call_edges, package_tables
 from mimir_graph.history.portable import Portable, pack
 from mimir_graph.history.stored import Damaged, Provenance, Unusable, check_formats, restore, source_texts
 from mimir_graph.snapshot import Snapshot
-from mimir_wrapper.facts.files import replacing
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.facts.stats import FORMAT_VERSION, Stats
 
 PACKAGE_FORMAT = 1

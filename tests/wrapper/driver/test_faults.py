@@ -1,5 +1,6 @@
 """Whatever is killed, damaged or removed, the next run has every fact."""
 
+import os
 import shutil
 import subprocess
 import threading
@@ -118,7 +119,7 @@ def test_a_full_disk_is_named_and_nothing_is_lost(index, root, writer):
     full = {
         "shim": home / "spool" / stats.unit / "invocation.json.tmp",
         "worker": home / "dump" / f"{stats.stem}.edges.arrow.{workers()[0].pid}.tmp",
-        "driver": home / "last-run.json.tmp",
+        "driver": home / f"last-run.json.{os.getpid()}.tmp",
     }[writer]
     full.symlink_to("/dev/full")
     write(root, {"src/lib.rs": CALLING.format("new")})

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.binary.joining import join
 from mimir_wrapper.binary.known import Known
 from mimir_wrapper.binary.linking import Linked, link
@@ -64,7 +65,7 @@ def build(indexer: Indexer, report: Report, on_event: Callable[[Event], None] | 
 
 def copy_build(dump: Path, made: Build, out: Path) -> None:
     for name in _table_names(made):
-        with files.replacing(out / name) as copy:
+        with replacing(out / name) as copy:
             shutil.copyfile(dump / BUILD_DIR / name, copy)
     _commit(out, made)
 
@@ -104,7 +105,7 @@ class _Joiner:
 
 def _commit(folder: Path, made: Build) -> None:
     earlier = disk.load(folder / BUILD_FILE, Build)
-    with files.replacing(folder / BUILD_FILE) as path:
+    with replacing(folder / BUILD_FILE) as path:
         path.write_bytes(msgspec.json.encode(made))
     for name in _table_names(earlier) - _table_names(made) if earlier else ():
         (folder / name).unlink(missing_ok=True)

@@ -9,6 +9,8 @@ from typing import TypeVar
 import msgspec
 import xxhash
 
+from mimir_wrapper.atomic import replacing
+
 _T = TypeVar("_T")
 
 
@@ -47,13 +49,9 @@ def store(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Leaves a file alone, and its time with it, if it has this content already."""
     if path.is_file() and path.read_bytes() == content:
         return
-    temporary = path.with_name(f"{path.name}.tmp")
-    try:
+    with replacing(path, make_folder=False) as temporary:
         temporary.write_bytes(content)
         temporary.chmod(mode)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def remove(path: Path) -> None:

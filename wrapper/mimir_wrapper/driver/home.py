@@ -7,7 +7,6 @@
     workspaces/<hash>/       the same again for each workspace that is not the parent of `<target>`, and for `deps`
 """
 
-import fcntl
 import functools
 import os
 import sys
@@ -18,6 +17,7 @@ from pathlib import Path
 
 import msgspec
 import xxhash
+from filelock import FileLock, Timeout
 
 import mimir_wrapper
 from mimir_wrapper.driver import disk
@@ -28,6 +28,8 @@ from mimir_wrapper.spool import DUMP_FLAGS
 _PACKAGE = Path(mimir_wrapper.__file__).parent
 _CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 _LONGEST_SHEBANG = 127
+# All else counts as extraction, so that a new or moved module cannot be overlooked.
+_NOT_EXTRACTION = ("binary", "driver", "dump", "indexer.py", "shim.py", "__pycache__")
 
 
 class Stamp(msgspec.Struct, frozen=True):
@@ -59,16 +61,18 @@ class Home:
             self.target.mkdir(parents=True, exist_ok=True)
             (self.target / "CACHEDIR.TAG").write_text(_CACHE_TAG)
         self.path.mkdir(parents=True, exist_ok=True)
-        with self._lock.open("ab") as file:
-            while True:
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    while_waiting()
-                    time.sleep(POLL_SECONDS)
-            self._held = os.fstat(file.fileno())
+        lock = FileLock(self._lock)
+        while not lock.is_locked:
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                while_waiting()
+                time.sleep(POLL_SECONDS)
+        try:
+            self._held = self._lock.stat()
             yield
+        finally:
+            lock.release()
 
     def was_removed(self) -> bool:
         """Whether `cargo clean`, or the like, came since the lock was taken."""
@@ -133,7 +137,8 @@ def _shim_version() -> str:
 @functools.cache
 def extractor_version() -> str:
     """A hash of the code that decides what facts say."""
-    files = [path for folder in ("compiler", "extract", "facts", "traits") for path in (_PACKAGE / folder).rglob("*.*")]
+    parts = [path for path in _PACKAGE.iterdir() if path.name not in _NOT_EXTRACTION]
+    files = [path for part in parts for path in (part.rglob("*.*") if part.is_dir() else [part])]
     hasher = xxhash.xxh3_64(repr(DUMP_FLAGS).encode())
     for path in sorted(path for path in files if path.parent.name != "__pycache__"):
         hasher.update(path.read_bytes())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.ledger import FACT_SUFFIXES, shared_files, shared_files_in
 from mimir_wrapper.driver.processes import capture
@@ -38,7 +39,7 @@ def export(root: Path, dump: Path, report: Report, arguments: Namespace) -> None
         over = [length - cap for length in trimmed.lengths if length > cap > 0]
         figures = {"mir_max_blocks": max(trimmed.lengths, default=0), "mir_bodies_capped": len(over)}
         files.write_stats(out, msgspec.structs.replace(stats, **stamp, **figures, mir_blocks_capped=sum(over)))
-    with files.replacing(arguments.crate_versions) as path:
+    with replacing(arguments.crate_versions) as path:
         path.write_bytes(msgspec.json.encode(_versions(root)))
     current = set(report.stems)
     kept = [*units, *(stats for stats in earlier if arguments.incremental and stats.stem in current)]
@@ -51,7 +52,7 @@ def export(root: Path, dump: Path, report: Report, arguments: Namespace) -> None
 def _copy(source: Path, target: Path) -> None:
     original, copy = source.stat(), disk.stat(target)
     if not copy or (copy.st_size, copy.st_mtime_ns) != (original.st_size, original.st_mtime_ns):
-        with files.replacing(target) as path:
+        with replacing(target) as path:
             shutil.copy2(source, path)
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.facts.build import Artifact
-from mimir_wrapper.facts.files import BadFactFile, replacing, table_path
+from mimir_wrapper.facts.files import BadFactFile, table_path
 from mimir_wrapper.facts.schema import VERSION_KEY
 from mimir_wrapper.facts.stats import FORMAT_VERSION
 

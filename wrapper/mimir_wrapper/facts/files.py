@@ -1,13 +1,12 @@
 """Reading and writing the files of a dump."""
 
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
 
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.facts.schema import TABLES, VERSION_KEY
 from mimir_wrapper.facts.stats import FORMAT_VERSION, Stats
 
@@ -73,15 +72,3 @@ def write_batches(dump: Path, stem: str, table: str, batches: Iterable[pa.Record
 def write_stats(dump: Path, stats: Stats) -> None:
     with replacing(dump / f"{stats.stem}{STATS_SUFFIX}") as path:
         path.write_bytes(msgspec.json.encode(stats))
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -86,7 +86,7 @@ class Solver:
         return found
 
     def trait_bounds(self, bound: Ty) -> list[Ty]:
-        """What a trait obligations of its implementors and of their associated types."""
+        """What a trait requires of its implementors and of their associated types."""
         trait = self.catalog.get(bound.name, Trait)
         if trait is None:
             return []

@@ -1,5 +1,7 @@
 """Where the workspace's code can be entered, and the part of the graph that is there without `cfg(test)`."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from mimir_graph.call_graph import CallGraph
@@ -8,6 +10,7 @@ from mimir_graph.queries.support.declared import reexported_packages
 from mimir_graph.room.index import Ints, Mask
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import NodeKind
+from mimir_wrapper.traversal import reachable
 
 _FOR_DEVELOPMENT = ("test", "bench", "example")
 
@@ -36,12 +39,13 @@ def public_api(snapshot: Snapshot) -> Mask:
     libraries = {
         unit: stats.package for unit, stats in enumerate(snapshot.units) if stats.kind == "lib" and stats.in_workspace
     }
-    public: set[int] = set()
-    offered = set(packages.values()) - needed
-    while fresh := {unit for unit, package in libraries.items() if package in offered} - public:
-        public |= fresh
-        offered = offered.union(*(reexported_packages(snapshot, unit) for unit in fresh))
-    return snapshot.has(Flag.EXPORTED) & np.isin(snapshot.nodes["unit"], list(public))
+
+    def libraries_of(names: Container[str]) -> list[int]:
+        return [unit for unit, package in libraries.items() if package in names]
+
+    offered = libraries_of(set(packages.values()) - needed)
+    public = reachable(offered, lambda unit: libraries_of(reexported_packages(snapshot, unit)))
+    return snapshot.has(Flag.EXPORTED) & np.isin(snapshot.nodes["unit"], public)
 
 
 @per_snapshot

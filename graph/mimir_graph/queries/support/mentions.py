@@ -10,6 +10,7 @@ import numpy as np
 from mimir_graph.room.index import Ints, Mask
 from mimir_graph.snapshot import Snapshot, per_snapshot, target_of
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
+from mimir_wrapper.traversal import reachable
 
 _FENCE = re.compile(r"^[ \t]*(?://[/!]|\*)?[ \t]*```", re.MULTILINE)
 _WORD = re.compile(r"\w+")
@@ -47,11 +48,7 @@ def _uncompiled(snapshot: Snapshot) -> dict[tuple[str, ...], list[frozenset[str]
         names = names.union(*map(_WORD.findall, lost))
         if units[0].kind in ("lib", "proc-macro"):
             names = names.union(*(_in_examples(snapshot.dump, revision) for revision in units[0].sources.values()))
-        used, waiting = set(), [stats.stem for stats in units]
-        while waiting:
-            if (stem := waiting.pop()) in by_stem and stem not in used:
-                used.add(stem)
-                waiting += by_stem[stem].dependencies
+        used = reachable((stats.stem for stats in units), lambda stem: by_stem.keys() & by_stem[stem].dependencies)
         for target in {target_of(by_stem[stem]) for stem in used}:
             readers[target].append(names)
     return readers

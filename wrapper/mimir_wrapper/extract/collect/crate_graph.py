@@ -3,6 +3,7 @@
 A library's declarations are made when a path first leads into it, and kept in the dump for every later unit.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -29,6 +30,7 @@ from mimir_wrapper.traits.catalog import (
     lang_table,
     symbols_batch,
 )
+from mimir_wrapper.traversal import reachable
 
 
 class Member(NamedTuple):
@@ -67,13 +69,14 @@ class CrateGraph:
     def linked(self) -> dict[str, Member]:
         """By prefix, the nearest first."""
         found: dict[str, Member] = {}
-        todo, seen = [self.member], {self.member.unit}
-        for member in todo:
-            for unit in member.externs.values():
-                if unit not in seen and (other := self._member(unit)):
-                    seen.add(unit)
-                    todo.append(other)
-                    found.setdefault(other.prefix, other)
+
+        def externs(unit: str) -> Iterable[str]:
+            member = self._member(unit)
+            return member.externs.values() if member else ()
+
+        units = reachable(self.member.externs.values(), externs)
+        for member in filter(None, map(self._member, units)):
+            found.setdefault(member.prefix, member)
         return found
 
     @property

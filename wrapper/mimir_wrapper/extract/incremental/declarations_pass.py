@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import xxhash
 
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.compiler import skeleton
 from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.collect.declarations import Declarations
@@ -15,7 +16,7 @@ from mimir_wrapper.extract.function_facts import Tally
 from mimir_wrapper.extract.incremental.cache import State, UnitCache
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
-from mimir_wrapper.facts import decls, files
+from mimir_wrapper.facts import decls
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import VALUES, Adt, Alias, Crate, Digest, Function, Impl, Scope, Trait
 from mimir_wrapper.traits.catalog import SymbolTable, symbols_batch
@@ -91,7 +92,7 @@ def declare(crates: CrateGraph, state: State, store: UnitCache, inputs: str) -> 
 
 
 def publish_interface(unit_folder: Path, state: State) -> None:
-    with files.replacing(unit_folder / "cache" / _INTERFACE) as path:
+    with replacing(unit_folder / "cache" / _INTERFACE) as path:
         path.write_text(state.interface)
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import xxhash
 
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.source import SourceFile, decode
-from mimir_wrapper.facts.files import replacing
 from mimir_wrapper.facts.stats import SOURCES_DIR
 from mimir_wrapper.facts.unread import content_of, digest_of
+from mimir_wrapper.traversal import reachable
 
 _RUST_SUFFIXES = (".rs", ".in", ".inc")
 
@@ -69,9 +70,7 @@ class Sources:
         key = (macro, home.name if home else "")
         if key not in self._leading:
             tables = [self._invokers, _invokers([home] if home else [])]
-            found = [macro]
-            for name in found:
-                found += [invoker for table in tables for invoker in table.get(name, ()) if invoker not in found]
+            found = reachable([macro], lambda name: (invoker for table in tables for invoker in table.get(name, ())))
             self._leading[key] = set(found)
         return self._leading[key]
 
