@@ -1,1 +1,5 @@
-"""Facts as a graph, and the questions that it answers."""
+"""Facts as a graph, and the queries that it answers.
+
+In comes a dump; out go a `Snapshot` and frozen results. Read `snapshot.py` first. `load` builds one, `dispatch` finds
+the targets of indirect calls, `call_graph.py` joins them to the direct ones, and `queries` asks.
+"""

@@ -1,1 +1,5 @@
-"""The binary layer: links the workspace, and joins the symbols of what was linked to the index."""
+"""The size of each function in machine code.
+
+In come a workspace and its index; out go tables that join each symbol of the linked artifacts to its function. Read
+`building.py` first.
+"""

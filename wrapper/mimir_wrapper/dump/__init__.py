@@ -1,4 +1,7 @@
-"""`cargo mimir-dump`: write the facts of a workspace to a folder, or print such a folder."""
+"""`cargo mimir-dump`: write the facts of a workspace to a folder, or print such a folder.
+
+In come arguments and `MIMIR_*` variables, which `request.py` reads; out goes a copy of the index. Read `main` first.
+"""
 
 import sys
 from argparse import Namespace

@@ -1,4 +1,17 @@
-"""Bringing the fact files of one workspace unit up to date with its last compile."""
+"""Bringing the fact files of one workspace unit up to date with its last compile.
+
+`_Update.run` goes through the stages in this order. After a save, each does only what the edit calls for.
+
+    incremental.dumps      take in the MIR files that rustc has written since the last run
+    collect                expand the crate and list its declarations, unless none can have changed
+    incremental.grouping   give each MIR file to its definition, and add the cached bodies that rustc left out
+    source_map             find each definition in the source
+    incremental.reuse      take a function's facts from the cache, or else have `body` make them from its MIR
+    cfg                    read from the source what `cfg` removed, and what macros made
+    emit                   write the tables, and last the stats, which mark the unit as whole
+
+`resolve` serves `collect` and `body`. Where a cached body cannot be found again in the source, rustc dumps them all.
+"""
 
 import errno
 import shutil
