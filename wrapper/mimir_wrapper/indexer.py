@@ -27,6 +27,7 @@ from mimir_wrapper.driver.workspace.discovery import MANIFEST, find_workspaces
 from mimir_wrapper.driver.workspace.options import Options
 from mimir_wrapper.driver.workspace.project import Project, current_project
 from mimir_wrapper.driver.workspace.toolchain import Toolchain, current_toolchain
+from mimir_wrapper.facts.left_out import LEFT_OUT_FILE, LeftOut
 from mimir_wrapper.facts.stats import Stats
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
 ]
 
 _ATTEMPTS = 4
+_FILES_LOST = "its fact files are damaged or gone, and the next run writes them again"
 
 
 class Indexer:
@@ -79,9 +81,13 @@ class Indexer:
         if not ledger or ledger.options != self._options_digest() or not self._home.is_ours():
             return None
         present = shared_files_in(self.dump)
-        ledger.entries = {name: e for name, e in ledger.entries.items() if is_intact(e, self.dump, present)}
+        lost = [entry for entry in ledger.entries.values() if entry.stats and not is_intact(entry, self.dump, present)]
+        for entry in lost:
+            del ledger.entries[entry.unit.name]
+        ledger.failures += tuple(dict.fromkeys(Failure(str(entry.unit.target), _FILES_LOST) for entry in lost))
         self._told = {stats.stem: stats for stats in ledger.units()}
-        return Report(ledger.units(), ledger.failures) if ledger.entries else None
+        left_out = disk.load(self.dump / LEFT_OUT_FILE, tuple[LeftOut, ...]) or ()
+        return Report(ledger.units(), ledger.failures, left_out=left_out) if ledger.units() else None
 
     def run(
         self,
@@ -188,6 +194,8 @@ class Indexer:
                 disk.store(home.last_run, msgspec.json.encode(ledger))
             raise
         ledger.options, ledger.failures = self._options_digest(), check.blame.failures()
+        left_out = tuple(check.left_out())
+        disk.store(home.dump / LEFT_OUT_FILE, msgspec.json.encode(left_out))
         disk.store(home.last_run, msgspec.json.encode(ledger))
         units = ledger.units()
         tidy(home, ledger, earlier)
@@ -195,7 +203,8 @@ class Indexer:
             raise Interrupted(f"{home.path} was removed while it was in use")
         self._told = {stats.stem: stats for stats in units}
         log = "\n".join(check.blame.log)
-        return Report(units, ledger.failures, tuple(check.compiled), log, cargo_seconds=check.cargo_seconds)
+        compiled, seconds = tuple(check.compiled), check.cargo_seconds
+        return Report(units, ledger.failures, compiled, log, cargo_seconds=seconds, left_out=left_out)
 
     def _is_news(self, event: UnitReady) -> bool:
         for stem in event.replaces:

@@ -29,7 +29,7 @@ def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
         argv = _expanded(command)
         unit = _unit_name(argv, os.path.dirname(spool))
         in_workspace = os.environ.get("CARGO_MANIFEST_DIR") in members
-        dumped = in_workspace or (deps and not is_linked(argv))
+        dumped = in_workspace or (deps and not is_linked(argv)) or _uses_dumped_unit(argv, spool)
         if unit:
             _record_invocation(f"{spool}/{unit}", argv, dumped, in_workspace)
         if not (unit and dumped):
@@ -77,6 +77,13 @@ def _unit_name(argv: list[str], build: str) -> str | None:
         return None
     suffixes = [value for value in values(argv, "-C") if value.startswith("extra-filename=")]
     return unit_name(crate[0], [*out[0].removeprefix(build).split("/"), *suffixes])
+
+
+def _uses_dumped_unit(argv: list[str], spool: str) -> bool:
+    """A dependency that itself depends on a member, by a path or through `[patch]`, can call that member."""
+    files = [os.path.basename(value) for value in values(argv, "--extern") if value.endswith((".rmeta", ".rlib"))]
+    records = [f"{spool}/{name.rpartition('.')[0].removeprefix('lib')}/invocation.json" for name in files]
+    return any(os.path.exists(record) and '"dumped":true' in _read(record) for record in records)
 
 
 def _expanded(command: list[str]) -> list[str]:

@@ -34,6 +34,9 @@ class Blame:
             if len(self.log) < _MOST_LOGGED:
                 self.log.append(message.message.rendered or "")
 
+    def first_error(self, target: TargetId, status: int) -> str:
+        return self._first_errors.get((target.manifest, target.kind, target.name)) or f"rustc {describe_exit(status)}"
+
     def compile_failed(self, target: TargetId, status: int) -> None:
         self._failed[target] = status
 
@@ -41,8 +44,7 @@ class Blame:
         """Call when cargo has ended, as only then all of rustc's messages are in."""
         self.log.append(stderr)
         for target, status in self._failed.items():
-            first = self._first_errors.get((target.manifest, target.kind, target.name))
-            self.add(str(target), first or f"rustc {describe_exit(status)}")
+            self.add(str(target), self.first_error(target, status))
         named = {target.package for target in self._failed}
         for headline, cause in complaints.errors(stderr):
             if script := _SCRIPT_FAILED.match(headline):

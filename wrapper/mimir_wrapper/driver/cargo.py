@@ -13,7 +13,8 @@ from mimir_wrapper.driver.workspace.config import Config
 from mimir_wrapper.driver.workspace.project import Target
 from mimir_wrapper.driver.workspace.toolchain import find_cargo
 
-_CHECK = ("--workspace", "--all-targets", "--keep-going", "--message-format=json", "--color=never")
+ALL_TARGETS = "--all-targets"
+_CHECK = ("--workspace", "--keep-going", "--message-format=json", "--color=never")
 
 
 class _Message(msgspec.Struct, frozen=True, tag_field="reason"):
@@ -34,6 +35,7 @@ class Artifact(_Message, frozen=True, tag="compiler-artifact"):
     target: Target
     filenames: list[str]
     fresh: bool
+    features: list[str] = []
 
 
 class Span(msgspec.Struct, frozen=True):
@@ -72,9 +74,9 @@ Message = Started | Finished | Artifact | CompilerMessage | ScriptRan | BuildFin
 _DECODER = msgspec.json.Decoder(Message)
 
 
-def start_check(config: Config, home: Home) -> Child:
-    command = [find_cargo(config), "check", *_CHECK]
-    command += [argument for argument in config.options.cargo_arguments() if argument not in _CHECK]
+def start_check(config: Config, home: Home, targets: list[str]) -> Child:
+    command = [find_cargo(config), "check", *_CHECK, *targets]
+    command += [argument for argument in config.options.cargo_arguments() if argument not in (*_CHECK, ALL_TARGETS)]
     command += building_in(home.path)
     env = config.env | {"MIMIR_PYTHON": interpreter()}
     if config.program("rustc-workspace-wrapper") or "RUSTC_WORKSPACE_WRAPPER" in env:

@@ -1,9 +1,14 @@
-"""One `cargo check`, with extraction beside it. One thread takes all that happens from one queue."""
+"""One `cargo check`, with extraction beside it. One thread takes all that happens from one queue.
+
+`--all-targets` passes over a test with `test = false` and a bench with `bench = false`. A second check names those
+*opt-in* targets. Nothing says that they are meant to compile here, so one that does not is left out, and is no failure.
+"""
 
 import errno
 import os
 import queue
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,13 +18,15 @@ from mimir_wrapper.driver import cargo, complaints, disk
 from mimir_wrapper.driver.blame import Blame
 from mimir_wrapper.driver.home import Home
 from mimir_wrapper.driver.ledger import Entry, Ledger
+from mimir_wrapper.driver.left_out import left_out, opt_in_arguments
 from mimir_wrapper.driver.processes import POLL_SECONDS, describe_exit
 from mimir_wrapper.driver.report import Cancelled, Event, Progress, SetupError, UnitReady
 from mimir_wrapper.driver.scripts import ScriptWatch
-from mimir_wrapper.driver.units import Catalog, Unit, remove_outputs, script_inputs, targets_of
+from mimir_wrapper.driver.units import Catalog, TargetId, Unit, remove_outputs, script_inputs, targets_of
 from mimir_wrapper.driver.workers.extraction import DISK_FULL, Extraction
 from mimir_wrapper.driver.workers.pool import Answer, Workers
 from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.facts.left_out import LeftOut
 
 _LOOK_SECONDS = 1.0
 _GRACE_SECONDS = 0.5  # after a cancel, for a warm worker to finish and so survive
@@ -55,15 +62,32 @@ class Check:
         self._inbox: queue.SimpleQueue[bytes | _CargoEnded | Answer] = queue.SimpleQueue()
         self._earlier = dict(ledger.entries)
         self._seen: dict[str, Unit] = {}
+        self._skipped: set[str] = set()
         self._script_inputs: set[str] = set()
-        self._dependencies = 0
-        self._began = self._ended = self._unrecorded = False
+        self._dependencies: set[str] = set()
+        self._features: dict[str, set[str]] = defaultdict(set)
+        self._broken: dict[TargetId, int] = {}
+        self._began = self._ended = self._unrecorded = self._opting_in = False
 
     def run(self, cancelled: Callable[[], bool]) -> None:
         self._expose_disguised_edits()
         self._workers.report_to(self._inbox.put)
+        status = self._run_cargo([cargo.ALL_TARGETS], cancelled)
+        project, seen = self._catalog.project, {unit.target for unit in self._seen.values()}
+        if status == 0 and (opt_in := opt_in_arguments(project, self._config.options, self._features, seen)):
+            self._opting_in = True
+            self._run_cargo(opt_in, cancelled)
+        self._close_ledger(failed=status != 0)
+
+    def left_out(self) -> list[LeftOut]:
+        broken = {target: self.blame.first_error(target, status) for target, status in self._broken.items()}
+        return left_out(self._catalog.project, self._config.options, self._ledger, self._features, broken)
+
+    def _run_cargo(self, targets: list[str], cancelled: Callable[[], bool]) -> int:
+        """Returns cargo's exit status when all that it compiled is extracted."""
         started = look = time.monotonic()
-        child = cargo.start_check(self._config, self._home)
+        child = cargo.start_check(self._config, self._home, targets)
+        self._ended = False
         try:
             child.follow(self._inbox.put, lambda status, stderr: self._inbox.put(_CargoEnded(status, stderr)))
             scripts = ScriptWatch(child.process.pid, self._config.options.build_script_timeout)
@@ -80,7 +104,7 @@ class Check:
                     case Answer() as answer:
                         self._extraction.take(answer)
                     case _CargoEnded() as ended:
-                        self.cargo_seconds = time.monotonic() - started
+                        self.cargo_seconds += time.monotonic() - started
                         self._on_end(ended, scripts)
                 if not self._unrecorded:
                     self._extraction.dispatch()
@@ -88,6 +112,7 @@ class Check:
                     look = time.monotonic()
                     if slow := scripts.look():
                         self._progress(slow, stalled=True)
+            return child.process.wait()
         finally:
             child.end()
 
@@ -121,7 +146,9 @@ class Check:
                     self._progress(f"Checking {unit.target}")
             case cargo.Finished(name, status):
                 self._schedule.compiling.discard(name)
-                if unit := self._seen.get(name):
+                if (unit := self._seen.get(name)) and status != 0 and self._opting_in:
+                    self._broken[self._seen.pop(name).target] = status
+                elif unit:
                     if status != 0:
                         self.blame.compile_failed(unit.target, status)
                     if status >= 0:
@@ -140,11 +167,10 @@ class Check:
 
     def _on_artifact(self, artifact: cargo.Artifact) -> None:
         name = self._catalog.artifact_unit(artifact.target.crate, artifact.filenames)
-        dumped = self._catalog.is_member(artifact.manifest_path) or (
-            self._config.options.deps and self._catalog.was_dumped(name)
-        )
+        dumped = self._catalog.is_member(artifact.manifest_path) or self._catalog.was_dumped(name)
+        self._features[artifact.manifest_path].update(artifact.features)
         if not dumped:
-            self._dependencies += 1
+            self._dependencies.add(name)
         if not artifact.fresh:
             if not dumped:
                 self._progress(f"Checked {artifact.target.name}")
@@ -179,16 +205,18 @@ class Check:
         if ended.status and not self._began:
             reason = complaints.summary(ended.stderr)
             raise SetupError(f"cargo cannot check the workspace at {self._config.root}: {reason}.", ended.stderr)
-        for name in self._schedule.compiling:  # their shims were killed
-            self.blame.compile_failed(self._seen[name].target, -9)
-        self._schedule.compiling.clear()
-        ledger, kept = self._ledger, set(self._seen)
-        if ended.status:
+        for name in list(self._schedule.compiling):  # their shims were killed
+            self._on_message(cargo.Finished(name, -9))
+        if ended.status and not self._opting_in:
             self.blame.cargo_failed(ended.stderr, scripts.stopped, self._config.options.build_script_timeout)
-            kept |= self._keep_skipped()
+            self._skipped = self._keep_skipped()
+
+    def _close_ledger(self, *, failed: bool) -> None:
+        ledger, kept = self._ledger, self._skipped.union(self._seen)
+        if failed:
             self._script_inputs.update(ledger.script_inputs)
         else:
-            ledger.total = self._dependencies + len(self._seen)
+            ledger.total = len(self._dependencies) + len(self._seen)
         ledger.entries = {name: entry for name, entry in ledger.entries.items() if name in kept}
         ledger.script_inputs = sorted(self._script_inputs)
 
@@ -221,7 +249,7 @@ class Check:
             self._progress(f"Indexed {entry.unit.target}")
 
     def _progress(self, message: str, *, stalled: bool = False) -> None:
-        known = self._dependencies + len(self._seen)
+        known = len(self._dependencies) + len(self._seen)
         done = known - len(self._schedule) - len(self._schedule.compiling)
         total = known if self._ended else self._ledger.total and max(known, self._ledger.total)
         self._emit(Progress(message, done, total, stalled))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mimir_wrapper.facts.left_out import LeftOut
 from mimir_wrapper.facts.stats import Stats
 
 
@@ -51,6 +52,7 @@ class Report:
     log: str = ""  # what cargo and the workers said about the failures
     seconds: float = 0.0
     cargo_seconds: float = 0.0
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def stems(self) -> list[str]:

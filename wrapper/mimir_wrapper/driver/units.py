@@ -61,6 +61,8 @@ class Catalog:
         return self.spool / name / "invocation.json"
 
     def was_dumped(self, name: str) -> bool:
+        if not disk.stat(f"{self.spool}/{name}/incremental"):  # spares reading the record of every dependency
+            return False
         invocation = disk.load(self.invocation_path(name), Invocation)
         return bool(invocation and invocation.dumped)
 
@@ -85,15 +87,17 @@ class Catalog:
         return unit_name(crate, [part for path in filenames for part in path.removeprefix(build).split("/")])
 
     def inputs(self, unit: Unit) -> list[str]:
-        """The files that rustc read, without those that the build made."""
-        if not unit.in_workspace:
+        """The files that rustc read, without those that the build made. None for what cargo has downloaded."""
+        invocation = None if unit.in_workspace else disk.load(self.invocation_path(unit.name), Invocation)
+        if invocation and "--cap-lints" in invocation.argv:
             return []
         try:
             lines = os.fsdecode(Path(unit.out_dir, f"{unit.name}.d").read_bytes()).split("\n")
         except FileNotFoundError:
             return []
         names = [line[:-1].replace("\\ ", " ") for line in lines if line.endswith(":") and not line.startswith("# ")]
-        paths = {os.path.normpath(Path(self.project.workspace_root, name)) for name in names}
+        folder = invocation.cwd if invocation else self.project.workspace_root
+        paths = {os.path.normpath(Path(folder, name)) for name in names}
         return sorted(path for path in paths if not path.startswith(f"{self.spool.parent}/"))
 
     def _read_unit(self, name: str) -> Unit | None:
@@ -108,7 +112,7 @@ class Catalog:
             return None
         if not package:
             library = TargetId(f"{folder}/{MANIFEST}", invocation.env["CARGO_PKG_NAME"], "lib", crate)
-            return Unit(name, library, harness=False, linked=False, out_dir=out_dir, in_workspace=False)
+            return Unit(name, library, harness=False, linked=is_linked(argv), out_dir=out_dir, in_workspace=False)
         sources = {os.path.normpath(Path(invocation.cwd, word)) for word in argv if not word.startswith("-")}
         targets = [
             target
