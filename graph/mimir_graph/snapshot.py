@@ -5,7 +5,8 @@ Nodes are numbers inside the graph, and valid in one snapshot only. They leave i
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
@@ -24,6 +25,7 @@ from mimir_graph.unmet_cfg import not_compiled
 from mimir_wrapper.facts.build import Build
 from mimir_wrapper.facts.files import BadFactFile
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
+from mimir_wrapper.facts.left_out import LeftOut
 from mimir_wrapper.facts.stats import Stats
 
 Arguments = ParamSpec("Arguments")
@@ -39,8 +41,11 @@ class Snapshot:
         dispatched: Dispatched,
         target_keys: NDArray[np.uint64],
         bad: Mapping[str, BadFactFile],
+        left_out: tuple[LeftOut, ...],
     ) -> None:
         self.generation, self.dump, self.facts, self.bad = generation, dump, facts, bad
+        self.left_out = left_out
+        self.unread: dict[Path, BadFactFile] = {}  # the files that a question needed later, and could not read
         self.units = tuple(unit.stats for unit in facts.units if unit.stats)  # a node's `unit` is its place here
         self.members = tuple(stats for stats in self.units if stats.in_workspace)
         self.unknown_edges = dict(sum((Counter(unit.unknown_edges) for unit in facts.units), Counter[str]()))
@@ -58,6 +63,14 @@ class Snapshot:
         sibling = copy.copy(self)
         sibling.build = build
         return sibling
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """For a file that is read on demand. A failure ends the block, and every answer then tells of it."""
+        try:
+            yield
+        except BadFactFile as error:
+            self.unread[error.path] = BadFactFile(error.path, error.reason)  # without the traceback, which holds us
 
     def revisions(self, file: str) -> tuple[str, ...]:
         """The texts of `file` that facts refer to, newest first."""

@@ -24,6 +24,7 @@ class Examined(NamedTuple):
     indexer: Indexer
     report: Report | None
     health: Health
+    damaged: tuple[str, ...] = ()
 
 
 class Diagnosis(NamedTuple):
@@ -33,15 +34,30 @@ class Diagnosis(NamedTuple):
 
 def diagnose(workspaces: Sequence[Examined], overall: Health, most: int = MOST_LINES) -> Diagnosis:
     lines = [f"mimir-ls {version('mimir-ls')}, Python {platform.python_version()}, {platform.platform()}"]
+    workspaces = [_with_damage(workspace) for workspace in workspaces]
     for workspace in workspaces:
         lines += ["", *_workspace(workspace, most)]
     if not workspaces:
         lines += ["", overall.message]
-    return Diagnosis(overall.state in (State.READY, State.INDEXING), "\n".join(lines))
+    states = {overall.state, *(workspace.health.state for workspace in workspaces)}
+    return Diagnosis(states <= {State.READY, State.INDEXING}, "\n".join(lines))
+
+
+def _with_damage(workspace: Examined) -> Examined:
+    """Questions read some files only when they need them, so a damaged one can hide behind `ready`."""
+    from mimir_wrapper.facts.files import damaged_files
+
+    indexer, report, health, _ = workspace
+    if report is None or health.state == State.INDEXING:  # a run is replacing them
+        return workspace
+    if not (damaged := tuple(map(str, damaged_files(indexer.dump, report.units)))):
+        return workspace
+    degraded = Health(State.DEGRADED, "Some fact files are damaged; `mimir index --clean` writes them again.")
+    return Examined(indexer, report, degraded if health.state == State.READY else health, damaged)
 
 
 def _workspace(workspace: Examined, most: int) -> Iterator[str]:
-    indexer, report, health = workspace
+    indexer, report, health, damaged = workspace
     yield f"Workspace  {indexer.root}"
     try:
         yield f"Compiler   {indexer.toolchain().description.splitlines()[0]}"
@@ -56,6 +72,8 @@ def _workspace(workspace: Examined, most: int) -> Iterator[str]:
     yield f"Indexed    {counted(len(units), 'unit')}, {bodies} bodies, {callees} workspace callees"
     failures = [f"{failure.unit}: {failure.reason}" for failure in report.failures]
     yield from _section("Units that failed", failures, most)
+    yield from _section("Damaged files", damaged, most)
+    yield from _section("Code that is left out", [f"{each.unit}: {each.reason}" for each in report.left_out], most)
     for field, title in _LOSSES.items():
         losses = (f"{unit_name(unit)}: {line}" for unit in units for line in getattr(unit, field))
         yield from _section(title, list(dict.fromkeys(losses)), most)

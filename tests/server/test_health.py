@@ -15,13 +15,17 @@ from mimir_wrapper.indexer import Indexer, Report
         ({"missing_bodies": ["a loss"]}, "degraded", "incomplete"),
         ({"unresolved_callees": ["a loss"], "workspace_callees": 100}, "degraded", "incomplete"),
         ({"unresolved_callees": ["a loss"], "workspace_callees": 5000}, "ready", "1 callee unresolved"),
-        ({"warnings": ["a loss"]}, "ready", "a loss"),
+        ({"warnings": ["a loss"]}, "degraded", "a loss"),
     ],
 )
 def test_no_loss_goes_unmentioned(shop, changes, state, words):
     with Indexer(shop) as indexer:
         report = Report((msgspec.structs.replace(indexer.last_run().units[0], **changes),))
         health = health_of(report)
-        assert (health.state, health.caveat is None) == (state, state == "ready")
+        assert (health.state, health.caveat) == (state, None)  # each answer tells of its own gaps
         assert words in health.message
         assert ": a loss" in diagnose([Examined(indexer, report, health)], health).text
+
+
+def test_an_index_of_no_units_is_an_error():
+    assert health_of(Report(())).state == "error"

@@ -24,6 +24,7 @@ from mimir_graph.history.stable import first_lines, shifted, with_versions, with
 from mimir_wrapper.facts import files, moniker
 from mimir_wrapper.facts.decls import CRATE_KEY
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
+from mimir_wrapper.facts.left_out import LEFT_OUT_FILE, LeftOut
 from mimir_wrapper.facts.schema import TABLES
 from mimir_wrapper.facts.stats import LIBRARY_DIR, Stats
 from mimir_wrapper.traits.catalog import LANG_CRATES, SymbolTable
@@ -67,6 +68,11 @@ def pack(dump: Path, units: Sequence[Stats], *, bodies: bool = True) -> Portable
         add(unit_label(stats), _unit_tables(dump, stats.stem) | {"units": _fields(fields)})
     for stem, table in declared.items():
         add(f"{stem.partition('@')[0]} declarations", {"symbols": table.table, "units": _fields({"library": stem})})
+    if left_out := files.read_left_out(dump):
+        # Of their words, only those that name an item matter, and a package must hold no other text of the source.
+        items = {name for table in parts["nodes"] for name in table["name"].unique().to_pylist()}
+        cut = [msgspec.structs.replace(each, names=tuple(sorted(items.intersection(each.names)))) for each in left_out]
+        add("left out", {"units": _fields({"left_out": cut})})
     tables = {name: pa.concat_tables(each, promote_options="default") for name, each in parts.items()}
     return Portable({name: without_versions(table, versions) for name, table in tables.items()}, versions)
 
@@ -85,6 +91,10 @@ def unpack(portable: Portable, dump: Path) -> list[Stats]:
         symbols = tables["symbols"].take(pc.sort_indices(pc.not_equal(tables["symbols"]["key"], CRATE_KEY)))
         if "library" in fields:
             files.write_batches(dump / LIBRARY_DIR, file_name(fields["library"]), "symbols", _batches(symbols))
+            continue
+        if "left_out" in fields:
+            with files.replacing(dump / LEFT_OUT_FILE) as path:
+                path.write_bytes(msgspec.json.encode(msgspec.convert(fields["left_out"], list[LeftOut])))
             continue
         stats = msgspec.convert({"sources": {}, "compiled_ns": 0} | fields, Stats)
         for name in (stats.stem, *stats.libraries, *stats.sources.values()):

@@ -16,7 +16,7 @@ from mimir_graph.load.fold import fold
 from mimir_graph.load.merge import merge
 from mimir_graph.load.unit import outside_unit, read_unit
 from mimir_graph.snapshot import Snapshot, target_of
-from mimir_wrapper.facts.files import BadFactFile, read_stats
+from mimir_wrapper.facts.files import BadFactFile, read_left_out, read_stats
 from mimir_wrapper.facts.stats import Stats
 
 
@@ -56,7 +56,7 @@ class Loader:
         facts = merge([*targets, self._outside])  # numbers the obligations as above, by first appearance
         pa.default_memory_pool().release_unused()
         self._generation += 1
-        return Snapshot(self._generation, dump, facts, dispatched, self._target_keys, bad)
+        return Snapshot(self._generation, dump, facts, dispatched, self._target_keys, bad, read_left_out(dump))
 
     def _read(self, dump: Path, stems: Sequence[str]) -> dict[str, BadFactFile]:
         units, bad = {}, {}

@@ -16,7 +16,6 @@ from mimir_graph.load.unit import read_rows
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, Mask, least_by_key, marked, pairs, run_starts
 from mimir_graph.snapshot import Snapshot, per_snapshot
-from mimir_wrapper.facts.files import BadFactFile
 from mimir_wrapper.facts.kinds import NodeKind
 from mimir_wrapper.facts.payload import decode_body
 
@@ -112,6 +111,7 @@ def _blocks(snapshot: Snapshot, nodes: Ints) -> list[Ints]:
             entries = decode_body(payloads[unit].get(shape, ""))
             numbers = np.sort(np.array([int(entry.fingerprint[:15], 16) for entry in entries], np.int64))
             places = np.arange(len(numbers))
+            known = known if shape in payloads[unit] else {}  # what could not be read must not outlive the snapshot
             known[shape] = numbers + places - np.maximum.accumulate(places * run_starts(numbers))
         found.append(known[shape])
     return found
@@ -119,12 +119,11 @@ def _blocks(snapshot: Snapshot, nodes: Ints) -> list[Ints]:
 
 def _payloads(snapshot: Snapshot, unit: int) -> dict[int, str]:
     """By shape, so that a file that is newer than the snapshot gives no wrong body."""
-    try:
+    with snapshot.reading():
         rows = read_rows(snapshot.dump, snapshot.units[unit].stem, "nodes")
-    except BadFactFile:
-        return {}
-    rows = rows.filter(pc.equal(rows["kind"], NodeKind.MIR_BODY.value))
-    return dict(zip(map(key_of, rows["fingerprint"].to_pylist()), rows["ty"].to_pylist(), strict=True))
+        rows = rows.filter(pc.equal(rows["kind"], NodeKind.MIR_BODY.value))
+        return dict(zip(map(key_of, rows["fingerprint"].to_pylist()), rows["ty"].to_pylist(), strict=True))
+    return {}
 
 
 @per_snapshot

@@ -12,12 +12,13 @@ import numpy as np
 
 from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.queries.support.entries import entries, public_api
-from mimir_graph.queries.support.mentions import mentioned, source_text
+from mimir_graph.queries.support.mentions import mentioned
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.edges import EdgeClass, room
 from mimir_graph.room.index import Ints, Mask, distinct, marked
 from mimir_graph.room.kernels import reachable
 from mimir_graph.snapshot import Snapshot, features_of
+from mimir_wrapper.facts.files import read_source
 from mimir_wrapper.facts.kinds import Access, EdgeKind, NodeKind
 
 _ASSIGNMENT = re.compile(r"\s*(?:[-+*/%^&|]|<<|>>)?=[^=>]")
@@ -84,11 +85,18 @@ def _functions(snapshot: Snapshot) -> tuple[Mask, Mask, int]:
     held = snapshot.has(Flag.REQUIRED | Flag.ALLOW_DEAD | Flag.GENERATED) | open_trait | ~snapshot.of_kind(*CALLERS)
     held |= snapshot.of_kind(NodeKind.CONST, NodeKind.STATIC)
     held &= defined & ~snapshot.of_kind(NodeKind.CLOSURE)
+    held |= _named_by_dependencies(snapshot)
     unheld = np.flatnonzero(candidates & ~held)
     held[unheld] = mentioned(snapshot, unheld) | _underscored(snapshot, unheld)
     kept = reached(live | held, tests)
     tested = reached(kept | tests, tests & False)
     return candidates & ~tested, candidates & tested & ~kept, int(np.count_nonzero(candidates & kept))
+
+
+def _named_by_dependencies(snapshot: Snapshot) -> Mask:
+    """A dependency that uses a member stops compiling without what it names, whether or not that code runs."""
+    targets = snapshot.sites["target"][snapshot.has(Flag.LIBRARY)[snapshot.sites["source"]]]
+    return marked(targets, snapshot.size + 1)[:-1] & snapshot.has(Flag.DEFINED)
 
 
 def _fields(snapshot: Snapshot) -> tuple[Mask, int]:
@@ -124,11 +132,14 @@ def _idle_derives(snapshot: Snapshot) -> Mask:
 def _only_assigned(snapshot: Snapshot, field: int) -> bool:
     """A mutable borrow is a `write` too, but whoever gets it can read. Only the source tells the two apart."""
     sites = snapshot.sites.take(snapshot.sites_by_target.rows(field))
-    for text, bounds in sites[sites["how"] == HOW[Access.WRITE]][["text", "range"]].tolist():
-        lines = source_text(snapshot.dump, snapshot.facts.texts[text][1]).split("\n")
-        if not _ASSIGNMENT.match("\n".join(lines[bounds[2] : bounds[2] + 2]), bounds[3]):
-            return False
-    return True
+    with snapshot.reading():
+        for text, bounds in sites[sites["how"] == HOW[Access.WRITE]][["text", "range"]].tolist():
+            revision = snapshot.facts.texts[text][1]  # none for a site in another crate's macro
+            lines = read_source(snapshot.dump, revision).split("\n") if revision else []
+            if not _ASSIGNMENT.match("\n".join(lines[bounds[2] : bounds[2] + 2]), bounds[3]):
+                return False
+        return True
+    return False
 
 
 def _underscored(snapshot: Snapshot, nodes: Ints) -> Mask:

@@ -9,7 +9,7 @@ from mimir_graph.facts import CALLERS, Flag, key_of
 from mimir_graph.results import MAX_ITEMS, Mir, MirBlock, Span, Symbol
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker, payload
-from mimir_wrapper.facts.files import BadFactFile, read_table
+from mimir_wrapper.facts.files import read_table
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 
 _RANGE = ("start_line", "start_col", "end_line", "end_col")
@@ -22,10 +22,12 @@ def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | 
         return None
     symbol, record = snapshot.symbol(int(nodes[0])), snapshot.nodes[nodes[0]]
     stem = snapshot.units[record["unit"]].stem
-    try:
-        rows, sites = (read_table(snapshot.dump, stem, table) for table in ("nodes", "spans"))
-    except BadFactFile:
+    tables = None
+    with snapshot.reading():
+        tables = [read_table(snapshot.dump, stem, table) for table in ("nodes", "spans")]
+    if tables is None:
         return None
+    rows, sites = tables
     rows = _where(rows.select(["id", "kind", "parent", "ty", "fingerprint", "exact"]), "parent", symbol.id)
     bodies = _where(rows, "kind", NodeKind.MIR_BODY).to_pylist()
     if not bodies or key_of(bodies[0]["fingerprint"]) != record["shape"] or symbol.span is None:

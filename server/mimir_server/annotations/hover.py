@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from mimir_graph.queries import counts, fields
+from mimir_graph.queries import completeness, counts, fields
 from mimir_graph.queries.mir import mir
-from mimir_graph.results import MirBlock, Symbol
+from mimir_graph.results import Direction, MirBlock, Symbol
 from mimir_server.annotations.history import head_section
 from mimir_server.annotations.lens_kinds import callers_title
 from mimir_server.annotations.origins import origin_section
@@ -32,8 +32,10 @@ def hover(view: View, symbols: Sequence[Symbol]) -> str | None:
     if not sections:
         return None
     title = f"**Mímir** · {listed([code(path) for path in dict.fromkeys(symbol.path for symbol in chosen)])}"
-    caveat = view.published.caveat and f"*{plain(view.published.caveat)}*"
-    return "\n\n".join(filter(None, (title, *sections, caveat)))
+    snapshot = view.snapshot
+    gaps = completeness.of_users(snapshot, chosen) or completeness.of_reach(snapshot, functions, Direction.FORWARD)
+    caveat = view.caveat(gaps)
+    return "\n\n".join(filter(None, (title, *sections, caveat and f"*{plain(caveat)}*")))
 
 
 def _callers(view: View, symbols: Sequence[Symbol]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from mimir_graph.queries import calls, counts, fields, reach
+from mimir_graph.queries import calls, completeness, counts, fields, reach
 from mimir_graph.queries.tests import tests
 from mimir_graph.results import CallerCount, Direction, Lensed, Span
 from mimir_graph.snapshot import Snapshot
@@ -12,6 +12,7 @@ from mimir_server.annotations.size import size_title
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import Via
 
+INCOMPLETE = " · incomplete"
 PEEK = "mimir.peek"
 RUN_TESTS = "mimir.runTests"
 INSTANCES = "mimir.listInstances"
@@ -42,7 +43,9 @@ def _possible(number: int) -> str:
 
 
 def _callers(snapshot: Snapshot, at: Lensed) -> Title:
-    return Title(callers_title(counts.caller_count(snapshot, at.symbols)), True)
+    count = counts.caller_count(snapshot, at.symbols)
+    in_doubt = not count.callers and completeness.of_users(snapshot, at.symbols)
+    return Title(callers_title(count) + (INCOMPLETE if in_doubt else ""), True)
 
 
 def _call_sites(snapshot: Snapshot, at: Lensed) -> Iterable[Span]:

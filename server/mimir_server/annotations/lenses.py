@@ -8,7 +8,7 @@ import msgspec
 from mimir_graph.queries.support import lookup, places
 from mimir_graph.results import Lensed
 from mimir_graph.snapshot import Snapshot
-from mimir_server.annotations.lens_kinds import KINDS
+from mimir_server.annotations.lens_kinds import INCOMPLETE, KINDS
 from mimir_server.errors import BadQuestion
 from mimir_server.requests.support.params import Cursor
 from mimir_server.requests.support.view import View
@@ -42,7 +42,7 @@ def lenses(view: View, file: str, settings: LensSettings) -> list[Json]:
         if place := view.location(at.span):
             symbols = [symbol.id for symbol in at.symbols]
             peek = {"uri": place["uri"], "position": place["range"]["start"], "lens": kind, "symbols": symbols}
-            title += " · incomplete" if view.published.partial else ""
+            title = title.removesuffix(INCOMPLETE) + INCOMPLETE if view.published.partial else title
             command = {"title": title, "command": KINDS[kind].command, "arguments": [peek]}
             result.append({"range": place["range"], "command": command})
     return result

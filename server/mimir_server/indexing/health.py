@@ -8,7 +8,7 @@ from mimir_server.wording import counted, listed
 from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.indexer import Report
 
-_TOLERATED = 0.001  # the share of workspace callees that may be unresolved without a caveat on every answer
+_TOLERATED = 0.001  # the share of workspace callees that may be unresolved in an index that is `ready`
 _NO_UNITS = (
     "cargo succeeded, but no unit was indexed; make sure that the features and arguments select a target, "
     "and that no script around cargo overrides RUSTC_WRAPPER."
@@ -27,12 +27,13 @@ class Health(NamedTuple):
     message: str
     failed: tuple[str, ...] = ()
     percentage: int | None = None  # while indexing
+    only_gaps: bool = False  # it is degraded by gaps alone, and each answer tells of those that it depends on
 
     @property
     def caveat(self) -> str | None:
         if self.state == State.INDEXING:
             return "Indexing is under way, so this answer may be stale or incomplete."
-        return None if self.state == State.READY else self.message
+        return None if self.state == State.READY or self.only_gaps else self.message
 
 
 def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
@@ -53,12 +54,14 @@ def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
         names = listed(list(dict.fromkeys(map(unit_name, lossy))))
         return Health(
             State.DEGRADED,
-            f"Answers are incomplete: some of what rustc {lossy[0].compiler} wrote for {names} was not understood; "
+            f"Some answers are incomplete: not all that rustc {lossy[0].compiler} wrote for {names} was understood; "
             "`mimir doctor` lists it.",
+            only_gaps=True,
         )
-    warning = next((f" {text.rstrip('.')}." for unit in report.units for text in unit.warnings), "")
+    if warning := next((text for unit in report.units for text in unit.warnings), None):
+        return Health(State.DEGRADED, f"Some answers are incomplete: {warning.rstrip('.')}.", only_gaps=True)
     losses = f", with {counted(unresolved, 'callee')} unresolved (see `mimir doctor`)" if unresolved else ""
-    return Health(State.READY, f"Indexed {counted(len(report.units), 'unit')}{losses}.{warning}")
+    return Health(State.READY, f"Indexed {counted(len(report.units), 'unit')}{losses}.")
 
 
 def is_partial(report: Report) -> bool:

@@ -86,8 +86,16 @@ class Publisher:
         return Loader(CachedDispatcher())
 
     def _load(self, dump: Path, units: dict[str, Stats]) -> "Snapshot":
+        from mimir_wrapper.facts.files import read_left_out
+
         last = self._last
-        if last is None or last.bad or last.dump != dump or {unit.stem: unit for unit in last.units} != units:
+        if (
+            last is None
+            or last.bad
+            or last.unread
+            or (last.dump, last.left_out) != (dump, read_left_out(dump))
+            or {unit.stem: unit for unit in last.units} != units
+        ):
             last = self._loader.load(dump, sorted(units))
         self._last = with_build(last)
         return self._last

@@ -83,5 +83,7 @@ class Session:
     def _run_hook(self, name: str) -> None:
         try:
             importlib.import_module(f"mimir_server.lsp.features.{name}").after_publish(self)
-        except Exception:
+        except Exception as error:
             log.exception("%s failed after a snapshot was published", name)
+            what = f"{name.replace('_', ' ')} ({type(error).__name__}: {error})"
+            self.client.show_error(f"Mímir failed to update its {what}; its log has the details.")

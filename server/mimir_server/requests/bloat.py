@@ -46,7 +46,7 @@ def answer(view: View, params: Params) -> Json:
             raise BadQuestion(f"{outside[0].path} is outside the workspace; look for it under `binary-only`.")
         costs = [(each, bloat.cost(snapshot, each, (symbol,))) for each in artifacts for symbol in symbols]
     items = (_item(view, artifact, cost) for artifact, cost in costs[: params.limit])
-    return view.answer(symbols, items, len(costs), artifact=shown, **describe(build))
+    return view.answer(symbols, items, len(costs), gaps=(), artifact=shown, **describe(build))
 
 
 def _listed(snapshot: "Snapshot", artifact: Artifact, which: str) -> list["bloat.Cost"]:

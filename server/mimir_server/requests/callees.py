@@ -13,10 +13,12 @@ from mimir_wrapper.facts.kinds import FUNCTIONS
 
 
 def answer(view: View, params: Subject) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.calls import callees
 
     symbols = subjects(view, params, FUNCTIONS)
-    return view.calls(symbols, callees(view.snapshot, symbols, possible=params.possible, limit=params.limit))
+    found = callees(view.snapshot, symbols, possible=params.possible, limit=params.limit)
+    return view.calls(symbols, found, completeness.of_bodies(view.snapshot, symbols))
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

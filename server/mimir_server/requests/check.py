@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
+from contextlib import suppress
 
 from rich.text import Text
 
@@ -23,23 +24,33 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_server.requests.support.gates import finding, verdicts
 
     found = verdicts(view, params.limit)
+    met = [completeness.of_rule(view.snapshot, verdict.rule) for verdict in found]
     rules = [
-        {"name": rule.name, "line": rule.line, "entries": entries, "findings": findings.total}
-        for rule, entries, findings in found
+        {
+            "name": rule.name,
+            "line": rule.line,
+            "entries": entries,
+            "findings": findings.total,
+            "incomplete": view.caveat(gaps),
+        }
+        for (rule, entries, findings), gaps in zip(found, met, strict=True)
     ]
     items = (finding(view, rule, item) for rule, _, findings in found for item in findings.items)
     total = sum(verdict.findings.total for verdict in found)
-    return view.answer((), items, total, rules=rules, uri=view.documents.uri(view.published.root, RULES_FILE))
+    uri = view.documents.uri(view.published.root, RULES_FILE)
+    return view.answer((), items, total, max(met, key=len, default=()), rules=rules, uri=uri)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:
-    if args.sarif:
-        print_json(sarif(answer))
-    else:
-        show(args, answer, _render)
+    with suppress(BrokenPipeError):  # the status is the verdict, even if nobody reads to the end
+        if args.sarif:
+            print_json(sarif(answer))
+        else:
+            show(args, answer, _render)
     if answer["incomplete"] and not answer["total"]:
         raise Refusal(f"No bypass was found, but the index cannot rule one out. {answer['incomplete']}")
     return FINDING if answer["total"] else 0
@@ -50,11 +61,12 @@ def _render(answer: Json) -> Iterable[Text]:
         yield Text("mimir.toml has no [[gate]].")
     for rule in answer["rules"]:
         entries = "1 entry" if rule["entries"] == 1 else f"{rule['entries']} entries"
-        verdict = (
-            (f"bypassed by {rule['findings']} of {entries}", "red")
-            if rule["findings"]
-            else (f"holds for {entries}", "green")
-        )
+        if rule["findings"]:
+            verdict = f"bypassed by {rule['findings']} of {entries}", "red"
+        elif rule["incomplete"]:
+            verdict = f"undecided for {entries}", "yellow"
+        else:
+            verdict = f"holds for {entries}", "green"
         found = [
             witnessed_node(item | {"name": item["path"]}, True, "is itself a sink" if item["depth"] == 0 else "")
             for item in answer["items"]

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from rich.text import Text
 
+from mimir_graph.results import Direction
 from mimir_server.requests.support.declaration import SYMBOL, WHY, Command, Question, limit
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.subject import subjects
@@ -23,13 +24,15 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.effects import effect_summary, effects
 
     symbols = subjects(view, params, FUNCTIONS)
     found = effects(view.snapshot, symbols, limit=params.limit)
     items = (witnessed(view, cause.found, effect=cause.effect, syscalls=cause.syscalls) for cause in found.items)
     summary = effects_line(*effect_summary(view.snapshot, symbols))
-    return view.answer(symbols, items, found.total, possible=found.possible, summary=summary)
+    gaps = completeness.of_reach(view.snapshot, symbols, Direction.FORWARD)
+    return view.answer(symbols, items, found.total, gaps, possible=found.possible, summary=summary)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

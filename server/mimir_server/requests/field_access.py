@@ -24,6 +24,7 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.fields import field_access
 
     symbols = subjects(view, params, frozenset({NodeKind.FIELD}))
@@ -32,7 +33,8 @@ def answer(view: View, params: Params) -> Json:
         for use in field_access(view.snapshot, symbols, limit=sys.maxsize).items
         if (sites := tuple(site for site in use.sites if site.access in params.access))
     ]
-    return view.answer(symbols, (_item(view, use) for use in uses[: params.limit]), len(uses))
+    items = (_item(view, use) for use in uses[: params.limit])
+    return view.answer(symbols, items, len(uses), completeness.of_users(view.snapshot, symbols))
 
 
 def _item(view: View, use: FieldUse) -> Json | None:

@@ -21,13 +21,15 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.impact import SUBJECTS, impact
 
     symbols = subjects(view, params, SUBJECTS)
     found, crate_of, crates = impact(view.snapshot, symbols, limit=params.limit)
     items = (witnessed(view, item, crate=crate_of[item.symbol.id]) for item in found.items)
     counts = [{"name": name, "count": sure + doubtful, "possible": doubtful} for name, sure, doubtful in crates]
-    return view.answer(symbols, items, found.total, possible=found.possible, crates=counts)
+    gaps = completeness.of_impact(view.snapshot, symbols)
+    return view.answer(symbols, items, found.total, gaps, possible=found.possible, crates=counts)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

@@ -23,11 +23,13 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.mir import mir
 
     symbols = subjects(view, params, FUNCTIONS)
     bodies = [body for symbol in symbols if (body := mir(view.snapshot, symbol, limit=params.limit))]
-    return view.answer(symbols, (_item(view, body) for body in bodies), len(bodies))
+    items = (_item(view, body) for body in bodies)
+    return view.answer(symbols, items, len(bodies), completeness.of_bodies(view.snapshot, symbols))
 
 
 def _item(view: View, body: Mir) -> Json | None:

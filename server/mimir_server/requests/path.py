@@ -24,11 +24,13 @@ class Params(Subject, frozen=True, kw_only=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.path import ENDS, path
 
     start, end = subjects(view, params.start, FUNCTIONS), subjects(view, params.to, ENDS)
     items = hops(view, path(view.snapshot, start, end, possible=params.possible))
-    return view.answer((*start, *end), items, len(items))
+    gaps = () if items else completeness.of_path(view.snapshot, start, end)  # a path that is found holds anyway
+    return view.answer((*start, *end), items, len(items), gaps)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:
@@ -39,7 +41,8 @@ def _render(answer: Json) -> Iterable[Text]:
     if answer["items"]:
         return tree(named(answer["items"][0]), hop_nodes(answer["items"]))
     ends = [item["path"] for item in answer["subjects"]]
-    return [Text(f"No path leads from {ends[0]} to {ends[-1]}, not even a possible one.")] if ends else []
+    verdict = "is known" if answer["incomplete"] else "leads"
+    return [Text(f"No path {verdict} from {ends[0]} to {ends[-1]}, not even a possible one.")] if ends else []
 
 
 def _subject(symbol: str) -> Json:

@@ -23,6 +23,7 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.reach import reach
 
     symbols = subjects(view, params, FUNCTIONS)
@@ -30,7 +31,8 @@ def answer(view: View, params: Params) -> Json:
         view.snapshot, symbols, params.direction, depth=params.depth, limit=params.limit, possible=params.possible
     )
     items = (view.item(hit.symbol, depth=hit.depth, evidenced=hit.evidenced) for hit in found.items)
-    return view.answer(symbols, items, found.total)
+    gaps = completeness.of_reach(view.snapshot, symbols, params.direction, params.depth)
+    return view.answer(symbols, items, found.total, gaps)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

@@ -8,7 +8,7 @@ from mimir_server.text.documents import Json
 
 
 def answer(view: View, params: Subject) -> Json:
-    return view.answer(subjects(view, params), (), 0)
+    return view.answer(subjects(view, params), (), 0, gaps=())
 
 
 QUESTION = Question(Subject, answer)

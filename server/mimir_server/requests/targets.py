@@ -9,14 +9,18 @@ from mimir_server.text.documents import Json
 
 
 def answer(view: View, params: Subject) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.calls import targets
+    from mimir_graph.queries.support import places
 
+    gaps: completeness.Gaps = ()
     for position in positions(view, params):
+        gaps = gaps or completeness.of_bodies(view.snapshot, places.around(view.snapshot, position))
         found = targets(view.snapshot, position, possible=params.possible)
         if found.total or found.possible:
             items = (_item(view, call) for call in found.items[: params.limit])
-            return view.answer((), items, found.total, possible=found.possible)
-    return view.answer((), (), 0, possible=0)
+            return view.answer((), items, found.total, gaps, possible=found.possible)
+    return view.answer((), (), 0, gaps, possible=0)
 
 
 def _item(view: View, call: Call) -> Json | None:

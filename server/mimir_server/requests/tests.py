@@ -29,12 +29,14 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.tests import tests
 
     symbols = subjects(view, params, FUNCTIONS)
     found, runs = tests(view.snapshot, symbols, possible=params.possible, limit=params.limit)
     items = (witnessed(view, test) for test in found.items)
-    return view.answer(symbols, items, found.total, possible=found.possible, runs=commands(view, runs))
+    gaps = completeness.of_tests(view.snapshot, symbols)
+    return view.answer(symbols, items, found.total, gaps, possible=found.possible, runs=commands(view, runs))
 
 
 def commands(view: View, runs: "tuple[Run, ...]") -> list[Json]:

@@ -56,6 +56,10 @@ class Tally(msgspec.Struct, omit_defaults=True):
     unparsed_lines: list[str] = []
     unresolved_callees: list[str] = []
     unresolved_paths: list[str] = []
+    gaps: list[tuple[str, str]] = []  # a function's moniker, and one of the lines above that lies in it
+
+    def losses(self) -> list[str]:
+        return [*self.missing_bodies, *self.unparsed_lines, *self.unresolved_callees, *self.unresolved_paths]
 
     def add(self, other: "Tally") -> None:
         for name in self.__struct_fields__:

@@ -1,14 +1,17 @@
 """Reading and writing the files of a dump."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
+import xxhash
 
 from mimir_wrapper.atomic import replacing
+from mimir_wrapper.facts.left_out import LEFT_OUT_FILE, LeftOut
 from mimir_wrapper.facts.schema import TABLES, VERSION_KEY
-from mimir_wrapper.facts.stats import FORMAT_VERSION, Stats
+from mimir_wrapper.facts.stats import FORMAT_VERSION, LIBRARY_DIR, SOURCES_DIR, Stats
 
 STATS_SUFFIX = ".stats.json"
 
@@ -41,6 +44,45 @@ def read_stats(dump: Path, stem: str) -> Stats:
     if stats.format != FORMAT_VERSION:
         raise BadFactFile(path, f"its format is {stats.format}, not {FORMAT_VERSION}")
     return stats
+
+
+def read_left_out(dump: Path) -> tuple[LeftOut, ...]:
+    """Only a finished run writes the file."""
+    path = dump / LEFT_OUT_FILE
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=tuple[LeftOut, ...])
+    except FileNotFoundError:
+        return ()
+    except (OSError, msgspec.DecodeError) as error:
+        raise BadFactFile(path, str(error)) from error
+
+
+def read_source(dump: Path, revision: str) -> str:
+    path = dump / SOURCES_DIR / revision
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise BadFactFile(path, error.strerror or str(error)) from error
+    if xxhash.xxh3_64_hexdigest(data) != revision:
+        raise BadFactFile(path, "it is not the text that was compiled")
+    return data.decode()
+
+
+def damaged_files(dump: Path, units: Sequence[Stats]) -> list[BadFactFile]:
+    """Tries every file that a question about these units may read."""
+    readers: list[Callable[[], object]] = [partial(read_left_out, dump)]
+    readers += [partial(read_batches, dump, stats.stem, table) for stats in units for table in TABLES]
+    for stem in sorted({stem for stats in units for stem in stats.libraries}):
+        readers.append(partial(read_batches, dump / LIBRARY_DIR, stem, "symbols"))
+    for revision in sorted({revision for stats in units for revision in stats.sources.values()}):
+        readers.append(partial(read_source, dump, revision))
+    damaged = []
+    for read in readers:
+        try:
+            read()
+        except BadFactFile as error:
+            damaged.append(error)
+    return damaged
 
 
 def read_batches(dump: Path, stem: str, table: str) -> list[pa.RecordBatch]:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import decls, moniker
-from mimir_wrapper.facts.files import BadFactFile, read_table
+from mimir_wrapper.facts.files import read_table
 from mimir_wrapper.facts.stats import LIBRARY_DIR
 from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR
 
@@ -17,11 +17,19 @@ def exists_outside(snapshot: Snapshot, expression: str) -> bool:
     """Whether std or a dependency declares a function with such a path. If nothing calls it, it has no node."""
     libraries = {(snapshot.dump / LIBRARY_DIR, stem) for stats in snapshot.units for stem in stats.libraries}
     tables = [*((LANG_DIR, crate) for crate in reversed(LANG_CRATES)), *sorted(libraries)]
-    return any(pc.any(pc.match_substring_regex(_function_paths(*table), expression)).as_py() for table in tables)
+    with snapshot.reading():
+        return any(pc.any(pc.match_substring_regex(_function_paths(*table), expression)).as_py() for table in tables)
+    return True  # it may, and the answer says that a file could not be read
 
 
 def reexported_packages(snapshot: Snapshot, unit: int) -> frozenset[str]:
     """The packages from which a unit has a `pub use` or a `pub extern crate`."""
+    with snapshot.reading():
+        return _reexported_packages(snapshot, unit)
+    return frozenset(stats.package for stats in snapshot.members)  # the most that it could have
+
+
+def _reexported_packages(snapshot: Snapshot, unit: int) -> frozenset[str]:
     lazy = snapshot.facts.units[unit].lazy
     if "reexports" not in lazy:
         texts = _records(snapshot.dump, snapshot.units[unit].stem, "Crate|Scope")
@@ -46,8 +54,5 @@ def _function_paths(folder: Path, stem: str) -> pa.ChunkedArray:
 
 
 def _records(folder: Path, stem: str, tags: str) -> pa.ChunkedArray:
-    try:
-        records = read_table(folder, stem, "symbols")["record"]
-    except BadFactFile:  # the run that is replacing it will publish another snapshot
-        return pa.chunked_array([], pa.string())
+    records = read_table(folder, stem, "symbols")["record"]
     return records.filter(pc.match_substring_regex(records, f'^{{"type":"(?:{tags})"'))

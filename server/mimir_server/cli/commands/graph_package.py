@@ -43,6 +43,6 @@ def run(args: Namespace) -> int:
         print_json({"path": str(path.absolute()), "bytes": size, **msgspec.structs.asdict(manifest)})
     else:
         print(f"Wrote {path}: {counted(manifest.rows['call_edges.arrow'], 'call edge')}, {size / 1000:,.0f} KB.")
-    if view.published.caveat:
-        note(view.published.caveat)
+    if caveat := view.caveat():
+        note(caveat)
     return 0

@@ -35,8 +35,8 @@ def run(args: Namespace) -> int:
         return exit_status
     bodies, seconds = sum(unit.bodies for unit in report.units), time.monotonic() - started
     print(f"Indexed {counted(len(report.units), 'unit')} with {bodies} bodies in {seconds:.1f} s.")
-    if health.caveat:
-        note(health.caveat)
+    if health.state != State.READY:
+        note(health.message)
     if built:
         for artifact in built["artifacts"]:
             print(artifact_summary(artifact, built["profile"]))

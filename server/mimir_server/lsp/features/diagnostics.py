@@ -7,9 +7,11 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 
 from mimir_graph.errors import BadQuestion
+from mimir_graph.queries import completeness
 from mimir_graph.queries.support.rules import RULES_FILE, BadRules
 from mimir_graph.queries.tables import bad_attributes
 from mimir_server.lsp.session import Session
+from mimir_server.requests.support.caveats import of_gaps
 from mimir_server.requests.support.gates import finding, verdicts
 from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
@@ -57,6 +59,8 @@ def _diagnostics(view: View) -> Iterator[tuple[types.Location, types.DiagnosticS
         for item in filter(None, (finding(view, rule, found) for found in findings.items)):
             related = [*_path(item["witness"]), Related(location=in_rules(rule.line), message="The rule")]
             yield _location(item["uri"], item["selectionRange"]), _WARNING, item["message"], related
+        if not findings.total and (doubt := of_gaps(completeness.of_rule(view.snapshot, rule))):
+            yield in_rules(rule.line), _WARNING, f"No bypass was found, but one cannot be ruled out. {doubt}", []
         if (rest := findings.total - len(findings.items)) > 0:
             yield in_rules(rule.line), _WARNING, f"{rest} more entries bypass this gate. `mimir check` lists them.", []
 

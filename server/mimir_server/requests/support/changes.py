@@ -69,6 +69,7 @@ def _use(view: View, change: Change, use: Use, how: str) -> Json | None:
 
 
 def _caveat(before: View, after: View, failed: list[str]) -> str | None:
-    earlier = before.published.caveat and f"At the base: {before.published.caveat}"
+    now, then = after.caveat(), before.caveat()
+    earlier = f"At the base: {then}" if then and then != now else None
     left_out = f"Changes in {listed(failed)} are not listed." if failed else None
-    return " ".join(filter(None, (left_out, after.published.caveat, earlier))) or None
+    return " ".join(filter(None, (left_out, now, earlier))) or None

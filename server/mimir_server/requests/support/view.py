@@ -1,15 +1,20 @@
 """One request's view of one snapshot. Every position that enters or leaves the server is converted here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_graph.results import Answer, Call, CallSite, Position, Span, Symbol
 from mimir_server.indexing.published import Published
+from mimir_server.requests.support import caveats
 from mimir_server.requests.support.params import Cursor
 from mimir_server.text.documents import Documents, Json, Layout
 from mimir_wrapper.facts.kinds import NodeKind
 from mimir_wrapper.facts.stats import SOURCES_DIR
+
+if TYPE_CHECKING:
+    from mimir_graph.queries.support.gaps import Gap
 
 # LSP's SymbolKind. Anything else is a function.
 _FUNCTION = 12
@@ -101,10 +106,27 @@ class View:
         evidenced = any(site["evidenced"] for site in sites)
         return self.item(call.symbol, sites[0], sites=sites, evidenced=evidenced) if sites else None
 
-    def calls(self, subjects: Iterable[Symbol], found: Answer[Call]) -> Json:
-        return self.answer(subjects, map(self.call, found.items), found.total, possible=found.possible)
+    def calls(self, subjects: Iterable[Symbol], found: Answer[Call], gaps: "Sequence[Gap]") -> Json:
+        return self.answer(subjects, map(self.call, found.items), found.total, gaps, possible=found.possible)
 
-    def answer(self, subjects: Iterable[Symbol], items: Iterable[Json | None], total: int, **more: object) -> Json:
+    def caveat(self, gaps: "Sequence[Gap] | None" = None) -> str | None:
+        """`gaps` are those that the answer depends on. Without them, it depends on all."""
+        from mimir_graph.queries.support.gaps import all_gaps
+
+        reasons = (
+            caveats.of_unread_files(self.snapshot),
+            caveats.of_gaps(all_gaps(self.snapshot) if gaps is None else gaps),
+        )
+        return next(filter(None, (self.published.caveat, *reasons, _EDITED if self._lost else None)), None)
+
+    def answer(
+        self,
+        subjects: Iterable[Symbol],
+        items: Iterable[Json | None],
+        total: int,
+        gaps: "Sequence[Gap] | None" = None,
+        **more: object,
+    ) -> Json:
         """The result of a question. Items that are None have no place any more, and are not counted."""
         listed = list(items)
         kept = [item for item in listed if item]
@@ -113,13 +135,18 @@ class View:
             "items": kept,
             "total": total - (len(listed) - len(kept)),
             "generation": self.published.generation,
-            "incomplete": self.published.caveat or (_EDITED if self._lost else None),
+            "incomplete": self.caveat(gaps),
             **more,
         }
 
     def _layout(self, file: str, revision: str) -> Layout | None:
         if (file, revision) not in self._layouts:
             self._layouts[file, revision] = self.documents.layout(self.published.root, file, self._sources, revision)
+            if self._layouts[file, revision] is None and revision:  # the user's file may be gone, but ours must not be
+                from mimir_wrapper.facts.files import read_source
+
+                with self.snapshot.reading():
+                    read_source(self.snapshot.dump, revision)
         return self._layouts[file, revision]
 
     def _around(self, span: Span, name: Json) -> Json:

@@ -108,4 +108,5 @@ def _rows(
         if function:
             facts.stubs |= function.stubs
             facts.tally.add(function.tally)
+            facts.tally.gaps += [(definition.moniker, line) for line in function.tally.losses()]
     return rows

@@ -14,6 +14,11 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
     for part in (state.losses, *(facts.tally for facts in state.files.values())):
         tally.add(part)
     missing = [grouping.defs[number].path for number in grouping.missing()]
+    if not state.failed:
+        tally.gaps += [(grouping.defs[number].moniker, grouping.defs[number].path) for number in grouping.missing()]
+    gaps: dict[str, list[str]] = {}
+    for holder, line in dict.fromkeys(tally.gaps):
+        gaps.setdefault(holder, []).append(line)
     stale = [grouping.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
     version, warnings = crates.compile.version(), list(dict.fromkeys(crates.failures))
     warnings += [
@@ -50,6 +55,7 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         unparsed_lines=tally.unparsed_lines,
         unresolved_callees=tally.unresolved_callees,
         unresolved_paths=sorted(set(tally.unresolved_paths)),
+        gaps=gaps,
         warnings=warnings,
         disabled={name: facts.disabled for name, facts in state.files.items() if facts.disabled},
         unread=grouping.sources.looked_at,
