@@ -21,6 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mimir_graph.history.stable import first_lines, shifted, with_versions, without_versions
+from mimir_wrapper.atomic import replacing
 from mimir_wrapper.facts import files, moniker
 from mimir_wrapper.facts.decls import CRATE_KEY
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
@@ -93,7 +94,7 @@ def unpack(portable: Portable, dump: Path) -> list[Stats]:
             files.write_batches(dump / LIBRARY_DIR, file_name(fields["library"]), "symbols", _batches(symbols))
             continue
         if "left_out" in fields:
-            with files.replacing(dump / LEFT_OUT_FILE) as path:
+            with replacing(dump / LEFT_OUT_FILE) as path:
                 path.write_bytes(msgspec.json.encode(msgspec.convert(fields["left_out"], list[LeftOut])))
             continue
         stats = msgspec.convert({"sources": {}, "compiled_ns": 0} | fields, Stats)
