@@ -60,7 +60,7 @@ def add_workspace_arguments(parser: argparse.ArgumentParser, names: list[str]) -
 def _fill(root: Path, workspace: Workspace) -> Path:
     root.mkdir()
     crates = dict(crate.split("@") for crate in workspace.crates)
-    lock = _download(*next(iter(crates.items())), root) / "Cargo.lock"
+    lock = download(*next(iter(crates.items())), root) / "Cargo.lock"
     if lock.exists():
         shutil.copy(lock, root)
     if workspace.own_prefix:
@@ -68,7 +68,7 @@ def _fill(root: Path, workspace: Workspace) -> Path:
         crates |= {each["name"]: each["version"] for each in locked if each["name"].startswith(workspace.own_prefix)}
     skipped = shutil.ignore_patterns("Cargo.lock", "Cargo.toml.orig", ".cargo*", "rust-toolchain*")
     for name, version in crates.items():
-        shutil.copytree(_download(name, version, root), root / name, ignore=skipped)
+        shutil.copytree(download(name, version, root), root / name, ignore=skipped)
     for path in workspace.without:
         shutil.rmtree(root / path)
     for name in crates:
@@ -83,7 +83,7 @@ def _fill(root: Path, workspace: Workspace) -> Path:
     return root
 
 
-def _download(name: str, version: str, cwd: Path) -> Path:
+def download(name: str, version: str, cwd: Path) -> Path:
     """Where cargo has unpacked a published crate."""
     subprocess.run(["cargo", "info", "--quiet", f"{name}@{version}"], cwd=cwd, check=True, stdout=subprocess.DEVNULL)
     home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
