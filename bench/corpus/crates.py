@@ -7,7 +7,7 @@ class Crate(NamedTuple):
     name: str
     version: str
     features: str = ""  # beside the default ones, with commas between
-    tests: bool = True  # false where its integration tests are left out, for the time that they take
+    tests: tuple[str, ...] = ("*",)  # the integration tests that are kept; others take too long
     dev: tuple[str, ...] = ()  # the dev-dependencies that are kept
 
 
@@ -20,16 +20,16 @@ _MACROS = (
     Crate("pin-project-lite", "0.2.16"),
     Crate("scopeguard", "1.2.0"),
     Crate("static_assertions", "1.1.0"),
-    Crate("tracing", "0.1.41", tests=False),
+    Crate("tracing", "0.1.41", tests=()),
     Crate("tracing-core", "0.1.33"),
 )
 _PROC_MACROS = (
-    Crate("async-trait", "0.1.86", tests=False),
-    Crate("paste", "1.0.15", tests=False),
+    Crate("async-trait", "0.1.86", tests=()),
+    Crate("paste", "1.0.15", tests=()),
     Crate("proc-macro2", "1.0.93"),
     Crate("quote", "1.0.38"),
     Crate("rustversion", "1.0.19"),
-    Crate("syn", "2.0.98", "full", tests=False),
+    Crate("syn", "2.0.98", "full", tests=()),
     Crate("thiserror-impl", "2.0.11"),
 )
 _NO_STD = (
@@ -63,19 +63,19 @@ _SIMD = (
     Crate("bytemuck", "1.21.0", "extern_crate_alloc"),
     Crate("crc32fast", "1.4.2"),
     Crate("hashbrown", "0.15.2"),
-    Crate("httparse", "1.10.0", tests=False),
+    Crate("httparse", "1.10.0", tests=()),
     Crate("memchr", "2.7.4"),
     Crate("ppv-lite86", "0.2.17"),
     Crate("sha2", "0.10.8"),
 )
 _GENERIC = (
-    Crate("combine", "4.6.7", tests=False),
+    Crate("combine", "4.6.7", tests=()),
     Crate("generic-array", "0.14.7"),
-    Crate("itertools", "0.13.0", tests=False),
-    Crate("ndarray", "0.16.1", tests=False),
-    Crate("rayon", "1.10.0", tests=False),
+    Crate("itertools", "0.13.0", tests=()),
+    Crate("ndarray", "0.16.1", tests=()),
+    Crate("rayon", "1.10.0", tests=()),
     Crate("serde", "1.0.218"),
-    Crate("typenum", "1.18.0", tests=False),
+    Crate("typenum", "1.18.0", tests=()),
 )
 _CONCURRENT = (
     Crate("crossbeam-utils", "0.8.21"),
@@ -83,7 +83,13 @@ _CONCURRENT = (
     Crate("lock_api", "0.4.12"),
     Crate("once_cell", "1.20.3"),
     # Its tests link a second, published tokio.
-    Crate("tokio", "1.42.0", "full,test-util", tests=False, dev=("futures", "mockall", "tokio-stream", "tokio-test")),
+    Crate(
+        "tokio",
+        "1.42.0",
+        "full,test-util",
+        tests=("fs_file", "io_copy*", "macros_select", "rt_basic", "sync_m*", "task_local_set", "tcp_echo", "time_s*"),
+        dev=("async-stream", "futures", "libc", "mockall", "rand", "tempfile", "tokio-stream", "tokio-test"),
+    ),
 )
 _OTHERS = (
     Crate("anyhow", "1.0.96"),
@@ -97,11 +103,10 @@ _OTHERS = (
     Crate("http", "1.2.0"),
     Crate("rand_core", "0.6.4", "std"),
     Crate("semver", "1.0.25"),
-    Crate("serde_json", "1.0.139", tests=False),
+    Crate("serde_json", "1.0.139", tests=()),
     Crate("strsim", "0.11.1"),
 )
 
 CRATES = {
-    crate.name: crate
-    for crate in (*_MACROS, *_NO_STD, *_FFI, *_SIMD, *_OTHERS, *_PROC_MACROS, *_CONCURRENT, *_GENERIC)
+    crate.name: crate for crate in (*_MACROS, *_NO_STD, *_FFI, *_SIMD, *_OTHERS, *_PROC_MACROS, *_CONCURRENT, *_GENERIC)
 }

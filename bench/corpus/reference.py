@@ -18,10 +18,13 @@ import msgspec
 from bench.assemble import download
 from bench.corpus.crates import Crate
 
+_LINT = "dead_code"
+_TARGET_FOLDERS = ("benches", "examples", "tests")
 _ALLOW = re.compile(rb"\b(?:allow|expect)\([^()]*\)")
 _SILENCERS = re.compile(rb"\b(?:dead_code|unused|warnings)\b")
 _COMPARED = re.compile(r"\b(?:function|method|field|associated item)s?\b")
 _DEV_DEPENDENCY = re.compile(r"\[(?:.*\.)?dev-dependencies\.([\w-]+)")
+_FEATURE_OF_DEPENDENCY = re.compile(r'(?:(?<=\[)|(?<=    ))"([\w-]+)/[\w-]+",?')
 
 Message = dict[str, Any]
 
@@ -30,6 +33,7 @@ class Reference(msgspec.Struct):
     edition: str
     units: list[str]  # as `unit_key` names them
     dead: list[str]  # `file:line:column` of each function and field that `dead_code` names in some unit
+    dead_names: list[str]  # of items of all kinds. The lint does not name what lies inside them
 
 
 def unit_key(kind: str, target: str, harness: bool) -> str:
@@ -60,18 +64,21 @@ def _unpack(crate: Crate, root: Path) -> None:
     shutil.copytree(download(crate.name, crate.version, root.parent), root, ignore=skipped, copy_function=shutil.copy)
     for path in root.rglob("*.rs"):
         path.write_bytes(_ALLOW.sub(lambda found: _SILENCERS.sub(b"unused_parens", found[0]), path.read_bytes()))
-    dropped = {"benches": "[[bench]]", "examples": "[[example]]"} | ({} if crate.tests else {"tests": "[[test]]"})
-    for name in dropped:
-        for path in (*root.glob(f"{name}/*.rs"), *root.glob(f"{name}/*/main.rs")):
+    for pattern in ("*.rs", "*/main.rs"):
+        wanted = {path for name in crate.tests for path in root.glob(f"tests/{pattern.replace('*', name)}")}
+        for path in {path for name in _TARGET_FOLDERS for path in root.glob(f"{name}/{pattern}")} - wanted:
             path.unlink()
     tables = [
         table
         for table in _tables(root)
-        if not table.startswith((*dropped.values(), "[workspace", "[lints", "[profile"))
+        if not table.startswith(("[[bench]]", "[[example]]", "[workspace", "[lints", "[profile"))
         and not ((dev := _DEV_DEPENDENCY.match(table)) and dev[1] not in crate.dev)
     ]
+    kept = set(re.findall(r"(?m)^\[.*dependencies\.([\w-]+)", "".join(tables)))
+    # A feature may not name a dependency that is gone.
+    text = _FEATURE_OF_DEPENDENCY.sub(lambda found: found[0] if found[1] in kept else "", "".join(tables))
     # Build scripts and proc macros compile faster without debug information.
-    (root / "Cargo.toml").write_text("".join(tables) + "\n[workspace]\n\n[profile.dev]\ndebug = false\n")
+    (root / "Cargo.toml").write_text(text + "\n[workspace]\n\n[profile.dev]\ndebug = false\n")
 
 
 def _leave_out(root: Path, failed: set[Path]) -> None:
@@ -79,12 +86,7 @@ def _leave_out(root: Path, failed: set[Path]) -> None:
     tests = {path for path in failed if path.is_relative_to(root / "tests")}
     for path in tests:
         path.unlink()
-    tables = []
-    for table in _tables(root):
-        header, _, body = table.partition("\n")
-        target = tomllib.loads(body) if header == "[[test]]" else None
-        if not target or (root / target.get("path", f"tests/{target['name']}.rs")).exists():
-            tables.append(table)
+    tables = _tables(root)
     if failed - tests:
         library = next((table for table in tables if table.startswith("[lib]")), "[lib]\n")
         untested = re.sub(r"(?m)^(test|bench) = .*\n", "", library) + "test = false\nbench = false\n"
@@ -93,7 +95,14 @@ def _leave_out(root: Path, failed: set[Path]) -> None:
 
 
 def _tables(root: Path) -> list[str]:
-    return re.split(r"(?m)^(?=\[)", (root / "Cargo.toml").read_text())
+    """Those of the manifest, but for the tests whose files are gone."""
+    tables = []
+    for table in re.split(r"(?m)^(?=\[)", (root / "Cargo.toml").read_text()):
+        header, _, body = table.partition("\n")
+        test = tomllib.loads(body) if header == "[[test]]" else None
+        if not test or (root / test.get("path", f"tests/{test['name']}.rs")).exists():
+            tables.append(table)
+    return tables
 
 
 def _check(root: Path, crate: Crate) -> list[Message]:
@@ -114,11 +123,10 @@ def _reference(root: Path, messages: list[Message]) -> Reference:
     own = [message for message in messages if message.get("manifest_path") == str(root / "Cargo.toml")]
     built = [message for message in own if message["reason"] == "compiler-artifact"]
     units = {unit_key(m["target"]["kind"][0], m["target"]["name"], m["profile"]["test"]) for m in built}
-    dead = {
-        f"{span['file_name']}:{span['line_start']}:{span['column_start']}"
-        for said in (message["message"] for message in _diagnostics(own))
-        if said["code"] and said["code"]["code"] == "dead_code" and _COMPARED.search(said["message"].partition("`")[0])
-        for span in said["spans"]
-        if span["is_primary"]
-    }
-    return Reference(built[0]["target"]["edition"], sorted(units), sorted(dead))
+    lints = [said for message in _diagnostics(own) if ((said := message["message"])["code"] or {}).get("code") == _LINT]
+    spans = [
+        (said["message"].partition("`")[0], span) for said in lints for span in said["spans"] if span["is_primary"]
+    ]
+    dead = {f"{s['file_name']}:{s['line_start']}:{s['column_start']}" for kind, s in spans if _COMPARED.search(kind)}
+    names = {name for said in lints for name in re.findall(r"`(\w+)`", said["message"])}
+    return Reference(built[0]["target"]["edition"], sorted(units), sorted(dead), sorted(names))

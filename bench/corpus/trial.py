@@ -59,9 +59,13 @@ def run_trial(root: Path, crate: Crate, reference: Reference, limits: Limits) ->
     trial.losses = {loss: [line for unit in units for line in unit[loss]] for loss in LOSSES}
     dead = _mimir(["dead", "--cached", "--limit=10000", *options], root, limits.graph_seconds, limits.memory, trial)
     if dead is not None:
-        ours = {_place(item, root): f"{item['path']} ({item['reason']})" for item in dead["items"]}
-        trial.dead_in_both, trial.held_back = len(ours.keys() & reference.dead), dead["heldBack"]
-        trial.dead_only_ours = [f"{place} {name}" for place, name in ours.items() if place not in reference.dead]
+        ours = {_place(item, root): item for item in dead["items"]}
+        trial.dead_only_ours = [
+            f"{place} {item['path']} ({item['reason']})"
+            for place, item in ours.items()
+            if place not in reference.dead and set(item["path"].split("::")[:-1]).isdisjoint(reference.dead_names)
+        ]
+        trial.dead_in_both, trial.held_back = len(ours) - len(trial.dead_only_ours), dead["heldBack"]
         trial.dead_only_rustc = [place for place in reference.dead if place not in ours]
     return trial
 
