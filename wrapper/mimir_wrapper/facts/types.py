@@ -1,10 +1,15 @@
-"""Types as values. Every term is interned, so equal terms are the same object and compare in constant time."""
+"""Types as values. Every term is interned, so equal terms are the same object and compare in constant time.
+
+A term is forgotten when nothing holds it, since each edit can bring a server new ones.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from sys import intern
+from threading import Lock
 from typing import Any
+from weakref import WeakValueDictionary
 
 # Types whose outermost shape is known. In brackets: name; arguments.
 PRIM = "prim"  # [`u8`, `str`, `!`]
@@ -37,13 +42,14 @@ BINDING = "binding"  # [associated type; value]
 MARKER = "marker"  # [auto trait]
 
 _NAMED = frozenset({ADT, FN, CLOSURE, DYN, BOUND})
-_terms: dict[tuple[str, str, tuple[Ty, ...]], Ty] = {}
+_terms: WeakValueDictionary[tuple[str, str, tuple[Ty, ...]], Ty] = WeakValueDictionary()
+_making = Lock()
 
 
 class Ty:
     """Build one with `ty`."""
 
-    __slots__ = ("args", "kind", "kinds", "name", "size")
+    __slots__ = ("__weakref__", "args", "kind", "kinds", "name", "size")
     kind: str
     name: str
     args: tuple[Ty, ...]
@@ -69,13 +75,15 @@ def ty(kind: str, name: str = "", args: tuple[Ty, ...] = ()) -> Ty:
     key = (kind, name, args)
     term = _terms.get(key)
     if term is None:
-        term = _terms[key] = Ty()
+        term = Ty()
         term.kind, term.name, term.args, term.size = kind, name, args, 1
         kinds = frozenset((kind,))
         for arg in args:
             term.size += arg.size
             kinds |= arg.kinds
         term.kinds = _kind_sets.setdefault(kinds, kinds)
+        with _making:
+            term = _terms.setdefault(key, term)
     return term
 
 
