@@ -63,6 +63,7 @@ def _deleted(merged: Facts, siblings: Sequence[Stats], ages: Ints) -> Mask:
     """What only a unit that is behind defines, in a file where the freshest sibling has not even seen the name.
 
     Its stubs and bad attributes in such a file go too: the freshest sibling has those that are still true.
+    A unit that is behind because it failed keeps its functions.
     """
     nodes, fresh = merged.nodes, siblings[0]
     deleted = np.zeros(len(nodes) + 1, np.bool_)
@@ -70,7 +71,7 @@ def _deleted(merged: Facts, siblings: Sequence[Stats], ages: Ints) -> Mask:
     written = nodes["flags"] & (Flag.DEFINED | Flag.GENERATED) == Flag.DEFINED
     suspect = written & rewritten[nodes["text"]] & np.isin(nodes["kind"], _DELETABLE)
     deleted[:-1] = (nodes["flags"] & Flag.WRITTEN > 0) & rewritten[nodes["text"]] & (ages[nodes["unit"]] > 0)
-    for unit in np.flatnonzero(ages):
+    for unit in (unit for unit in np.flatnonzero(ages).tolist() if not siblings[unit].failed):
         suspects = np.flatnonzero(suspect & (nodes["unit"] == unit))
         names = merged.units[unit].strings["name"].take(nodes["row"][suspects])
         disabled = pc.is_in(names, value_set=pa.array(" ".join(fresh.disabled.values()).split(), pa.string()))

@@ -20,6 +20,10 @@ class Layout(NamedTuple):
     drift: Drift | None  # None when the text is ASCII and unchanged: the usual case, which keeps no text in memory
     encoding: str
 
+    @property
+    def is_emptied(self) -> bool:
+        return self.drift is not None and not any(map(str.strip, self.drift.new.lines))
+
     def range(self, start_line: int, start_col: int, end_line: int, end_col: int) -> Json | None:
         """None if the range's beginning has been edited away. If only its end has, it is cut short."""
         if self.drift:

@@ -51,7 +51,8 @@ class Diagnostic(msgspec.Struct, frozen=True):
     rendered: str | None = None
 
     def __str__(self) -> str:
-        places = [f" at {span.file_name}:{span.line_start}" for span in self.spans if span.is_primary]
+        # An empty file has no lines, and rustc says 0.
+        places = [f" at {span.file_name}:{max(span.line_start, 1)}" for span in self.spans if span.is_primary]
         return self.message.partition("\n")[0] + "".join(places[:1])
 
 

@@ -79,7 +79,7 @@ class View:
         if symbol.span is None:
             name = used_at or {"uri": None, "range": None}
             whole = name["range"]
-        elif found := self.location(symbol.name_span or symbol.span):
+        elif found := self._listed_at(symbol.name_span or symbol.span):
             name, whole = found, self._around(symbol.span, found)
         else:
             return None
@@ -98,7 +98,7 @@ class View:
         }
 
     def site(self, site: CallSite) -> Json | None:
-        place = self.location(site.span)
+        place = self._listed_at(site.span)
         return place and {**place, "via": site.via, "evidenced": site.evidenced}
 
     def call(self, call: Call) -> Json | None:
@@ -138,6 +138,14 @@ class View:
             "incomplete": self.caveat(gaps),
             **more,
         }
+
+    def _listed_at(self, span: Span) -> Json | None:
+        """An emptied file has only one place, so that is never the wrong one."""
+        place, layout = self.location(span), self._layout(span.file, span.revision)
+        if place is None and layout and layout.is_emptied:
+            start = {"line": 0, "character": 0}
+            return {"uri": layout.uri, "range": {"start": start, "end": start}}
+        return place
 
     def _layout(self, file: str, revision: str) -> Layout | None:
         if (file, revision) not in self._layouts:
