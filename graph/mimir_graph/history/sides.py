@@ -51,7 +51,8 @@ class Side:
         for stats in self._units:
             rows = read_rows(self.snapshot.dump, stats.stem, "nodes").select(["parent", "exact"]).drop_null()
             for parent, exact in zip(*rows.to_pydict().values(), strict=True):
-                found[moniker.stable(parent)][unit_label(stats)].add(exact)
+                if (node := self.snapshot.node(parent)) is not None:  # a thread-local's initialiser is a closure
+                    found[self._owner_key(node)][unit_label(stats)].add(exact)
         return {key: found[key] for key in self.nodes if key in found}
 
     @cached_property
@@ -82,6 +83,9 @@ class Side:
         text = snapshot.sites["text"].item(site)
         span = snapshot.span(text, snapshot.sites["range"][site].tolist()) if text >= 0 else None
         return Use(snapshot.symbol(source), snapshot.symbol(target), HOWS[how], span)
+
+    def _owner_key(self, node: int) -> str:
+        return moniker.stable(self.snapshot.symbol(self.snapshot.owners.item(node)).id)
 
     def _by_ends(self, links: Links) -> dict[tuple[str, str], tuple[int, ...]]:
         """Closures count as the functions around them, as their numbers change when one is added."""

@@ -12,7 +12,7 @@ from mimir_wrapper.compiler import mir, skeleton
 from mimir_wrapper.compiler.cfg_macros import wrappers_in
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import tokenize
-from mimir_wrapper.compiler.type_syntax import MAX_NESTING, Unparsable, parse_type
+from mimir_wrapper.compiler.type_syntax import MAX_NESTING, TOO_DEEP, Unparsable, parse_type
 from mimir_wrapper.extract.cfg.outline import Outline
 from mimir_wrapper.extract.resolve.pretty import brief
 from mimir_wrapper.facts import cfg_predicate
@@ -124,9 +124,10 @@ def test_mangled_source_gives_items_that_lie_in_it(seed):
 @pytest.mark.parametrize(("opener", "closer"), [("Vec<", ">"), ("&", ""), ("(", ",)"), ("[", "]"), ("<", " as T>::A")])
 def test_types_nest_up_to_the_limit_and_no_further(opener, closer):
     depth = MAX_NESTING - 2
-    assert parse_type(opener * depth + "u8" + closer * depth).size > depth
-    with pytest.raises(Unparsable, match=f"more than {MAX_NESTING} deep"):
-        parse_type(opener * 5_000 + "u8" + closer * 5_000)
+    whole = parse_type(opener * depth + "u8" + closer * depth)
+    assert whole.size > depth
+    assert TOO_DEEP not in whole.kinds
+    assert TOO_DEEP in parse_type(opener * 5_000 + "u8" + closer * 5_000).kinds
 
 
 def test_comments_and_strings_hide_what_is_in_them():

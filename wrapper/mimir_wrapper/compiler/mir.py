@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler.statements import MARKERS, Statement, parse_statement
 from mimir_wrapper.compiler.tokens import plain, tokenize
-from mimir_wrapper.compiler.type_syntax import Cursor, Unparsable, parse_path, parse_type
+from mimir_wrapper.compiler.type_syntax import TOO_DEEP, Cursor, Unparsable, parse_path, parse_type
 from mimir_wrapper.facts.types import ANY_TY, Ty
 
 SUFFIX = ".built.after.mir"
@@ -19,6 +19,7 @@ NEWEST_KNOWN = (1, 97)
 _NOISE = re.compile(rf"\n(?: {{8}}(?:{MARKERS})\b|\|| ++(?:// (?!\+ span|\+ def_id)|scope \d|\}}(?=\n))|//|(?=\n)).*")
 _CLEANUP = re.compile(r"\n    bb\d+ \(cleanup\): \{(?:\n     .*)*")
 _IMPL_SPAN = re.compile(r"<impl at .*?\d+:\d+: \d+:\d+>")
+_TITLE = re.compile(r"// MIR for `(.*)` ")
 _PADDING = re.compile(r"  (?:(?<=\n  ) *+| *+(?=// [\w ]*scope \d))")  # spaces inside a constant are part of it
 _DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
 _SPAN = re.compile(r"(.*):(\d+):(\d+): (\d+):(\d+)")
@@ -70,6 +71,12 @@ class Body:
         """rustc replaces a body that has type errors by one `unreachable`."""
         return [line.statement.kind for block in self.blocks.values() for line in block.lines] == ["unreachable"]
 
+    def nests_too_deep(self) -> bool:
+        statements = [line.statement for block in self.blocks.values() for line in block.lines]
+        terms = [*self.locals.values(), *(statement.term for statement in statements)]
+        terms += [operand.term for statement in statements for operand in statement.operands]
+        return any(TOO_DEEP in term.kinds for term in terms)
+
     def reachable(self) -> list[int]:
         """In reverse postorder, so that a value is made before it is used."""
         order, seen = [], {0}
@@ -90,6 +97,17 @@ def dump_name(file_name: str) -> str | None:
     if not file_name.endswith(SUFFIX) or "{constructor#" in file_name or "{synthetic#" in file_name:
         return None
     return "-".join(map(plain, file_name.removesuffix(SUFFIX).partition(".")[2].split("-")))
+
+
+def name_of_content(name: str, text: str) -> str:
+    """The dump name of the body that a file holds. If the disk ignores case, a later body can have overwritten it."""
+    title = _TITLE.match(text)
+    segments, printed = name.split("-"), _IMPL_SPAN.sub("", title[1]).split("::") if title else []
+    for index, held in enumerate(map(plain, printed) if len(printed) == len(segments) else ()):
+        word, mark, number = segments[index].partition("#")
+        if word.casefold() == held.casefold():
+            segments[index] = held + mark + number
+    return "-".join(segments)
 
 
 def slim(text: str) -> str:

@@ -1,10 +1,11 @@
 """The generics, bounds and types in the header of an item of an expanded crate."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.tokens import Tokens, plain
-from mimir_wrapper.compiler.type_syntax import PATH, SEGMENT, Cursor
+from mimir_wrapper.compiler.type_syntax import PATH, SEGMENT, TOO_DEEP, Cursor
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.types import ANY_TY, UNIT, Ty, ty
 
@@ -37,6 +38,10 @@ class Signature:
     trait_text: str = ""
     negative: bool = False  # `impl !Trait`
     own_bounds: list[Ty] = field(default_factory=list)  # after the colon of a trait or an associated type
+
+    def nests_too_deep(self) -> bool:
+        terms = [self.ty, self.trait or UNIT, *(each.ty for each in self.inputs), *self.defaults.values()]
+        return any(TOO_DEEP in term.kinds for term in chain(terms, self.own_bounds, *self.clauses))
 
 
 def parse_signature(tokens: Tokens, item: Item) -> Signature:

@@ -23,7 +23,7 @@ _OPERATORS = re.compile(
     r"(Add|Sub|Mul|Shl|Shr)(WithOverflow|Unchecked)?|Div|Rem|Bit(And|Or|Xor)|Eq|Ne|Lt|Le|Gt|Ge|Cmp|Offset|Not|Neg"
     r"|PtrMetadata"
 )
-_LOCAL = re.compile(r"_\d+")
+_LOCAL, _NUMBER = re.compile(r"_[0-9]{1,9}"), re.compile(r"[0-9]{1,9}")
 _PLAIN_CALL = re.compile(r"_(\d+) = ([^(]*|.*?[\w>])\(((?:(?:move|copy) _\d+(?:, )?)*)\)")
 _NUMBER_TYPE = re.compile(r"[iuf](?:\d+|size)$")
 
@@ -55,6 +55,11 @@ class Statement(NamedTuple):
     place: Place | None = None  # borrowed, dropped or inspected
     name: str = ""  # the kind of borrow or cast, or the operator
     term: Ty = UNIT  # the type cast to, the path of a struct or variant, or a closure's BODY
+
+    @property
+    def is_fake(self) -> bool:
+        """A borrow for the borrow checker, or a `raw fake` one to take the length of a slice."""
+        return self.name in ("fake", "raw fake")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -113,7 +118,10 @@ class _Parser(Cursor):
 
     def place(self) -> Place:
         wrappers = []  # for each open parenthesis, whether it dereferences
-        while self.accept("("):
+        while self.peek() == "(" or self.peek(1) == "!":
+            if self.accept("unwrap_binder"):
+                self.expect("!")
+            self.expect("(")
             wrappers.append(self.accept("*"))
         if not _LOCAL.fullmatch(word := self.take()):
             raise Unparsable(f"expected a local, found `{word}`")
@@ -129,9 +137,12 @@ class _Parser(Cursor):
 
     def _step(self) -> ProjectionElem:
         if self.accept("."):
-            number = self.take()
+            if not _NUMBER.fullmatch(number := self.take()):
+                raise Unparsable(f"expected the number of a field, found `{number}`")
             self.expect(":")
             return ProjectionElem(FIELD, number, self.type())
+        if self.accept(";"):  # `unwrap_binder!(_1; T)`
+            return ProjectionElem(RETYPE, "", self.type())
         self.expect("as")
         if self.peek(1) == ")" or self.peek(1) == "#":
             name = self.take().removeprefix("r#")
@@ -143,15 +154,32 @@ class _Parser(Cursor):
 
     def operand(self) -> Operand:
         word = self.peek()
-        if word == "no_retag":
+        if word == "no_retag" and self.peek(1) in (COPY, MOVE):
             self.at += 1
             return self.operand()
-        if word in (COPY, MOVE) and self.peek(1) != "::" and (self.peek(1) == "(" or _LOCAL.fullmatch(self.peek(1))):
+        if word in (COPY, MOVE) and self._is_place(1):
             self.at += 1
             return Operand(word, self.place())
         if self.accept("const"):
             return self._constant()
         return Operand(FUNCTION, None, self.path())
+
+    def _is_place(self, ahead: int) -> bool:
+        """And not the arguments of an item that is named like a word of MIR, as in `copy(const 1_u8)`."""
+        if self.peek(ahead) != "(":
+            return bool(_LOCAL.fullmatch(self.peek(ahead))) or self.peek(ahead + 1) == "!"
+        first, second = self.peek(ahead + 1), self.peek(ahead + 2)
+        return first in ("(", "*") or second == "!" or (bool(_LOCAL.fullmatch(first)) and second in (".", "as", "["))
+
+    def _has_operands(self) -> bool:
+        """Whether each argument in the parentheses after this word starts as an operand does, and not as a type."""
+        cursor = Cursor(self.words, self.at + 2)
+        while cursor.peek() in (COPY, MOVE, "const"):
+            while cursor.peek() not in (",", ")"):
+                cursor.skip_group()
+            if cursor.take() == ")":
+                return True
+        return False
 
     def _constant(self) -> Operand:
         start, word = self.at, self.peek()
@@ -170,7 +198,7 @@ class _Parser(Cursor):
             self.expect(")")
             self.expect(">")
             return Operand(ALLOCATION, None, ty(t.REF, "", (ty(t.ARRAY, "", (ty(t.PRIM, "u8"), t.ANY_TY)),)), name)
-        if word == "ZeroSized":
+        if word == "ZeroSized" and self.peek(1) == ":":
             self.at += 2
             return Operand(LITERAL, None, self.type(), word)
         if word == "<" or (
@@ -213,14 +241,17 @@ class _Parser(Cursor):
             if body.kind != BODY:
                 raise Unparsable("expected a closure")
             return Statement("closure", dest, self._operands("{", "}") if self.peek() else (), term=body)
-        if word == "deref_copy":
+        if word == "wrap_binder" and self.peek(1) == "!":
+            self.at += 2
+            return Statement("op", dest, self._operands("(", ")"), name=word)
+        if word == "deref_copy" and self._is_place(1):
             self.at += 1
             return Statement("use", dest, (Operand(COPY, self.place()),))
         if self.peek(1) == "(" and word not in (COPY, MOVE, "const"):
-            if word in _OF_A_PLACE:
+            if word in _OF_A_PLACE and self._is_place(2):
                 self.at += 1
                 return Statement("inspect", dest, place=self._parenthesized_place(), name=word)
-            if word in _OF_A_TYPE:
+            if word in _OF_A_TYPE and not self._has_operands():
                 self._skip_rest()
                 return Statement("op", dest, name=word)
             if _OPERATORS.fullmatch(word):
@@ -247,7 +278,9 @@ class _Parser(Cursor):
             kind.append(self.take())
         if self.peek() == "(" and self.peek(1) == "fake":
             kind += self.skip_group()
-        name = "fake" if "fake" in kind else " ".join(word for word in kind if word[0] != "'")
+        name = " ".join(word for word in kind if word[0] != "'")
+        if "fake" in kind:
+            name = "raw fake" if "raw" in kind else "fake"
         return Statement("ref", dest, place=self.place(), name=name)
 
     def _cast(self, dest: Place, operand: Operand) -> Statement:

@@ -22,16 +22,20 @@ DYN_TRAIT = "dyn_trait"  # [; PATHs]
 FN_ITEM = "fn_item"  # [; PATH]: `fn(u8) {path}`
 BODY = "body"  # a closure's type [its trailing `{closure#0}` segments], or an async block's [`@` and its span]
 
+TOO_DEEP = "too_deep"  # in place of what lies below MAX_NESTING
+LIMIT = f"a type nests more than {MAX_NESTING} deep, which is Mímir's limit"
+
 _FN_STARTS = frozenset({"fn", "unsafe", "extern", "safe"})
 _BOUND_MODIFIERS = frozenset({"~", "const", "async", "!"})
 _SUGARED = frozenset({"Fn", "FnMut", "FnOnce", "AsyncFn", "AsyncFnMut", "AsyncFnOnce"})
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0o[0-7]+|0b[01]+|\d+)(?:[iu](?:\d+|size))?")
 _UNSIZED = ("PointeeSized", "MetaSized")
+_AFTER_A_TYPE = frozenset({"", ",", ";", ">", "=", "as", *CLOSERS})
 _NOT_PATHS = frozenset({"where", "as", "for"})
 
 
 class Unparsable(Exception):
-    """Text that is not of the form expected, or that nests past a limit."""
+    """Text that is not of the form expected."""
 
 
 @lru_cache(maxsize=1 << 15)
@@ -91,9 +95,10 @@ class Cursor:
                 return self.words[start + 1 : self.at - 1]
 
     def type(self, *, sums: bool = True) -> Ty:
+        if self._depth >= MAX_NESTING:
+            self._skip_argument()
+            return ty(TOO_DEEP)
         self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise Unparsable(f"a type nests more than {MAX_NESTING} deep")
         result = self._type(sums)
         self._depth -= 1
         return result
@@ -160,9 +165,12 @@ class Cursor:
         if word == "for":
             self._skip_binder()
             return self.type(sums=sums)
+        if word == "unsafe" and self.peek(1) == "<":  # a binder, which only hides lifetimes
+            self._skip_binder()
+            return self.type(sums=sums)
         if word in _FN_STARTS and (word != "safe" or self.peek(1) in _FN_STARTS):
             return self._function()
-        if word == "impl" or (word == "dyn" and (self.printed or self.peek(1) != "<")):
+        if word == "impl" or (word == "dyn" and self._is_trait_object()):
             start = self.at
             self.at += 1
             bounds = tuple(self.bounds(sums=sums))
@@ -186,6 +194,13 @@ class Cursor:
             self.skip_group()
             return ANY_TY
         return self._sugared(path)
+
+    def _is_trait_object(self) -> bool:
+        """Before edition 2018, a type can be called `dyn`."""
+        word = self.peek(1)
+        if word in ("<", "for"):
+            return self.printed if word == "<" else self.peek(2) == "<"
+        return word in ("(", "::", "?") or word[:1] == "'" or (is_identifier(word) and word not in _NOT_PATHS)
 
     def _without_pattern(self, base: Ty) -> Ty:
         """`(u8) is 1..`, the inside of a `NonZero`, shows where a constant is matched."""
@@ -213,8 +228,6 @@ class Cursor:
             return parts[0] if len(parts) == 1 and not comma else ty(t.TUPLE, "", tuple(parts))
         except Unparsable:
             # A const expression, which an identified expansion puts in parentheses, or a pattern type.
-            if self._depth > MAX_NESTING:
-                raise
             self.at, self._depth = start, depth
             self.skip_group()
             return ANY_TY
@@ -224,13 +237,13 @@ class Cursor:
         element = self.type()
         if self.accept("]"):
             return ty(t.SLICE, "", (element,))
-        self.expect(";")
-        start = self.at
+        is_value = self.peek() != ";"  # `[1, 2]`, as a const argument
+        start = self.at = self.at + (not is_value)
         while self.peek() != "]":
             self.skip_group()
         words = [word for word in self.words[start : self.at] if word not in "(){}"]
         self.at += 1
-        return ty(t.ARRAY, "", (element, _simple_constant(words)))
+        return ANY_TY if is_value else ty(t.ARRAY, "", (element, _simple_constant(words)))
 
     def _braced(self) -> Ty:
         words = self.skip_group()
@@ -316,7 +329,7 @@ class Cursor:
             if word[:1] == "'" and word[-1] != "'":
                 self.at += 1
             else:
-                argument = self.type()
+                argument = self._argument()
                 if self.accept("="):
                     argument = ty(t.BINDING, _last_name(argument), (self.type(),))
                 elif self.accept(":"):
@@ -327,6 +340,23 @@ class Cursor:
             if not self.accept(",") and self.peek() != ">":
                 raise Unparsable(f"unexpected `{self.peek()}` among generic arguments")
         return tuple(found)
+
+    def _argument(self) -> Ty:
+        """On nightly a const argument can be a string, a struct or another compound value, which we do not read."""
+        start = self.at + (self.peek() in ("&", "*"))
+        first, second = self.words[start], self.peek(start - self.at + 1)
+        is_value = first[-1:] == '"' or (first, second) == ("<", "ZST")
+        argument = ANY_TY if is_value else self.type()
+        if is_value or self.peek() in ("{", "("):
+            self._skip_argument()
+            return ANY_TY
+        return argument
+
+    def _skip_argument(self) -> None:
+        angles = 0
+        while angles or self.peek() not in _AFTER_A_TYPE:
+            angles += (self.peek() == "<") - (self.peek() == ">")
+            self.skip_group()
 
     def _sugared(self, path: Ty) -> Ty:
         """`Fn(A) -> B` is `Fn<(A,), Output = B>`."""
@@ -342,7 +372,7 @@ class Cursor:
         return path.with_args((*path.args[:-1], path.args[-1].with_args(arguments)))
 
     def _skip_binder(self) -> None:
-        if self.peek() == "for" and self.peek(1) == "<":
+        if self.peek() in ("for", "unsafe") and self.peek(1) == "<":
             while self.take() != ">":
                 pass
 

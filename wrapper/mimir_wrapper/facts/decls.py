@@ -6,7 +6,7 @@ import msgspec
 
 from mimir_wrapper.facts.types import UNIT, Ty, from_json, to_json
 
-CRATE_KEY = "crate"
+CRATE_KEY, PANIC_HANDLER_KEY = "crate", "panic_handler"
 TYPES, VALUES = "t", "v"  # namespaces
 
 
@@ -120,7 +120,13 @@ class Digest(_Record):
     value: int = 0
 
 
-Record = Digest | Crate | Scope | Adt | Alias | Trait | Impl | Function | Index
+class LangItem(_Record):
+    """The item that the crate gives a role in the language."""
+
+    item: str = ""
+
+
+Record = LangItem | Digest | Crate | Scope | Adt | Alias | Trait | Impl | Function | Index
 Generic = Adt | Alias | Trait | Impl | Function
 
 

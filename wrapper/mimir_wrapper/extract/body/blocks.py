@@ -77,7 +77,9 @@ class Renderer:
             return f"&{statement.name} {texts[0]}" if statement.name else f"&{texts[0]}"
         if statement.kind == "cast":
             return f"{texts[0]} as {statement.name}"
-        name = self._value(statement.term) if statement.kind == "struct" else statement.name or statement.kind
+        name = statement.name or statement.kind
+        if statement.kind == "struct":
+            name = self._value(statement.term, self.printed.aggregates(statement.term))
         return f"{name}⟨{','.join(texts)}⟩"
 
     def _operand(self, operand: Operand, used: list[int], constants: list[str]) -> str:
@@ -91,10 +93,10 @@ class Renderer:
         constant = self.printed.catalog.get(values[0].name, Function) if values else None
         if constant and constant.is_value:
             return f"k:{self.speller(constant.output)}"
-        return "k:_" if operand.kind == mir.NAMED else f"k:fn {self._value(operand.term)}"
+        return "k:_" if operand.kind == mir.NAMED else f"k:fn {self._value(operand.term, values)}"
 
-    def _value(self, path: Ty) -> str:
-        for value in self.printed.values(path):
+    def _value(self, path: Ty, meanings: list[Ty]) -> str:
+        for value in meanings or self.printed.values(path):
             if value.kind != CONSTRUCTOR:
                 return self.speller.path(value.name)
             return "::".join(filter(None, (self.speller.path(value.args[0].name), value.name)))
@@ -122,7 +124,7 @@ class Blocks:
         exact = [types.get(local, "_") for local in range(body.arguments + 1)]
         for number in sorted(reachable):
             block = body.blocks[number]
-            lines = [line for line in block.lines if line.statement.kind != "mention" and line.statement.name != "fake"]
+            lines = [line for line in block.lines if line.statement.kind != "mention" and not line.statement.is_fake]
             rendered = [self.render(line.statement) for line in lines]
             ranks = {
                 local: f"${rank}" for rank, local in enumerate(dict.fromkeys(n for r in rendered for n in r.locals))

@@ -53,8 +53,8 @@ class Calls:
             self._through_value(line, callee, arguments)
             return None, None
         tally.callees += 1
-        options = self._fitting(self.types.values(callee.term), span, arguments)
-        options = [option for option in options if option.kind != CONSTRUCTOR]
+        options = [option for option in self.types.values(callee.term) if option.kind != CONSTRUCTOR]
+        options = self._fitting(options, span, arguments)
         # Copies that a macro made of one piece of source cannot be told apart, and need not be.
         places = {
             anchor and (anchor.file, anchor.name_at) for anchor in map(self._anchor_of, (o.name for o in options))

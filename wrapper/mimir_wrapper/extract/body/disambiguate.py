@@ -61,9 +61,9 @@ def _written(names: Names, function: str, words: list[str]) -> list[str]:
     for before, word in zip(["", *words], words, strict=False):
         if is_identifier(word) and word != "as":
             path = [*(path or [""]), plain(word)] if before == "::" else [plain(word)]
-            key = names.resolve(scope, path, TYPES) or names.resolve(scope, path, VALUES) or ""
-            alias = catalog.get(key, Alias)
-            found += [key, alias.target.name] if alias else [key]
+            for key in filter(None, (names.resolve(scope, path, TYPES), names.resolve(scope, path, VALUES))):
+                alias = catalog.get(key, Alias)
+                found += [key, alias.target.name] if alias else [key]
     return [key for key in found if moniker.prefix(key) and not key.endswith("/")]
 
 

@@ -6,6 +6,7 @@ from functools import cache
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
+from mimir_wrapper.compiler.type_syntax import LIMIT
 from mimir_wrapper.extract.body.blocks import Blocks, Renderer
 from mimir_wrapper.extract.body.callees import Resolved
 from mimir_wrapper.extract.body.calls import Calls
@@ -16,6 +17,8 @@ from mimir_wrapper.extract.body.fields import Fields
 from mimir_wrapper.extract.body.interior_mutability import Interior, Trail
 from mimir_wrapper.extract.body.local_types import BodyTypes, FunctionTypes, refine
 from mimir_wrapper.extract.body.opaque_types import implied_flows, revealed
+from mimir_wrapper.extract.body.panics import panic_handler, record_panics
+from mimir_wrapper.extract.body.patterns import IsOff, Patterns
 from mimir_wrapper.extract.body.recorder import Recorder
 from mimir_wrapper.extract.collect.body_owners import split_name
 from mimir_wrapper.extract.function_facts import Closure, FunctionFacts, Site
@@ -27,7 +30,7 @@ from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.extract.source_map.spans import Placer
 from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.decls import Crate, Function
+from mimir_wrapper.facts.decls import PANIC_HANDLER_KEY, Crate, Function
 from mimir_wrapper.facts.kinds import EdgeKind, Via
 from mimir_wrapper.facts.types import Ty, ty
 from mimir_wrapper.traits import lang_items, obligation
@@ -39,8 +42,11 @@ ASYNC_BODY = "{async body}"
 class Extractor:
     """What all functions of a unit share. `anchor_of` gives the place of any of its definitions."""
 
-    def __init__(self, names: Names, crate: Crate, sources: Sources, anchor_of: Callable[[str], Anchor | None]) -> None:
-        self.names, self.sources, self.anchor_of = names, sources, anchor_of
+    def __init__(
+        self, names: Names, crate: Crate, sources: Sources, anchor_of: Callable[[str], Anchor | None], is_off: IsOff
+    ) -> None:
+        self.names, self.sources, self.anchor_of, self.is_off = names, sources, anchor_of, is_off
+        self.panic_handler = panic_handler(names.catalog)
         self.solver = Solver(names.catalog)
         self.resolved: dict[Ty, Resolved] = {}
         self.encoded: dict[Ty, str] = {}
@@ -66,7 +72,7 @@ class _Function:
     ) -> None:
         self.unit, self.key, self.anchor, self.bodies, self.shifts = unit, key, anchor, bodies, shifts
         self.record = unit.names.catalog.get(key, Function) or Function()
-        self.facts, self.keys = FunctionFacts(), {key, self.record.owner}
+        self.facts, self.keys = FunctionFacts(), {key, self.record.owner, PANIC_HANDLER_KEY}
         self.render = unit.renderer(tuple(self.record.params))
         closures: dict[str, list[str]] = defaultdict(list)
         for body in bodies.values():
@@ -82,13 +88,14 @@ class _Function:
         self.trails: dict[str, list[Trail | None]] = {}
 
     def read(self, is_entry: bool) -> None:
-        closures = 0
+        closures, outs = 0, []
         for tail in sorted(self.bodies, key=_numbers):
             body, is_closure = self.bodies[tail], _is_closure(tail)
             closures += bool(tail)
             types = BodyTypes(self.types, body, self.moniker(tail))
             placer = Placer(self.unit.sources, self.anchor, body, self.shifts[tail])
             out = Recorder(self.facts, types, placer, self.keys, self.unit.encoded)
+            outs.append(out)
             _Reader(self, out, tail, f"c{closures}." if tail else "", is_closure).read()
             if not tail:
                 out.block, entry = "0", [self._termination()] if is_entry else []
@@ -101,6 +108,9 @@ class _Function:
             self.facts.tally.unparsed_lines += body.unparsed
         for use, kind, access in self.fields.sites():
             self.facts.sites.append(Site(use.source, use.field, kind.value, access.value, use.where, use.block))
+        if any(body.nests_too_deep() for body in self.bodies.values()):
+            self.facts.tally.unparsed_lines.append(f"{self.record.path}: {LIMIT}")
+        Patterns(outs, self.unit.is_off).record()
         self.facts.sites = list(
             {(s.source, s.target, s.how, s.where, s.obligation): s for s in self.facts.sites[::-1]}.values()
         )[::-1]
@@ -140,13 +150,15 @@ class _Reader:
         self.returned: list[Ty] = []
 
     def read(self) -> None:
-        reachable = self.body.reachable()
+        reachable, self.out.entry = self.body.reachable(), f"{self.prefix}0"
         # Code that cannot run still names its callees, and they cannot be deleted while it does.
         for number in [*reachable, *sorted(self.body.blocks.keys() - set(reachable))]:
             self.out.block = f"{self.prefix}{number}"
             for line in self.body.blocks[number].lines:
                 self._line(number, line)
         self.calls.finish()
+        if handler := self.function.unit.panic_handler:
+            record_panics(self.out, handler, self.prefix, self.callees)
         record_drops(self.out, self.body, reachable, self.prefix)
         self.function.blocks.add(self.body, reachable, self.prefix, self.out.placer, self.callees)
         self._returns()
@@ -179,29 +191,31 @@ class _Reader:
             self.interior.assignment(line, uses)
             if kind == "cast":
                 self.calls.cast(line)
-            elif kind == "struct" or (
-                kind == "op" and self.types.values(statement.term) if statement.term.args else False
-            ):
-                self._named(line, statement.term)
+            elif kind == "struct" or (kind == "op" and statement.term.args):
+                self._aggregate(line)
         if dest and not dest.projection and (dest.local == 0 or self.types.is_unclear(dest)):
             made = made or self.types.rvalue(statement)
             self.types.assign(dest, made)
             if dest.local == 0:
                 self.returned.append(made)
 
+    def _aggregate(self, line: Line) -> None:
+        statement = line.statement
+        constructors = self._construct(line, self.types.aggregates(statement))
+        if len(constructors) == 1 and statement.dest:
+            self.types.assign(statement.dest, constructors[0].args[0])
+        elif not constructors and statement.kind == "struct":
+            self._named(line, statement.term)
+
     def _named(self, line: Line, path: Ty) -> None:
-        values = self.types.values(path)
-        constructors = [value for value in values if value.kind == CONSTRUCTOR]
-        if len(constructors) > 1 and line.statement.dest and line.statement.term is path:
-            made = self.types.place(line.statement.dest)
-            constructors = [value for value in constructors if value.args[0].name == made.name] or constructors
-        constructors = self._choose(line.span, constructors) if len(constructors) > 1 else constructors
-        if len(constructors) == 1 and line.statement.dest and line.statement.term is path:
-            self.types.assign(line.statement.dest, constructors[0].args[0])
+        if not self._construct(line, [value for value in self.types.values(path) if value.kind == CONSTRUCTOR]):
+            self.calls.value(line, path)
+
+    def _construct(self, line: Line, options: list[Ty]) -> list[Ty]:
+        constructors = self._choose(line.span, options) if len(options) > 1 else options
         for constructor in constructors:
             self.fields.literal(self.out, line, constructor)
-        if not constructors:
-            self.calls.value(line, path)
+        return constructors
 
     def _closure(self, line: Line) -> Ty:
         function, tail = self.function, split_name(line.closure)[1]
@@ -233,7 +247,7 @@ class _Reader:
                 parts += revealed(types, record.awaited, [result])
         elif not self.tail:
             parts += revealed(types, record.output, [types.settled(made) for made in self.returned])
-        self.out.block = f"{self.prefix}0"
+        self.out.block = self.out.entry
         self.out.dispatch(Via.GENERIC, self.out.placer.at_name(), parts)
 
     def _choose(self, span: Span | None, options: list[Ty]) -> list[Ty]:

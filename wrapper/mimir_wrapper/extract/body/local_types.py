@@ -148,6 +148,17 @@ class BodyTypes:
     def values(self, path: Ty) -> list[Ty]:
         return [self.types.own(value) for value in self.types.printed.values(path)]
 
+    def aggregates(self, statement: Statement) -> list[Ty]:
+        """The structs or variants that a statement can be building. None if it is an operator or names a function."""
+        found = [self.types.own(value) for value in self.types.printed.aggregates(statement.term)]
+        if not (found and statement.dest):
+            return []
+        made = self.place(statement.dest)
+        options = made.args if made.kind == t.EITHER else (made,)
+        names = {option.name for option in options if option.kind == t.ADT}
+        fitting = [value for value in found if value.args[0].name in names]
+        return fitting or ([] if statement.kind == "op" or options[0].kind == t.FN else found)
+
     def operand(self, operand: Operand) -> Ty:
         if operand.place is not None:
             return self.place(operand.place)
@@ -178,10 +189,8 @@ class BodyTypes:
             return self.types.type(statement.term)
         if kind != "struct":
             return operands[0] if kind == "op" and operands else ANY_TY
-        options = self.values(statement.term)
-        if not statement.name:
-            return t.either([self.type_of_value(value) for value in options])
-        return t.either([self._built(value, operands) for value in options if value.kind == CONSTRUCTOR])
+        built = [self._built(value, operands) for value in self.aggregates(statement)]
+        return t.either(built or [self.type_of_value(value) for value in self.values(statement.term)])
 
     def fit(self, callee: Ty, arguments: Sequence[Ty]) -> Ty | None:
         """A callee with its generic arguments settled by those of the call. None if it cannot take them."""

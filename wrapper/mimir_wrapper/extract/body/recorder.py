@@ -19,7 +19,7 @@ class Recorder:
         self.facts, self.types, self.placer, self.source = facts, types, placer, types.key
         self.catalog, self.solver = types.catalog, types.types.solver
         self.keys = keys  # of the declarations that the facts rest on
-        self.block = ""
+        self.block = self.entry = ""  # the one that is being read, and the body's first
         self._encoded = encoded
         self._own = moniker.prefix(self.source)
 

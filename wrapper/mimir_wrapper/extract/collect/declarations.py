@@ -56,6 +56,8 @@ class Declarations:
             self.get(entry.definition.moniker)
             while self._unfinished:
                 self._complete(*self._unfinished.pop())
+        if self.definitions.panic_handler:
+            self.records[decls.PANIC_HANDLER_KEY] = decls.LangItem(item=self.definitions.panic_handler)
         # `impl Tr for <A as B>::C` is an impl for whatever that type is.
         solver = Solver(self.names.catalog)
         for impl in self.records.values():

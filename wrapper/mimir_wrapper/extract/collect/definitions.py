@@ -9,7 +9,7 @@ from mimir_wrapper.compiler.attributes import string
 from mimir_wrapper.compiler.items import Item, inner_attributes
 from mimir_wrapper.compiler.signatures import Signature, parse_signature, use_paths
 from mimir_wrapper.compiler.tokens import Tokens, plain
-from mimir_wrapper.compiler.type_syntax import Unparsable
+from mimir_wrapper.compiler.type_syntax import LIMIT, Unparsable
 from mimir_wrapper.extract.resolve.pretty import brief
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.decls import TYPES, VALUES, Crate, Name, Scope
@@ -35,6 +35,7 @@ _ENTRY_ATTRIBUTES = frozenset(
     {"no_mangle", "export_name", "used", "link_section", "panic_handler", "rustc_std_internal_symbol"}
     | {"proc_macro", "proc_macro_derive", "proc_macro_attribute"}
 )
+_THREAD_LOCAL = "::std::thread::LocalKey<"  # as `thread_local!` spells it
 _ANONYMOUS_STARTS = frozenset({"|", "move", "async", "static", "const", "gen"})
 
 
@@ -85,6 +86,7 @@ class Definitions:
         self.nested: dict[str, dict[str, list[str]]] = {}  # by body: the items declared in it
         self.body_scopes: dict[str, str] = {}
         self.unparsed: list[str] = []
+        self.panic_handler = ""
         self._taken: Counter[str] = Counter([crate.root])
         self._blocks: dict[int, str] = {}
         root = Def(crate.root, NodeKind.CRATE, "mod", crate.name, 0, path=crate.name, label=crate.name, public=True)
@@ -123,9 +125,15 @@ class Definitions:
         definition.hidden = is_hidden or self._is_proc_macro_table(item)
         definition.has_body = item.kind in BODY_KEYWORDS and item.body is not None
         definition.path, definition.label = f"{owner.definition.path}::{item.name}", item.name
+        if signature.nests_too_deep():
+            self.unparsed.append(f"{definition.path}: {LIMIT}")
         definition.public = item.visibility is not None and words[item.visibility + 1] != "("
         definition.foreign = item.kind in ("fn", "static") and item.body is None and owner.item.kind != "trait"
         definition.entry = not _ENTRY_ATTRIBUTES.isdisjoint(attributes) and not definition.foreign
+        if "panic_handler" in attributes:
+            self.panic_handler = key
+        if owner.item.kind == "const" and owner.signature.text.startswith(_THREAD_LOCAL) and definition.has_body:
+            definition.kind = NodeKind.CLOSURE  # std's own, so it is shown under the name that the user gave
         if (named := attributes.get("export_name") or attributes.get("link_name")) and "=" in words[named : named + 5]:
             definition.symbol = words[words.index("=", named) + 1].strip("r#")[1:-1]
         elif definition.foreign or "no_mangle" in attributes:
@@ -134,6 +142,8 @@ class Definitions:
         definition.ignored = definition.test_name is not None and "ignore" in attributes
         inner = inner_attributes(self.tokens, item.body + 1) if item.body else []
         definition.allow_dead = owner.definition.allow_dead or self._allows_dead(item.attributes + inner)
+        if item.kind == "field":  # rustc, too, takes the fields of such a layout for used
+            definition.allow_dead |= self._has_fixed_layout(owner.item)
         if item.kind == "mod" and "path" in attributes:
             definition.file = words[attributes["path"] + 3].strip("r#")[1:-1].replace("\\\\", "/")
         if owner.item.kind in BODY_KEYWORDS:
@@ -239,6 +249,11 @@ class Definitions:
         words = self.tokens.words
         lints = (words[at + 3 : self.tokens.partner[at]] for at in attributes if words[at + 1] in ("allow", "expect"))
         return any("dead_code" in names or "unused" in names for names in lints)
+
+    def _has_fixed_layout(self, item: Item) -> bool:
+        words = self.tokens.words
+        hints = (words[at + 3 : self.tokens.partner[at]] for at in item.attributes if words[at + 1] == "repr")
+        return any("C" in names or "transparent" in names or "simd" in names for names in hints)
 
     def _is_proc_macro_table(self, item: Item) -> bool:
         return item.name == "_" and any(

@@ -11,6 +11,8 @@ from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import TYPES, VALUES, Crate, Function, Impl, Name, Trait
 from mimir_wrapper.facts.kinds import NodeKind
 
+_ALLOCATOR = "__rust_"
+
 
 def public_paths(names: Names, crate: Crate, follow: Callable[[str, Name], bool]) -> dict[str, str]:
     """The shortest path by which other crates can name each item."""
@@ -50,18 +52,26 @@ def name_all(declared: Declarations, shown: dict[str, str]) -> None:
     for key, path in shown.items():
         if record := declared.records.get(key):
             record.path = path
+    static = entries[0].definition  # the last one; `#[global_allocator]` puts its functions after it
     for entry in entries[1:]:
         definition, owner = entry.definition, entries[entry.definition.parent]
         record = declared.records.get(definition.moniker)
         definition.path = shown.get(definition.moniker) or f"{owner.definition.path}::{definition.name}"
         if definition.kind == NodeKind.IMPL:
             _name_impl(declared, entry, owner.definition)
+        elif definition.kind == NodeKind.CLOSURE:
+            definition.path, definition.label = owner.definition.path, owner.definition.label
+        elif definition.entry and owner.item.name == "_" and definition.name.startswith(_ALLOCATOR):
+            name = definition.name.removeprefix(_ALLOCATOR)
+            definition.path, definition.label = f"{static.path}::{name}", f"{static.label}::{name}"
         elif owner.definition.kind == NodeKind.IMPL:
             definition.label = f"{owner.definition.label.removeprefix('impl ')}::{definition.name}"
         elif owner.item.kind in ("trait", "struct", "enum", "union", "variant"):
             definition.label = f"{owner.definition.label}::{definition.name}"
         if record:
             record.path = definition.path
+        if definition.kind == NodeKind.STATIC and owner.item.kind != "static":
+            static = definition
 
 
 def describe(declared: Declarations, *, has_main: bool) -> list[Def]:

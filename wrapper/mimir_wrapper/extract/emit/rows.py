@@ -64,6 +64,8 @@ class Rows:
         parent = None if definition.kind == NodeKind.CRATE else self._defs[definition.parent].moniker
         is_impl = definition.kind == NodeKind.IMPL
         details = {name: getattr(definition, name) for name in _COPIED}
+        if definition.kind == NodeKind.CLOSURE:
+            details |= _closure_names(definition, "{closure}")
         self._node(
             key, definition.kind, parent, **details, **place, implements=None if is_impl else definition.implements
         )
@@ -131,11 +133,7 @@ class Rows:
                 "name_col": place["start_col"],
                 "name_end_col": place["start_col"],
             }
-            names = {
-                "name": closure.name,
-                "path": f"{definition.path}::{closure.name}",
-                "label": f"{definition.label}::{closure.name}",
-            }
+            names = _closure_names(definition, closure.name)
             self._node(closure.moniker, NodeKind.CLOSURE, closure.parent, **names, **place, generated=anchor.generated)
         for site in facts.sites:
             where = site.where
@@ -181,6 +179,10 @@ class Rows:
         self._successors += [
             (ids[entry.name], ids[after]) for entry in entries for after in entry.successors if after in ids
         ]
+
+
+def _closure_names(owner: Def, name: str) -> dict[str, str]:
+    return {"name": name, "path": f"{owner.path}::{name}", "label": f"{owner.label}::{name}"}
 
 
 def stub_batch(stubs: Mapping[str, Stub]) -> pa.RecordBatch:

@@ -29,7 +29,7 @@ def visible_tables(crates: CrateGraph, own: SymbolTable) -> list[SymbolTable]:
         try:
             tables.append(stored_symbols(crates.out, member.stem))
         except files.BadFactFile:
-            crates.failures.append(f"the declarations of {member.package} could not be read")
+            crates.errors.append(f"the declarations of {member.package} could not be read")
     return tables
 
 
@@ -87,8 +87,12 @@ class FactsProvider:
     @cached_property
     def _extractor(self) -> Extractor:
         numbers = {definition.moniker: number for number, definition in enumerate(self.locator.defs)}
-        names, anchors = self.crates.names(self.symbols), self.locator.anchors
-        return Extractor(names, self.symbols.crate, self.locator.sources, lambda key: anchors.get(numbers.get(key, -1)))
+        names, locator = self.crates.names(self.symbols), self.locator
+
+        def anchor_of(key: str) -> Anchor | None:
+            return locator.anchors.get(numbers.get(key, -1))
+
+        return Extractor(names, self.symbols.crate, locator.sources, anchor_of, locator.is_off)
 
     def _make(self, number: int, placed: Placed) -> None:
         group, definition, anchor = placed.group, self.locator.defs[number], self.locator.anchors[number]

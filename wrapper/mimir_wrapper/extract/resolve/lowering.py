@@ -31,6 +31,8 @@ class Lowering(ABC):
     def type(self, term: Ty) -> Ty:
         if term.kind in (syntax.PATH, syntax.IMPL_TRAIT, syntax.FN_ITEM, syntax.BODY):
             return self.named_type(term)
+        if term.kind == syntax.TOO_DEEP:
+            return ANY_TY
         if term.kind == syntax.DYN_TRAIT:
             return self.trait_object(term.args)
         return term.with_args(tuple([self.type(arg) for arg in term.args]))

@@ -43,6 +43,12 @@ class Printed(Lowering):
         """FN terms for functions, consts and statics, with all their generic arguments; and CONSTRUCTOR terms."""
         return self._meanings(path, VALUES)
 
+    def aggregates(self, path: Ty) -> list[Ty]:
+        """The CONSTRUCTOR terms that a literal can mean. A braced struct is no value: a `fn` can have its name."""
+        types = [term for term in self._meanings(path, TYPES) if term.kind == t.ADT and self._is_struct(term.name)]
+        found = [*self.values(path), *(ty(CONSTRUCTOR, "", (adt,)) for adt in types)]
+        return [term for term in dict.fromkeys(found) if term.kind == CONSTRUCTOR]
+
     def trait_named(self, path: Ty) -> list[str]:
         return (
             [term.name for term in self._meanings(path, TYPES) if term.kind == _TRAIT]
@@ -64,7 +70,7 @@ class Printed(Lowering):
         if is_bare and first.name in self.params:  # or a type of that name at the crate's root
             return t.either([ty(t.PARAM, first.name), *(meaning for meaning in found if meaning.kind == t.ADT)])
         if is_bare and first.name in PRIMITIVES:
-            return ty(t.PRIM, first.name)
+            return t.either([ty(t.PRIM, first.name), *found])
         if found:
             return t.either(found)
         return ANY_TY if self.values(term) else ty(UNRESOLVED, describe_path(term))
@@ -119,13 +125,13 @@ class Printed(Lowering):
             return [found for key in keys for found in self._item(key, segment, wanted)]
         if place.kind in (t.BOUND, _TRAIT):
             return self._trait_item(place, segment, wanted)
-        return self._inherent(place, segment) if VALUES in wanted else []
+        return self.inherent(place, segment) if VALUES in wanted else []
 
     def _members(self, module: str, name: str, wanted: tuple[str, ...], defined_only: bool) -> list[str]:
         scope = self.catalog.get(module, Scope)
         if scope is None or defined_only or name == "_":
             meanings = scope.names.get(name, []) if scope else []
-            return list(dict.fromkeys(meaning.item for meaning in meanings if meaning.item))
+            return list(dict.fromkeys(meaning.item for meaning in meanings if meaning.namespace in wanted))
         keys = [key for namespace in wanted if (key := self.names.member(module, name, namespace))]
         if not keys and TYPES in wanted:  # `pub extern crate a as b` prints as `a`
             keys = self.names.roots_named(name)
@@ -133,8 +139,8 @@ class Printed(Lowering):
             # A function that is re-exported under another name prints in that module, but under its own name.
             aliases = [alias for alias, meanings in scope.names.items() if meanings[0].imported[-1:] == [name]]
             keys = [key for key in keys if _is_named(key, name)] + self._exported_as(module, aliases, name)
-            keys = keys or [key for key in [self.names.member(module, name, TYPES)] if key]
-            keys = keys or self._exported_as(module, self.names.public_names(module, lambda *_: True), name)
+            if not keys and not self.names.member(module, name, TYPES):
+                keys = self._exported_as(module, self.names.public_names(module, lambda *_: True), name)
         return list(dict.fromkeys(keys))
 
     def _exported_as(self, module: str, aliases: list[str], name: str) -> list[str]:
@@ -156,11 +162,15 @@ class Printed(Lowering):
             adt = ty(t.ADT, key, self.arguments(record, segment.args))
             if TYPES in wanted:
                 return [adt]
-            return [ty(CONSTRUCTOR, "", (adt,))] if [variant.name for variant in record.variants] == [""] else []
+            return [ty(CONSTRUCTOR, "", (adt,))] if self._is_struct(key) else []
         enum, _, variant = key.removesuffix("#").rpartition("#")
         if record is None and (owner := self.catalog.get(f"{enum}#", Adt)):  # a variant that is re-exported
             return [ty(CONSTRUCTOR, variant.strip("`"), (ty(t.ADT, f"{enum}#", self.arguments(owner, segment.args)),))]
         return []
+
+    def _is_struct(self, key: str) -> bool:
+        record = self.catalog.get(key, Adt)
+        return record is not None and [variant.name for variant in record.variants] == [""]
 
     def _trait_item(self, place: Ty, segment: Ty, wanted: tuple[str, ...]) -> list[Ty]:
         trait = self.catalog.get(place.name, Trait)
@@ -182,7 +192,7 @@ class Printed(Lowering):
                     found.append(ty(t.FN, impl.base + impl.items[segment.name]))
         return found
 
-    def _inherent(self, subject: Ty, segment: Ty) -> list[Ty]:
+    def inherent(self, subject: Ty, segment: Ty) -> list[Ty]:
         adt = self.catalog.get(subject.name, Adt) if subject.kind == t.ADT else None
         if adt and any(variant.name == segment.name for variant in adt.variants):
             return [ty(CONSTRUCTOR, segment.name, (subject,))]

@@ -71,7 +71,8 @@ class Written(Lowering):
         if isinstance(record, Adt):
             return ty(t.ADT, key, self.arguments(record, last.args))
         if isinstance(record, Alias):
-            return substitute(record.target, dict(zip(record.params, self.arguments(record, last.args), strict=True)))
+            values = dict(zip(record.params, self.arguments(record, last.args), strict=True))
+            return _within_limit(substitute(record.target, values), syntax.MAX_NESTING)
         if isinstance(record, Trait):
             return self.trait_object([path])
         if last.name in PRIMITIVES:
@@ -117,3 +118,11 @@ class Written(Lowering):
     def _resolve(self, path: Ty, namespace: str) -> str | None:
         segments = ([""] if path.name else []) + [segment.name for segment in path.args]
         return self.names.resolve(self.scope, segments, namespace)
+
+
+def _within_limit(term: Ty, depth: int) -> Ty:
+    """Aliases can nest a type deeper than any that is written. A body that uses it counts the loss."""
+    if term.size <= depth:
+        return term
+    cut = {arg: _within_limit(arg, depth - 1) for arg in set(term.args)} if depth else None
+    return term.with_args(tuple(cut[arg] for arg in term.args)) if cut else ANY_TY
