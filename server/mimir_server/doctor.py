@@ -11,6 +11,7 @@ from mimir_wrapper.indexer import Indexer, Report, SetupError
 
 MOST_LINES = 10  # of each kind of loss
 _LOSSES = {
+    "errors": "Errors",
     "missing_bodies": "Missing bodies",
     "stale_bodies": "Bodies that did not compile, and keep their last facts",
     "unparsed_lines": "Unparsed lines",

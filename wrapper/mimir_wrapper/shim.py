@@ -18,6 +18,9 @@ MAX_PENDING = 8  # dump folders of one unit; beyond that, one full dump replaces
 _JOBSERVER = ("CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS")
 _SET_FOR_BUILD_SCRIPTS = ("NUM_JOBS", "OPT_LEVEL", "CARGO_ENCODED_RUSTFLAGS", "CARGO_CFG_TARGET_POINTER_WIDTH")
 _LEAST_FREE_BYTES = 1 << 20
+_REMAPPING = ("--remap-path-prefix", "--remap-path-scope", "-Zremap-cwd-prefix", "-Zremap-path-scope")
+_FAILURES = (1, 101, -_signal.SIGSEGV, -_signal.SIGABRT, -_signal.SIGBUS, -_signal.SIGILL)  # an error, or a crash
+_DUMPING = {"RUSTC_BOOTSTRAP": "1", "RUSTC_ICE": "0"}  # or a crash would leave a report in the user's folder
 
 
 def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
@@ -28,6 +31,8 @@ def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
     try:
         argv = _expanded(command)
         unit = _unit_name(argv, os.path.dirname(spool))
+        if unit and (unmapped := _without_remapping(argv)) != argv:
+            argv, command = unmapped, list(unmapped)
         in_workspace = os.environ.get("CARGO_MANIFEST_DIR") in members
         dumped = in_workspace or (deps and not is_linked(argv)) or _uses_dumped_unit(argv, spool)
         if unit:
@@ -37,7 +42,7 @@ def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
                 command.insert(0, wrapper)
             os.execvp(command[0], command)
         _tell(STARTED, unit, 0)
-        status = _compile([*command, *flags], argv, f"{spool}/{unit}")
+        status = _compile(command, flags, argv, f"{spool}/{unit}")
         _tell(FINISHED, unit, status)
     except OSError as error:
         # Compiling without a record would make cargo take the unit for done.
@@ -94,6 +99,19 @@ def _expanded(command: list[str]) -> list[str]:
     return argv
 
 
+def _without_remapping(argv: list[str]) -> list[str]:
+    """Spans must name the files as they are on disk, in a dependency's macros too."""
+    kept, words = [], iter(argv)
+    for word in words:
+        given = [word, next(words, "")] if word == "-Z" else [word]
+        name, equals, _ = "".join(given).replace("_", "-").partition("=")
+        if name not in _REMAPPING:
+            kept += given
+        elif not equals:
+            next(words, "")
+    return kept
+
+
 def _record_invocation(folder: str, argv: list[str], dumped: bool, in_workspace: bool) -> None:
     inherited = set(os.environ.get(INHERITED, "").split())
     added = [
@@ -110,7 +128,7 @@ def _record_invocation(folder: str, argv: list[str], dumped: bool, in_workspace:
     )
 
 
-def _compile(command: list[str], argv: list[str], folder: str) -> int:
+def _compile(command: list[str], flags: list[str], argv: list[str], folder: str) -> int:
     sessions = _settle_earlier_compiles(folder)
     # Extraction reads the folders in the order of their names, even if the clock is set back.
     started = max([time.time_ns(), *(int(name) + 1 for name in _list(f"{folder}/dumps") if name.isdigit())])
@@ -119,8 +137,17 @@ def _compile(command: list[str], argv: list[str], folder: str) -> int:
     _write(f"{dump}/sessions", sessions)
     # The incremental state decides what is dumped, so it lives and dies with the dumps. Lints are capped because a
     # denied one would keep this unit's dependents from being compiled.
-    command += [f"-Zdump-mir-dir={dump}", f"-Cincremental={folder}/incremental", *_capped(argv)]
-    status = _dump(command, argv, folder, dump)
+    plain, log = [*command, *_capped(argv)], f"{dump}/stderr"
+    dumping = [*plain, *flags, f"-Zdump-mir-dir={dump}", f"-Cincremental={folder}/incremental"]
+    status = _run(dumping, log, _DUMPING)
+    if status in _FAILURES:
+        status, is_plain = _recover(status, dumping, plain, dump, is_first=not sessions)
+        if is_plain:  # rustc's state no longer tells what has been dumped
+            sessions = ""
+            _remove(f"{folder}/incremental")
+            os.mkdir(f"{folder}/incremental")
+    with open(log, "rb") as diagnostics, open(2, "wb", closefd=False) as stderr:
+        stderr.write(diagnostics.read())
     try:
         _hide_bootstrap(f"{values(argv, '--out-dir')[0]}/{os.path.basename(folder)}.d")
         disk = os.statvfs(dump)
@@ -132,28 +159,23 @@ def _compile(command: list[str], argv: list[str], folder: str) -> int:
     return status
 
 
-def _dump(command: list[str], argv: list[str], folder: str, dump: str) -> int:
-    """Compile, and do so again with some dumps blocked if it was dumping them that failed."""
-    log, marker = f"{dump}/stderr", f"{folder}/cyclic-statics"
-    is_marked = os.path.exists(marker)
-    status = 1 if is_marked else _run(command, {2: log})
-    if status > 0:
-        from pathlib import Path
+def _recover(status: int, dumping: list[str], plain: list[str], dump: str, *, is_first: bool) -> tuple[int, bool]:
+    """The status that the compile has without our doing, and whether it succeeds only without our flags.
 
-        from mimir_wrapper.compiler import cyclic
+    Extraction then takes the bodies that have no dump from `-Zunpretty=mir`.
+    """
+    from pathlib import Path
 
-        if is_marked or cyclic.is_cycle(Path(log).read_bytes()):
-            quiet = [word for word in argv if not word.startswith("--emit")]
-            _run([*quiet, *_capped(argv), cyclic.HIR_FLAG], {1: log, 2: os.devnull})
-            for path in Path(dump).glob("*.mir"):
-                path.unlink()
-            cyclic.block_dumps(_read(log), Path(dump))
-            status = _run(command, {2: log})
-            if not cyclic.is_cycle(Path(log).read_bytes()):
-                _write(marker, "")
-    with open(log, "rb") as diagnostics, open(2, "wb", closefd=False) as stderr:
-        stderr.write(diagnostics.read())
-    return status
+    from mimir_wrapper.compiler import cyclic
+
+    log = f"{dump}/stderr"
+    status = cyclic.dump_around_cycles(Path(dump), status, lambda: _run(dumping, log, _DUMPING))
+    if not (status in _FAILURES and (is_first or cyclic.may_be_our_failure(Path(log).read_bytes()))):
+        return status, False
+    if status := _run(plain, log, {}):
+        return status, False
+    cyclic.keep_sound_dumps(Path(dump))
+    return 0, True
 
 
 def _capped(argv: list[str]) -> list[str]:
@@ -161,10 +183,9 @@ def _capped(argv: list[str]) -> list[str]:
     return [] if any(word.startswith("--cap-lints") for word in argv) else ["--cap-lints=allow"]
 
 
-def _run(command: list[str], outputs: dict[int, str]) -> int:
-    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-    redirects = [(os.POSIX_SPAWN_OPEN, descriptor, path, flags, 0o644) for descriptor, path in outputs.items()]
-    child = os.posix_spawnp(command[0], command, {**os.environ, "RUSTC_BOOTSTRAP": "1"}, file_actions=redirects)
+def _run(command: list[str], log: str, env: dict[str, str]) -> int:
+    redirect = (os.POSIX_SPAWN_OPEN, 2, log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o644)
+    child = os.posix_spawnp(command[0], command, {**os.environ, **env}, file_actions=[redirect])
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 

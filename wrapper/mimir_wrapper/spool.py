@@ -10,6 +10,7 @@ rustc dumps only the bodies that changed since its last successful incremental c
 dump folder, in order. It deletes those that it has taken in.
 """
 
+import os
 from pathlib import Path
 
 import msgspec
@@ -53,3 +54,16 @@ class Job(msgspec.Struct, frozen=True):
 
 def read_invocation(spool: Path, unit: str) -> Invocation:
     return msgspec.json.decode((spool / unit / "invocation.json").read_bytes(), type=Invocation)
+
+
+def normalized(path: Path) -> Path:
+    """A path that rustc names, without `..`. Links stay, unless a `..` leads out of one."""
+    if ".." not in path.parts:
+        return path
+    kept = Path()
+    for part in path.parts:
+        if part != "..":
+            kept /= part
+        else:
+            kept = (Path(os.path.realpath(kept)) if kept.is_symlink() else kept).parent
+    return kept

@@ -57,7 +57,9 @@ def dead(snapshot: Snapshot, *, limit: int = MAX_ITEMS) -> Dead:
     for stats in snapshot.members:
         features[stats.package].update(features_of(stats))
     gaps = {
-        s.crate for s in snapshot.members if s.failed or s.missing_bodies or s.unparsed_lines or s.unresolved_callees
+        s.crate
+        for s in snapshot.members
+        if s.failed or s.errors or s.missing_bodies or s.unparsed_lines or s.unresolved_callees
     }
     return Dead(
         Answer(items, len(nodes)),

@@ -48,6 +48,8 @@ def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
         return Health(State.ERROR, _NO_UNITS)
     if unreadable:
         return Health(State.DEGRADED, f"Answers are incomplete: the facts of {listed(unreadable)} cannot be read.")
+    if unit := next((unit for unit in report.units if unit.errors), None):
+        return Health(State.DEGRADED, f"Answers are incomplete: for {unit_name(unit)}, {unit.errors[0].rstrip('.')}.")
     unresolved = sum(len(unit.unresolved_callees) for unit in report.units)
     many = unresolved > _TOLERATED * sum(unit.workspace_callees for unit in report.units)
     if lossy := [u for u in report.units if u.missing_bodies or u.unparsed_lines or (many and u.unresolved_callees)]:

@@ -84,7 +84,8 @@ class _Joiner:
 
     def artifact(self, linked: Linked, out: Path) -> Artifact:
         units, path = self._units.within(linked), linked.path
-        self.inputs.update(name for unit in units if unit.is_editable for name in unit.compile.inputs())
+        for unit in (unit for unit in units if unit.is_editable):
+            self.inputs.update(unit.compile.inputs() or [unit.compile.root_file])
         joined = join(path.name, functions_of(path), units, self._known)
         version = units[0].compile.env["CARGO_PKG_VERSION"]
         artifact = Artifact(

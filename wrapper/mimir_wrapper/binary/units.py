@@ -60,8 +60,8 @@ class BuiltUnit:
     @cached_property
     def defs(self) -> list[Def]:
         """Its own, not those of the checked unit: another profile or other features number the impls differently."""
-        expansion = self.compile.expanded(identified=True)
-        if expansion is None:
+        expansion = self.compile.expanded(identified=True).text
+        if not expansion:
             raise Unreadable(f"the crate {self.crate} has changed since it was built")
         tokens = Tokens.of_expansion(expansion)
         crate = Crate(name=self.crate, prefix=self.prefix, edition=0, local=True)

@@ -2,14 +2,16 @@
 
 import os
 import re
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from mimir_wrapper.compiler import cyclic
-from mimir_wrapper.spool import DUMP_FLAGS, Invocation
+from mimir_wrapper.spool import DUMP_FLAGS, Invocation, normalized
 
 _OUTPUT_OPTIONS = ("--emit", "--out-dir", "--error-format", "--json", "--diagnostic-width", "--cap-lints", "-o")
 _VALUED = (
@@ -21,8 +23,17 @@ _VALUED = (
     "--cfg",
     "--check-cfg",
     "--target",
+    "--sysroot",
 )
+_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL)
 _CODEGEN_WITH_CFG = ("target-", "opt-level", "debug-assertions", "overflow-checks", "panic", "relocation-model")
+
+
+class Output(NamedTuple):
+    """What rustc printed. It prints much even of a crate that has errors."""
+
+    text: str
+    error: str  # the first, or nothing if it succeeded
 
 
 class Compile:
@@ -30,7 +41,7 @@ class Compile:
 
     def __init__(self, invocation: Invocation, env: dict[str, str]) -> None:
         self.invocation = invocation
-        self.env = {**env, **invocation.env}
+        self._inherited, self.env = env, {**env, **invocation.env}
         self.cwd = Path(invocation.cwd)
         self._arguments = list(_pairs(invocation.argv[1:]))
 
@@ -42,7 +53,8 @@ class Compile:
 
     @property
     def root_file(self) -> Path:
-        return self.cwd / next(name for name, value in self._arguments if name.endswith(".rs") and name[0] != "-")
+        """Cargo names it before any option that we do not know."""
+        return self.cwd / next(name for name, _ in self._arguments if not name.startswith("-"))
 
     @property
     def is_harness(self) -> bool:
@@ -59,41 +71,48 @@ class Compile:
         )
         return self.cwd / self.value("--out-dir") / f"{self.value('--crate-name')}{extra}.d"
 
-    def inputs(self) -> list[Path]:
-        """Every file that its last compile read as source."""
+    def inputs(self) -> list[Path] | None:
+        """Every file that its last compile read as source. None if that did not get as far as listing them."""
         try:
-            lines = self.dep_info().read_text(encoding="utf-8").split("\n")
+            lines = os.fsdecode(self.dep_info().read_bytes()).split("\n")
         except FileNotFoundError:
-            return [self.root_file]
+            return None
         names = (line[:-1].replace("\\ ", " ") for line in lines if line.endswith(":") and line[0] != "#")
-        return list(dict.fromkeys(Path(os.path.normpath(self.cwd / name)) for name in names))
+        return list(dict.fromkeys(normalized(self.cwd / name) for name in names))
 
-    def expanded(self, *flags: str, identified: bool) -> str | None:
-        """The crate after macros and cfg. None if it has a syntax error."""
-        result = self._run("-Zunpretty=expanded,identified" if identified else "-Zunpretty=expanded", *flags)
-        return result.stdout.decode(errors="replace") if result.stdout else None
+    def expanded(self, *flags: str, identified: bool) -> Output:
+        """The crate after macros and cfg. There is no text if it has a syntax error."""
+        return _output(self._run("-Zunpretty=expanded,identified" if identified else "-Zunpretty=expanded", *flags))
 
     def dump_all(self, folder: Path) -> int:
         """Dump every body, whatever the incremental cache holds, and return rustc's status."""
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            flags = (*DUMP_FLAGS, f"-Zdump-mir-dir={folder}", "--emit=metadata", "--out-dir", scratch)
-            result = self._run(*flags)
-            if cyclic.is_cycle(result.stderr):
-                for path in folder.glob("*.mir"):
-                    path.unlink()
-                cyclic.block_dumps(self._run(cyclic.HIR_FLAG).stdout.decode(errors="replace"), folder)
-                result = self._run(*flags)
-            return result.returncode
+            plain = ("--emit=metadata", "--out-dir", scratch)
 
-    def emitted_mir(self) -> str:
-        """Every body on one stream, unoptimised but past drop elaboration: for those that no file name can hold."""
+            def dump() -> int:
+                return self._run(*plain, *DUMP_FLAGS, f"-Zdump-mir-dir={folder}").returncode
+
+            status = cyclic.dump_around_cycles(folder, dump(), dump)
+            if status and not (status := self._run(*plain, unstable=False).returncode):
+                cyclic.keep_sound_dumps(folder)
+            return status
+
+    def emitted_mir(self) -> Output:
+        """Every body on one stream, unoptimised but past drop elaboration: for those that have no dump."""
         flags = [flag for flag in DUMP_FLAGS if "dump-mir" not in flag]
-        return self._run(*flags, "-Zunpretty=mir", "-Zmir-opt-level=0", "-Zinline-mir=no").stdout.decode(
-            errors="replace"
-        )
+        return _output(self._run(*flags, "-Zunpretty=mir", "-Zmir-opt-level=0", "-Zinline-mir=no"))
+
+    def std_source(self) -> Path:
+        """Where std's source is, if it is installed. It can be a link."""
+        flags = tuple(word for value in self.values("--sysroot") for word in ("--sysroot", value))
+        sysroot = _query(self._compiler, self._query_env, self.cwd, "--print=sysroot", *flags).removesuffix("\n")
+        return Path(sysroot, "lib/rustlib/src/rust")
 
     def version(self) -> str:
-        return _version(self._compiler, self._query_env, self.cwd)
+        said = _query(self._compiler, self._query_env, self.cwd, "--version")
+        if found := re.search(r"\d+\.\d+\.\d+\S*", said):
+            return found[0]
+        raise ChildProcessError(f"`{self._compiler} --version` names no version")
 
     def cfg(self) -> frozenset[str]:
         """The options that are on, as rustc prints them: `unix`, `feature="x"`."""
@@ -106,7 +125,7 @@ class Compile:
             or name == "-O"
         ]
         flags = tuple(word for pair in kept for word in pair if word)
-        options = _target_cfg(self._compiler, self._query_env, self.cwd, flags)
+        options = frozenset(_query(self._compiler, self._query_env, self.cwd, "--print=cfg", *flags).splitlines())
         given = (re.sub(r"\s*=\s*", "=", value.strip(), count=1) for value in self.values("--cfg"))
         return options | {*given, *(["test"] if self.is_harness else [])}
 
@@ -121,9 +140,12 @@ class Compile:
 
     @property
     def _query_env(self) -> tuple[tuple[str, str], ...]:
-        return tuple(item for item in self.env.items() if item[0].startswith(("RUSTUP", "PATH", "HOME", "LD_", "DYLD")))
+        """Without what cargo sets for each unit, so that one answer serves all."""
+        return tuple(item for item in self._inherited.items() if not item[0].endswith("MAKEFLAGS")) + tuple(
+            item for item in self.invocation.env.items() if item[0].startswith(("RUSTUP", "PATH", "LD_", "DYLD"))
+        )
 
-    def _run(self, *flags: str) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, *flags: str, unstable: bool = True) -> subprocess.CompletedProcess[bytes]:
         command = [self._compiler]
         for name, value in self._arguments:
             if name not in _OUTPUT_OPTIONS and not value.startswith("incremental="):
@@ -132,12 +154,12 @@ class Compile:
         result = subprocess.run(
             [*command, "--cap-lints=allow", *flags],
             cwd=self.cwd,
-            env={**env, "RUSTC_BOOTSTRAP": "1"},
+            env={**env, "RUSTC_BOOTSTRAP": "1", "RUSTC_ICE": "0"} if unstable else env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,
         )
-        if result.returncode < 0:
+        if result.returncode < 0 and -result.returncode not in _CRASHES:
             raise ChildProcessError(f"rustc was ended by signal {-result.returncode}")
         return result
 
@@ -156,18 +178,16 @@ def _pairs(arguments: list[str]) -> Iterator[tuple[str, str]]:
             yield word, ""
 
 
+def _output(result: subprocess.CompletedProcess[bytes]) -> Output:
+    lines = result.stderr.decode(errors="replace").splitlines()
+    error = next((line for line in lines if line.startswith("error")), f"rustc ended with status {result.returncode}")
+    return Output(result.stdout.decode(errors="replace"), error if result.returncode else "")
+
+
+@cache
 def _query(compiler: str, env: tuple[tuple[str, str], ...], cwd: Path, *flags: str) -> str:
-    return subprocess.run(
-        [compiler, *flags], env=dict(env), cwd=cwd, capture_output=True, text=True, check=False
-    ).stdout
-
-
-@cache
-def _version(compiler: str, env: tuple[tuple[str, str], ...], cwd: Path) -> str:
-    found = re.search(r"\d+\.\d+\.\d+\S*", _query(compiler, env, cwd, "--version"))
-    return found[0] if found else "0.0.0"
-
-
-@cache
-def _target_cfg(compiler: str, env: tuple[tuple[str, str], ...], cwd: Path, flags: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(_query(compiler, env, cwd, "--print=cfg", *flags).split("\n")) - {""}
+    command = [compiler, *flags]
+    answer = _output(subprocess.run(command, env=dict(env), cwd=cwd, capture_output=True, check=False))
+    if answer.error:
+        raise ChildProcessError(f"`{' '.join(command)}` failed: {answer.error}")
+    return answer.text

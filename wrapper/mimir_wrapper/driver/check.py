@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from mimir_wrapper.driver import cargo, complaints, disk
@@ -128,12 +129,12 @@ class Check:
                 self._extraction.take(answer)
 
     def _expose_disguised_edits(self) -> None:
-        """Cargo trusts modification times, so it misses an older file that was moved or restored into place."""
-        inputs = {path: disk.stat(path) for path in {p for e in self._ledger.entries.values() for p in e.inputs}}
+        """Cargo trusts modification times, so it misses an older file that was moved, restored or linked into place."""
+        inputs = _times({path for entry in self._ledger.entries.values() for path in entry.inputs})
         for name, entry in self._ledger.entries.items():
             compiled = disk.stat(self._catalog.invocation_path(name))
             found = filter(None, map(inputs.get, entry.inputs))
-            if compiled and any(file.st_mtime_ns <= compiled.st_mtime_ns < file.st_ctime_ns for file in found):
+            if compiled and any(modified <= compiled.st_mtime_ns < placed for modified, placed in found):
                 remove_outputs(entry.unit.out_dir, name)
 
     def _on_message(self, message: cargo.Message | None) -> None:
@@ -253,3 +254,15 @@ class Check:
         done = known - len(self._schedule) - len(self._schedule.compiling)
         total = known if self._ended else self._ledger.total and max(known, self._ledger.total)
         self._emit(Progress(message, done, total, stalled))
+
+
+def _times(paths: set[str]) -> dict[str, tuple[int, int]]:
+    """When each file was modified, and when it came to have its name."""
+
+    @cache
+    def linked(path: str) -> int:
+        own = os.lstat(path).st_ctime_ns if Path(path).is_symlink() else 0
+        return max(own, linked(path.rpartition("/")[0])) if path else 0
+
+    files = {path: file for path in paths if (file := disk.stat(path))}
+    return {path: (file.st_mtime_ns, max(file.st_ctime_ns, linked(path))) for path, file in files.items()}

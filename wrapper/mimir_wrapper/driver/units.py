@@ -11,7 +11,7 @@ from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.workspace.discovery import MANIFEST
 from mimir_wrapper.driver.workspace.project import Project
 from mimir_wrapper.shim import is_linked, unit_name, values
-from mimir_wrapper.spool import Invocation
+from mimir_wrapper.spool import Invocation, normalized
 
 _RERUN = re.compile(r"^cargo::?rerun-if-changed=(.+)$", re.MULTILINE)
 
@@ -97,7 +97,7 @@ class Catalog:
             return []
         names = [line[:-1].replace("\\ ", " ") for line in lines if line.endswith(":") and not line.startswith("# ")]
         folder = invocation.cwd if invocation else self.project.workspace_root
-        paths = {os.path.normpath(Path(folder, name)) for name in names}
+        paths = {str(normalized(Path(folder, name))) for name in names}
         return sorted(path for path in paths if not path.startswith(f"{self.spool.parent}/"))
 
     def _read_unit(self, name: str) -> Unit | None:

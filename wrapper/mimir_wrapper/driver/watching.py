@@ -4,6 +4,7 @@ A recursive watch cannot leave out a directory, and each watch costs a thread an
 few trees, none of which holds a target directory.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ def watched(config: Config, target: Path, project: Project | None, ledger: Ledge
     names = {path for entry in ledger.entries.values() for path in entry.inputs}.union(ledger.script_inputs)
     names |= {str(root / name) for stats in ledger.units() for name in stats.unread}
     names |= set(map(str, config.included))
+    names |= {os.path.realpath(name) for name in names}  # a change to a linked file is told of under its own name
     inputs = frozenset(map(Path, names))
     ignored = {target, root / "target", *(path for package in packages if (path := package / "target").is_dir())}
 

@@ -86,11 +86,13 @@ class _Update:
         self.declared = False
 
     def run(self) -> Stats | None:
-        is_outdated = self.last and unread.has_changed(Path(self.crates.job.root), self.last)
+        is_outdated = self.last and (self.last.errors or unread.has_changed(Path(self.crates.job.root), self.last))
         if not self.folders and self.last and not is_outdated:
             return self.last
         state = self.state
         intake = take_in(self.folders) if self.folders else Intake(state.compiled_ns, state.failed)
+        if state.has_errors and not intake.failed:  # what was kept may lack what could not be read then
+            state = self.state = State()
         if intake.killed or not (intake.complete or state.defs):
             intake = dump_again(self.crates.compile, self.folder)
         if self.last and not is_outdated and self._is_untouched(intake):
@@ -130,12 +132,16 @@ class _Update:
 
     def _group(self, intake: Intake) -> Grouping | None:
         crates, state = self.crates, self.state
-        self.sources = Sources(Path(crates.job.root), crates.compile.cwd, crates.compile.inputs())
+        self.sources = Sources(Path(crates.job.root), crates.compile)
         self._check_overtaken(intake)
         root = self.sources.files.get(self.sources.name_of(crates.compile.root_file))
         inputs = declarations_pass.own_inputs(crates, self.sources)
         is_current = declarations_pass.is_current(state, inputs, self.sources)
+        if not intake.failed:
+            crates.errors += self.sources.errors
         if root is None or not (is_current or self._declare(inputs, intake)):
+            if not intake.failed:
+                raise ChildProcessError(crates.errors[-1])
             return None
         if not self.declared:
             self.defs, self.symbols = (
@@ -151,11 +157,15 @@ class _Update:
         return grouping
 
     def _declare(self, inputs: str, intake: Intake) -> bool:
-        found = declarations_pass.declare(self.crates, self.state, self.store, inputs)
+        """False if the crate does not expand."""
+        text, error = self.crates.compile.expanded(identified=True)
         self._check_overtaken(intake)
-        if found:
-            self.declared, (self.defs, self.symbols) = True, found
-        return found is not None
+        if not intake.failed and (error or not text):
+            self.crates.errors.append(f"its macros could not be expanded: {error or 'rustc printed nothing'}")
+        if text:
+            self.defs, self.symbols = declarations_pass.declare(self.crates, text, self.state, self.store, inputs)
+            self.declared = True
+        return bool(text)
 
     def _check_overtaken(self, intake: Intake) -> None:
         # Generated files are left out: a macro may write one during each compile.
@@ -188,7 +198,10 @@ class _Update:
             lacking = sorted({*grouping.missing(), *grouping.incomplete()} | self._absent(intake))
             state.absent = [self.defs[number].moniker for number in lacking]
             if lacking and not intake.oversized:
-                grouping.add_emitted(crates.compile.emitted_mir(), lacking)
+                text, error = crates.compile.emitted_mir()
+                grouping.add_emitted(text, lacking)
+                if error:
+                    crates.errors.append(f"the bodies that have no dump could not be printed: {error}")
         locator.locate_rest()
         provider = FactsProvider(crates, self.symbols, locator, self.store, self._siblings())
         for number, placed in list(grouping.placed.items()):
@@ -211,6 +224,7 @@ class _Update:
         }
         state.libraries = sorted(libraries & {member.stem for member in crates.linked.values()})
         state.compiled_ns, state.failed = intake.started_ns, intake.failed
+        state.has_errors |= bool(crates.errors)
         self.store.put("state", state)
         groups = [*state.committed.values(), *state.overlay.values()]
         self.store.keep_only(

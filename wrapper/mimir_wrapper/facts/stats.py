@@ -39,6 +39,7 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     unresolved_callees: list[str] = []  # in the workspace
     unresolved_paths: list[str] = []  # types, fields, and callees outside the workspace
     gaps: dict[str, list[str]] = {}  # a function's moniker -> the losses above that lie in it
+    errors: list[str] = []  # what could not be read or run, so that any of its facts may be missing
     warnings: list[str] = []  # such as a compiler newer than any that we know
     disabled: dict[str, str] = {}  # file -> the identifiers in code that cfg removed from it, with spaces between
     unread: dict[str, str] = {}  # where a module that was not compiled may be -> a hash of the file, or "" if none

@@ -92,7 +92,8 @@ class Extraction:
             self._on_current(entry)
 
     def _is_outdated(self, entry: Entry) -> bool:
-        return bool(entry.stats and unread.has_changed(Path(self._catalog.project.workspace_root), entry.stats))
+        root, stats = Path(self._catalog.project.workspace_root), entry.stats
+        return bool(stats and (stats.errors or unread.has_changed(root, stats)))
 
     def _invocation(self, unit: Unit) -> str:
         return disk.signature([self._catalog.invocation_path(unit.name)])

@@ -48,6 +48,8 @@ class Owners:
         for outer, anonymous, title, number in _steps(root):
             spaces = (space for parent in places for space in self._namesakes(parent, (outer, title), anonymous))
             places = [space[number] for space in spaces if number < len(space)]
+        if sum(self.defs[place].has_body for place in places) > 1:  # `m::f` in `mod m` and in `fn m` share a file
+            return None
         return next((place for place in places if self.defs[place].has_body or not has_own_body), None)
 
     def name_of(self, number: int) -> list[str]:

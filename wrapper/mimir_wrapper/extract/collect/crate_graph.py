@@ -63,7 +63,7 @@ class CrateGraph:
         self.prefix = moniker.root(self.member.package, self.member.version, kind, self.member.crate)
         self.origin = Origin.LOCAL if self.member.in_workspace else Origin.LIBRARY
         self.libraries: dict[str, None] = {}  # the stems of those that were consulted
-        self.failures: list[str] = []
+        self.errors: list[str] = []  # as `Stats.errors`
 
     @cached_property
     def linked(self) -> dict[str, Member]:
@@ -135,8 +135,8 @@ class CrateGraph:
             if member.dumped:
                 return [stored_symbols(self.out, member.stem)]
             table = self._library(member)
-        except files.BadFactFile:
-            self.failures.append(f"the declarations of {member.package} {member.version} could not be read")
+        except (files.BadFactFile, ChildProcessError) as error:
+            self.errors.append(f"the declarations of {member.package} {member.version} could not be read: {error}")
             return []
         self.libraries.update(dict.fromkeys([member.stem, *table.crate.libraries]))
         return [table]
@@ -149,11 +149,15 @@ class CrateGraph:
             if table := _if_current(folder, member):  # another worker has just made it
                 return table
             crates = CrateGraph(self.job, member.unit)
-            if expansion := crates.compile.expanded(identified=False):
-                declared = crates.declare(expansion)
-                name_all(declared, own_public_paths(declared))
-                declared.crate.libraries = list(crates.libraries)
-                files.write_batches(folder, member.stem, "symbols", [symbols_batch(declared.records)])
+            expansion, error = crates.compile.expanded(identified=False)
+            if error or not expansion:
+                raise ChildProcessError(error or "rustc printed nothing")
+            declared = crates.declare(expansion)
+            name_all(declared, own_public_paths(declared))
+            if crates.errors:  # stored declarations are taken for whole
+                raise ChildProcessError(crates.errors[0])
+            declared.crate.libraries = list(crates.libraries)
+            files.write_batches(folder, member.stem, "symbols", [symbols_batch(declared.records)])
         return stored_symbols(folder, member.stem)
 
 

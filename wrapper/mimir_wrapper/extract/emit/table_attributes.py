@@ -93,7 +93,10 @@ def _attributes(tokens: Tokens, item: Item) -> list[int]:
 
 
 def _expanded(crates: CrateGraph) -> dict[str, list[Declared]]:
-    tokens = Tokens.of_expansion(crates.compile.expanded(*table_attribute.FLAGS, identified=True) or "")
+    text, error = crates.compile.expanded(*table_attribute.FLAGS, identified=True)
+    if not text:
+        crates.errors.append(f"its macros could not be expanded with `--cfg mimir`, to find its tables: {error}")
+    tokens = Tokens.of_expansion(text)
     found = {}
     for entry in Definitions(tokens, parse_items(tokens), crates.new_crate()).entries:
         if declared := table_attribute.in_expansion(tokens, _attributes(tokens, entry.item)):

@@ -20,10 +20,8 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
     for holder, line in dict.fromkeys(tally.gaps):
         gaps.setdefault(holder, []).append(line)
     stale = [grouping.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
-    version, warnings = crates.compile.version(), list(dict.fromkeys(crates.failures))
-    warnings += [
-        f"the MIR of {name} is larger than {mir.MAX_BODY_BYTES >> 20} MB" for name in grouping.intake.oversized
-    ]
+    version = crates.compile.version()
+    warnings = [f"the MIR of {name} is larger than {mir.MAX_BODY_BYTES >> 20} MB" for name in grouping.intake.oversized]
     if tuple(map(int, version.split(".")[:2])) > mir.NEWEST_KNOWN and (tally.unparsed_lines or missing):
         warnings.append(
             f"rustc {version} is newer than any that this Mímir knows, so answers are incomplete: update Mímir"
@@ -45,7 +43,9 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         sources=grouping.sources.revisions,
         compiled_ns=state.compiled_ns,
         declarations=state.declarations,
-        content=declarations_pass.hashed(state.declarations, [facts.key for facts in state.files.values()]),
+        content=declarations_pass.hashed(
+            state.declarations, [facts.key for facts in state.files.values()], crates.errors
+        ),
         failed=state.failed,
         bodies=tally.bodies,
         callees=tally.callees,
@@ -56,6 +56,7 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         unresolved_callees=tally.unresolved_callees,
         unresolved_paths=sorted(set(tally.unresolved_paths)),
         gaps=gaps,
+        errors=list(dict.fromkeys(crates.errors)),
         warnings=warnings,
         disabled={name: facts.disabled for name, facts in state.files.items() if facts.disabled},
         unread=grouping.sources.looked_at,

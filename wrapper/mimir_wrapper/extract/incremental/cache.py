@@ -74,6 +74,7 @@ class State(msgspec.Struct):
     table_macros: bool = False
     compiled_ns: int = 0
     failed: bool = False
+    has_errors: bool = False  # some of it was made while something could not be read
 
 
 class UnitCache:

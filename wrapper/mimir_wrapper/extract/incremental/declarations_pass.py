@@ -70,11 +70,9 @@ def is_current(state: State, inputs: str, sources: Sources) -> bool:
     return True
 
 
-def declare(crates: CrateGraph, state: State, store: UnitCache, inputs: str) -> tuple[list[Def], SymbolTable] | None:
-    """None if the crate does not expand."""
-    expansion = crates.compile.expanded(identified=True)
-    if expansion is None:
-        return None
+def declare(
+    crates: CrateGraph, expansion: str, state: State, store: UnitCache, inputs: str
+) -> tuple[list[Def], SymbolTable]:
     declared = crates.declare(expansion)
     has_main = crates.job.kind not in ("lib", "proc-macro") and "--test" not in crates.compile.invocation.argv
     defs = describe(declared, has_main=has_main)

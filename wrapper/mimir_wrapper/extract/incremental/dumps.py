@@ -30,6 +30,7 @@ class Intake:
     failed: bool = False
     complete: bool = False  # nothing that was known before is needed
     killed: bool = False  # so something may have been built and not dumped
+    overwritten: bool = False  # two bodies had one file, on a disk that ignores case
     fresh: dict[str, list[Fresh]] = field(default_factory=lambda: defaultdict(list))  # by root name, oldest first
     oversized: list[str] = field(default_factory=list)
 
@@ -80,8 +81,10 @@ def _read(folder: Path, intake: Intake) -> None:
         if entry.stat().st_size > mir.MAX_BODY_BYTES:
             intake.oversized.append(name)
             continue
-        root, tail = split_name(name)
-        text = mir.slim(Path(entry.path).read_bytes().decode(errors="replace"))
+        text = Path(entry.path).read_bytes().decode(errors="replace")
+        held = mir.name_of_content(name, text)
+        intake.overwritten |= held != name
+        (root, tail), text = split_name(held), mir.slim(text)
         if not (tail.rpartition("-")[2].startswith("{constant") and mir.names_nothing(text)):
             found.setdefault(root, Fresh(intake.started_ns, not intake.failed)).texts[tail] = text
     for root, fresh in found.items():

@@ -1,5 +1,6 @@
 """Joining fresh dumps with those that are kept, and both with definitions and their places in the source."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain
 
@@ -28,7 +29,7 @@ class Grouping:
         self.defs, self.sources = locator.defs, locator.sources
         self.placed: dict[int, Placed] = {}
         self.unowned: list[str] = []  # fresh bodies of no known definition
-        self.is_doubtful = False
+        self.is_doubtful = intake.overwritten and not intake.complete
         if not intake.failed:
             state.overlay = {}
             state.committed = {} if intake.complete else state.committed
@@ -39,7 +40,8 @@ class Grouping:
         self.is_doubtful |= self.owners.is_doubtful
 
     def missing(self) -> list[int]:
-        return [n for n, d in enumerate(self.defs) if d.has_body and not d.hidden and n not in self.placed]
+        wanted = (number for number, each in enumerate(self.defs) if each.has_body and not each.hidden)
+        return [number for number in wanted if not (number in self.placed and self.placed[number].group.has_own_body)]
 
     def incomplete(self) -> list[int]:
         """Those that make a closure whose body we lack."""
@@ -48,7 +50,7 @@ class Grouping:
         ]
 
     def add_emitted(self, text: str, wanted: list[int]) -> None:
-        """Take bodies that no file could hold from the output of `-Zunpretty=mir`. They are never kept."""
+        """Take the bodies that have no dump from the output of `-Zunpretty=mir`. They are never kept."""
         printed: dict[tuple[str, ...], list[dict[str, str]]] = {}
         for segments, body in mir.split_emitted(text):
             named = tuple(
@@ -59,12 +61,17 @@ class Grouping:
             if not tail or not namesakes:
                 namesakes.append({})
             namesakes[-1][tail] = mir.slim(body)
-        paths = {n: _printed_path(self.owners.name_of(n)) for n, d in enumerate(self.defs) if d.has_body}
-        for number in wanted:
-            rank = sorted((n for n in paths if paths[n] == paths.get(number)), key=lambda n: self.defs[n].order)
-            for texts in printed.get(paths[number], [])[rank.index(number) :][:1] if rank else ():
-                known = self.placed[number].dumped if number in self.placed else None
-                self._adopt(number, texts | (known.texts if known else {}), {}, self._by_spans(number, texts))
+        owners: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for number in (number for number, definition in enumerate(self.defs) if definition.has_body):
+            owners[_printed_path(self.owners.name_of(number))].append(number)
+        found = {
+            n: texts for path, each in owners.items() for n, texts in zip(each, printed.get(path, ()), strict=False)
+        }
+        for number in (number for number in wanted if number in found):
+            placed = self.placed.get(number)
+            known = (placed.dumped or self.store.need(placed.group.dumped, Dumped)) if placed else Dumped({}, {}, "")
+            texts = found[number] | known.texts
+            self._adopt(number, texts, known.lines, self._by_spans(number, found[number]))
 
     def _take(self, root: str) -> None:
         state, fresh = self.state, self.intake.fresh.get(root, [])

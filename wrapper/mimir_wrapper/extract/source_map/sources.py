@@ -1,6 +1,5 @@
 """The source files of one unit, as they are on disk."""
 
-import os
 from collections import defaultdict
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,36 +8,42 @@ import xxhash
 
 from mimir_wrapper.atomic import replacing
 from mimir_wrapper.compiler.mir import Span
+from mimir_wrapper.compiler.passes import Compile
 from mimir_wrapper.compiler.source import SourceFile, decode
 from mimir_wrapper.facts.stats import SOURCES_DIR
 from mimir_wrapper.facts.unread import content_of, digest_of
+from mimir_wrapper.spool import normalized
 from mimir_wrapper.traversal import reachable
 
 _RUST_SUFFIXES = (".rs", ".in", ".inc")
 
 
 class Sources:
-    def __init__(self, root: Path, cwd: Path, inputs: list[Path]) -> None:
-        self.root, self._cwd = root, cwd
+    def __init__(self, root: Path, compile_: Compile) -> None:
+        self.root, self._compile = root, compile_
         self.files: dict[str, SourceFile] = {}
         self.unread: dict[str, str] = {}  # the texts of modules that were not compiled
         self.looked_at: dict[str, str] = {}  # as `Stats.unread`
         self.revisions: dict[str, str] = {}
         self.modified: dict[str, int] = {}  # of all inputs: macros read other files too
-        for path in inputs:
-            name = self.name_of(path)
+        inputs = compile_.inputs()
+        self.errors = [] if inputs else ["rustc's list of the files that it read is missing"]
+        for path in inputs or [compile_.root_file]:
+            name, is_rust = self.name_of(path), path.suffix in _RUST_SUFFIXES or path == compile_.root_file
             try:
                 self.modified[name] = path.stat().st_mtime_ns
-                if path.suffix in _RUST_SUFFIXES:
+                if is_rust:
                     text = decode(path.read_bytes())
                     self.files[name], self.revisions[name] = _parse(name, text), _revision(text)
-            except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
                 self.modified.pop(name, None)
+                if is_rust:
+                    self.errors.append(f"{name} was compiled, but cannot be read: {error.strerror}")
         self._by_printed_name: dict[str, SourceFile | None] = {}
         self._leading: dict[tuple[str, str], set[str]] = {}
 
     def name_of(self, path: Path) -> str:
-        path = Path(os.path.normpath(path))
+        path = normalized(path)
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
     def read(self, name: str) -> SourceFile | None:
@@ -59,9 +64,9 @@ class Sources:
 
     def named_by(self, span: Span) -> SourceFile | None:
         if span.file not in self._by_printed_name:
-            name = self.name_of(self._cwd / span.file)
+            name = self.name_of(self._compile.cwd / span.file)
             # Whether std's source is installed must not change an answer.
-            is_std = "/rustlib/src/rust/library/" in name or name.startswith("/rustc/")
+            is_std = name not in self.files and (self.root / name).resolve().is_relative_to(self._std)
             self._by_printed_name[span.file] = None if is_std else self.read(name)
         return self._by_printed_name[span.file]
 
@@ -80,6 +85,10 @@ class Sources:
             if not path.exists():
                 with replacing(path) as temporary:
                     temporary.write_bytes((self.files[name].text if name in self.files else self.unread[name]).encode())
+
+    @cached_property
+    def _std(self) -> Path:
+        return (self._compile.std_source() / "library").resolve()
 
     @cached_property
     def _invokers(self) -> dict[str, set[str]]:
