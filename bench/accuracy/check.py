@@ -38,7 +38,8 @@ def check(root: Path, workspace: Workspace, *, with_peer: bool) -> list[Measure]
         with peer.start(peer.fetch(root.parent), root, workspace.tests) as analyzer:
             analyzer.await_idle()
             peer.require_std(analyzer)
-            measures += [m._replace(misses=()) for m in _call_hierarchy("rust-analyzer", analyzer, root, questions)]
+            theirs = _call_hierarchy("rust-analyzer", analyzer, root, questions)
+            measures += [measure._replace(met=True, misses=()) for measure in theirs]  # the targets are for Mímir
     return measures
 
 
@@ -48,10 +49,11 @@ def _recall(observed: Observed, answers: Answers) -> Iterator[Measure]:
     vague = sum(len(call.caller.nodes) > 1 or len(call.callee.nodes) > 1 for call in observed.direct)
     yield Measure("… with an end that is one of several namesakes", f"{vague:,}")
     yield Measure("… that await an async function", f"{judge.awaits(observed):,}")
+    yield Measure("… that need a link from their own line", f"{sum(map(judge.has_line, observed.direct)):,}")
     yield _share("… with an evidenced link", calls, judge.missed_calls(observed, answers, possible=False), 0.99)
     yield _share("… with an evidenced or possible link", calls, judge.missed_calls(observed, answers, possible=True), 1)
     yield Measure("Functions that ran, summed over programs", f"{functions:,}")
-    yield _share("… reached by evidenced links", functions, [*judge.unreached(observed, answers, possible=False)], 0)
+    yield _share("… reached by evidenced links", functions, [*judge.unreached(observed, answers, possible=False)], 0.99)
     yield _share("… reached by any links", functions, [*judge.unreached(observed, answers, possible=True)], 1)
 
 
@@ -81,7 +83,7 @@ def _completeness(units: Sequence[Stats]) -> Iterator[Measure]:
 def _call_hierarchy(name: str, server: Client, root: Path, questions: dict[Name, list[Direct]]) -> list[Measure]:
     found = hierarchy.recall(server, root, questions)
     return [
-        _share(f"Call hierarchy of {name}: recall", found.calls, found.missed, 0),
+        _share(f"Call hierarchy of {name}: recall", found.calls, found.missed, 0.98),
         Measure(f"Call hierarchy of {name}: callers per function", f"{found.callers:.1f}"),
     ]
 

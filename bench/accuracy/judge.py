@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from bench.accuracy.answers import Answers, Link
 from bench.accuracy.observed import Body, Direct, Observed, Place
@@ -11,19 +12,33 @@ _ASYNC_BODY = "{async body}"
 
 
 def missed_calls(observed: Observed, answers: Answers, *, possible: bool) -> list[str]:
+    """The calls that ran and have no link from their own line, or if `has_line` is false, from their caller."""
+
     def linked(call: Direct) -> bool:
         # Awaiting an async function calls its body, which to the user is the function.
         callees = {node.parent if node.name == _ASYNC_BODY else node.id for node in call.callee.nodes}
         callees |= {node.id for node in call.callee.nodes}
         return any(
-            link.target.id in callees and (possible or link.evidenced) for link in answers.links(call.caller.nodes)
+            link.target.id in callees and (possible or link.evidenced)
+            for link in answers.links(call.caller.nodes)
+            if _lies_on(link, call.site) or not has_line(call)
         )
 
     return sorted(f"{call.site}: {call.caller} calls {call.callee}" for call in observed.direct if not linked(call))
 
 
+def has_line(call: Direct) -> bool:
+    """Whether debug info and Mímir mean the same line.
+
+    An async function runs at the `.await`, and is linked where it is called. In a function that a macro makes, or in
+    the body of another crate's macro, debug info names a line of the macro, and Mímir one of the invocation.
+    """
+    is_in_macro = call.caller.from_macro or Path(call.site.file).is_absolute()
+    return call.site.line > 0 and not is_in_macro and not _is_await(call)
+
+
 def awaits(observed: Observed) -> int:
-    return sum(any(node.name == _ASYNC_BODY for node in call.callee.nodes) for call in observed.direct)
+    return sum(map(_is_await, observed.direct))
 
 
 def functions_that_ran(observed: Observed) -> int:
@@ -61,6 +76,10 @@ def contradictions(observed: Observed, answers: Answers) -> Iterator[str]:
             confirmed = link.target.name in outward if link.target.outside else link.target.id in called
             if link.via == Via.STATIC and not confirmed and link.target.name in unexplained:
                 yield f"{site}: linked to {link.target.label}, but ran {unexplained[link.target.name]}"
+
+
+def _is_await(call: Direct) -> bool:
+    return any(node.name == _ASYNC_BODY for node in call.callee.nodes)
 
 
 def _lies_on(link: Link, place: Place) -> bool:

@@ -60,6 +60,18 @@ def test_a_link_to_the_wrong_impl_is_a_miss_and_a_contradiction(observed, answer
     assert contradiction.partition(": ")[0] == miss.partition(": ")[0]
 
 
+def test_a_link_from_another_line_of_the_caller_is_a_miss(observed, answers, monkeypatch):
+    real = answers.links
+
+    def lowered(link):
+        site = link.site._replace(start_line=link.site.start_line + 1, end_line=link.site.end_line + 1)
+        return link._replace(site=site) if link.target.name == "add_assign" else link
+
+    monkeypatch.setattr(answers, "links", lambda bodies: [lowered(link) for link in real(bodies)])
+    (miss,) = judge.missed_calls(observed, answers, possible=True)
+    assert miss.startswith("ledger/src/account.rs:") and "add_assign" in miss
+
+
 def test_a_function_that_only_library_code_calls_must_be_reached(observed, answers, monkeypatch):
     real = answers.reached
     monkeypatch.setattr(
