@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from mimir_graph.results import Symbol
-from mimir_server.history.location import lake_of, top_of
+from mimir_server.history.location import lake_of
 from mimir_server.requests.support.view import View
+from mimir_server.working_tree import top_of
 
 
 def head_section(view: View, symbols: Sequence[Symbol]) -> str | None:

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from mimir_server.errors import Refusal
-from mimir_server.history.location import top_of
+from mimir_server.working_tree import top_of
 
 # Git gives these to a hook, where they would point every command at the user's own index and files.
 OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")

@@ -6,11 +6,6 @@ from pathlib import Path
 LAKE_VARIABLE = "MIMIR_LAKE"
 
 
-def top_of(folder: Path) -> Path | None:
-    """The top of the working tree that holds `folder`."""
-    return next((parent for parent in (folder, *folder.parents) if os.path.lexists(parent / ".git")), None)
-
-
 def lake_of(top: Path) -> Path:
     """In git's own folder, which all worktrees share, and which neither `cargo clean` nor `git clean` touches."""
     if chosen := os.environ.get(LAKE_VARIABLE):

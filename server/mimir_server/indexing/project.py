@@ -47,7 +47,7 @@ class Project:
         self._listener = listener
         self._options = self._wanted_options = options
         self._changes = Changes()
-        self._watcher = Watcher(self._written)
+        self._watcher = Watcher(self._written, self._rescan)
         self._watched: Watched | None = None
         self._built = last_built(self.indexer.dump)
         self._publisher = Publisher(self._publish_early)
@@ -132,10 +132,15 @@ class Project:
             return
         with self._state:
             if is_folder:
-                self._changes.forget()
-                self.request()
+                self._rescan()
             elif self._changes.written(path) and not (self._making_lock_file and path == self.root / "Cargo.lock"):
                 self.request()
+
+    def _rescan(self) -> None:
+        """For when files changed, and we do not know which."""
+        with self._state:
+            self._changes.forget()
+            self.request()
 
     def _loop(self) -> None:
         try:

@@ -19,9 +19,16 @@ _CALL_HIERARCHY = types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY
 
 class Client:
     def __init__(self, server: LanguageServer, capabilities: types.ClientCapabilities) -> None:
-        def has(name: str) -> bool:
-            return bool(reduce(lambda part, key: getattr(part, key, None), name.split("."), cast(object, capabilities)))
+        def given(name: str) -> Any:
+            return reduce(lambda part, key: getattr(part, key, None), name.split("."), cast(object, capabilities))
 
+        def has(name: str) -> bool:
+            return bool(given(name))
+
+        # A client lists formats as it prefers them. One that lists none has always been sent Markdown.
+        formats = given("text_document.hover.content_format") or [types.MarkupKind.Markdown]
+        known = [each for each in formats if isinstance(each, types.MarkupKind)]
+        self.hover_takes_markdown = known[:1] == [types.MarkupKind.Markdown]
         self.server = server
         self.registers_call_hierarchy = has("text_document.call_hierarchy.dynamic_registration")
         self._refreshes_lenses = has("workspace.code_lens.refresh_support")

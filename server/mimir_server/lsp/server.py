@@ -18,6 +18,7 @@ from pygls.io_ import StdoutWriter, run
 from pygls.lsp.server import LanguageServer
 
 from mimir_server.lsp.client import Client
+from mimir_server.lsp.converter import lenient_converter
 from mimir_server.lsp.protocol import Protocol
 from mimir_server.lsp.session import Session
 from mimir_server.requests import METHODS
@@ -75,7 +76,7 @@ class _Server(LanguageServer):
     protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__("mimir", version("mimir-ls"), protocol_cls=Protocol)
+        super().__init__("mimir", version("mimir-ls"), protocol_cls=Protocol, converter_factory=lenient_converter)
         self.session: Session | None = None
         self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
         self.feature(types.INITIALIZED)(lambda _: self.session.update() if self.session else None)
