@@ -14,8 +14,10 @@ import msgspec
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.check import Check, Interrupted
 from mimir_wrapper.driver.configuration import Configuration, configuration_of
+from mimir_wrapper.driver.features import lacking_features
 from mimir_wrapper.driver.home import Home, extractor_version
 from mimir_wrapper.driver.ledger import Ledger, is_intact, shared_files_in
+from mimir_wrapper.driver.processes import use_utf8
 from mimir_wrapper.driver.report import Cancelled, Event, Failure, Progress, Report, SetupError, UnitReady
 from mimir_wrapper.driver.tidy import tidy
 from mimir_wrapper.driver.units import Catalog
@@ -45,6 +47,7 @@ __all__ = [
     "Watched",
     "extractor_version",
     "find_workspaces",
+    "use_utf8",
 ]
 
 _ATTEMPTS = 4
@@ -130,6 +133,14 @@ class Indexer:
     def watched(self) -> Watched:
         home = self._home
         return watched(self._config(), home.target, disk.load(home.project, Project), self._ledger(home))
+
+    def lacking_features(self, unit: Stats) -> list[str] | None:
+        """What `cargo test --package` must be given so that the unit's dependencies have the features of the last run.
+
+        None if no such list does that. Empty for a unit that no run here has compiled. This calls no cargo.
+        """
+        project = disk.load(self._home.project, Project)
+        return lacking_features(Catalog(self._home.spool, project), self.options, unit.unit) if project else []
 
     def toolchain(self) -> Toolchain:
         return current_toolchain(self._config(), disk.load(self._home.toolchain, Toolchain), lambda: self._closed)

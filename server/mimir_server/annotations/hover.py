@@ -31,7 +31,9 @@ def hover(view: View, symbols: Sequence[Symbol]) -> str | None:
     sections = list(filter(None, (section(view, chosen) for section in wanted))) if chosen else []
     if not sections:
         return None
-    title = f"**Mímir** · {listed([code(path) for path in dict.fromkeys(symbol.path for symbol in chosen)])}"
+    title = (
+        f"**Mímir** · {listed([code(path) for path in dict.fromkeys(view.names(symbol).full for symbol in chosen)])}"
+    )
     snapshot = view.snapshot
     gaps = completeness.of_users(snapshot, chosen) or completeness.of_reach(snapshot, functions, Direction.FORWARD)
     caveat = view.caveat(gaps)
@@ -46,7 +48,7 @@ def _body(view: View, symbols: Sequence[Symbol]) -> str | None:
     body = mir(view.snapshot, symbols[0], limit=MOST_BLOCKS)
     if body is None:
         return None
-    whose = f" of {code(body.symbol.label)}" if len(symbols) > 1 else ""
+    whose = f" of {code(view.names(body.symbol).short)}" if len(symbols) > 1 else ""
     shown = f", the first {len(body.blocks)} shown" if body.total > len(body.blocks) else ""
     summary = f"Fingerprint{whose} {code(body.fingerprint)} · {counted(body.total, 'block')}{shown}"
     return f"{summary}\n\n{table(('block', 'fingerprint', 'terminator', 'callee', 'next'), map(_row, body.blocks))}"
@@ -59,7 +61,7 @@ def _row(block: MirBlock) -> tuple[str, ...]:
 
 def _writers(view: View, symbols: Sequence[Symbol]) -> str:
     found = fields.writers(view.snapshot, symbols)
-    names = listed([code(use.symbol.label) for use in found.items], MOST_NAMES)
+    names = listed([code(view.names(use.symbol).short) for use in found.items], MOST_NAMES)
     return counted(found.total, "writer") + (f": {names}" if names else "")
 
 

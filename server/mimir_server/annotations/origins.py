@@ -17,7 +17,7 @@ def origin_section(view: View, symbols: Sequence[Symbol]) -> str | None:
     """Where the symbols of one place differ, each line names those that it is about."""
     groups = defaultdict(list)
     for symbol, found in zip(symbols, origins(view.snapshot, symbols), strict=True):
-        groups[_line(symbol, *found)].append(code(symbol.label))
+        groups[_line(symbol, *found)].append(code(view.names(symbol).short))
     if len(groups) == 1:
         return next(iter(groups))
     return "\n\n".join([f"{listed(labels)}: {line}" for line, labels in groups.items() if line][:MOST_LINES])

@@ -24,5 +24,5 @@ def tables_section(view: View, symbols: Sequence[Symbol]) -> str | None:
 
 
 def shape_section(view: View, symbols: Sequence[Symbol]) -> str | None:
-    others = [code(symbol.label) for symbol in same_shape(view.snapshot, symbols[0])]
+    others = [code(view.names(symbol).short) for symbol in same_shape(view.snapshot, symbols[0])]
     return f"Same shape as {listed(others)}" if others else None

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, NoReturn
 from mimir_server.cli import commands
 from mimir_server.errors import Refusal
 from mimir_server.requests import subcommands
+from mimir_wrapper.indexer import use_utf8
 
 if TYPE_CHECKING:
     from mimir_server.cli.questions import QuestionCommand
@@ -29,13 +30,18 @@ _MODULES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_module
 
 
 def main() -> NoReturn:
+    use_utf8()
     # `putenv` reaches this process's C libraries, and not `os.environ`, from which cargo's environment is made.
     os.putenv("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, for routines that we never call
     os.putenv("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own allocator keeps what it frees
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
-    with suppress(OSError, ValueError):
-        sys.stdout.flush()
+    try:
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+    except OSError as error:
+        print(f"mimir: The answer could not be written: {error.strerror}.", file=sys.stderr)
+        status = ERROR
     # Tearing down the interpreter takes longer than most answers, and would wait for threads that nobody needs.
     os._exit(status)
 

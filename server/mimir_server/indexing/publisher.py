@@ -71,7 +71,10 @@ class Publisher:
         """In the background, build its lazy indexes so that no question pays for them, and give back spare memory."""
         import pyarrow
 
+        from mimir_graph.queries.support.meanings import crowded
+
         self._thread.submit(snapshot.warm)
+        self._thread.submit(crowded, snapshot)
         self._thread.submit(pyarrow.default_memory_pool().release_unused)
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from mimir_server.errors import Refusal
 from mimir_server.requests.support.declaration import Argument, Command, Question, limit
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.view import View
-from mimir_server.terminal.output import columns, print_json, show, tree
+from mimir_server.terminal.output import columns, full_name, print_json, show, tree
 from mimir_server.terminal.sarif import sarif
 from mimir_server.terminal.witness import witnessed_node
 from mimir_server.text.documents import Json
@@ -68,7 +68,7 @@ def _render(answer: Json) -> Iterable[Text]:
         else:
             verdict = f"holds for {entries}", "green"
         found = [
-            witnessed_node(item | {"name": item["path"]}, True, "is itself a sink" if item["depth"] == 0 else "")
+            witnessed_node(item | {"name": full_name(item)}, True, "is itself a sink" if item["depth"] == 0 else "")
             for item in answer["items"]
             if item["rule"] == rule["name"]
         ]

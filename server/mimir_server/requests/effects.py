@@ -12,7 +12,7 @@ from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import witnessed
-from mimir_server.terminal.output import Node, heading, show, tree
+from mimir_server.terminal.output import Node, full_name, heading, show, tree
 from mimir_server.terminal.witness import witnessed_node
 from mimir_server.text.documents import Json
 from mimir_server.wording import effects_line
@@ -38,7 +38,7 @@ def answer(view: View, params: Params) -> Json:
 def print_answer(args: Namespace, answer: Json) -> int:
     def cause(item: Json) -> Node:
         checks = "run-time check" if item["effect"] == "panic" and not item["outside"] else ""
-        shown = item | {"name": item["path"] if item["outside"] else item["name"], "outside": False}
+        shown = item | {"name": full_name(item) if item["outside"] else item["name"], "outside": False}
         return witnessed_node(shown, args.why, " ".join(item["syscalls"]), checks)
 
     def render(answer: Json) -> Iterable[Text]:

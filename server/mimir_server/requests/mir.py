@@ -12,7 +12,7 @@ from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.terminal.diagram import Arrow, Box, Diagram
-from mimir_server.terminal.output import Node, columns, place, show, tree
+from mimir_server.terminal.output import Node, columns, full_name, place, show, tree
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import FUNCTIONS
@@ -61,7 +61,7 @@ def print_answer(args: Namespace, answer: Json) -> int:
 def _text(answer: Json) -> Iterable[Text]:
     for body in answer["items"]:
         summary = f"{counted(body['totalBlocks'], 'block')}, fingerprint {body['fingerprint']}, exact {body['exact']}"
-        head = columns((body["path"], "bold"), (place(body), "cyan"), summary)
+        head = columns((full_name(body), "bold"), (place(body), "cyan"), summary)
         yield from tree(head, [_block_node(block, body["uri"]) for block in body["blocks"]])
 
 
@@ -80,7 +80,7 @@ def _diagram(bodies: list[Json]) -> Diagram:
         for block in body["blocks"]:
             key = f"{body['symbol']} {block['name']}"
             lines = [f"bb{block['name']} · {block['fingerprint']}", *block["statements"], block["terminator"]]
-            boxes.append(Box(key, lines, body["path"], block["name"] == "0"))
+            boxes.append(Box(key, lines, full_name(body), block["name"] == "0"))
             arrows += [Arrow(key, f"{body['symbol']} {name}") for name in block["successors"]]
     return Diagram(boxes, arrows, "TB")
 

@@ -11,7 +11,7 @@ from mimir_server.requests.support.params import Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import hops
-from mimir_server.terminal.output import show, tree
+from mimir_server.terminal.output import full_name, show, tree
 from mimir_server.terminal.witness import hop_nodes, named
 from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
@@ -40,7 +40,7 @@ def print_answer(args: Namespace, answer: Json) -> int:
 def _render(answer: Json) -> Iterable[Text]:
     if answer["items"]:
         return tree(named(answer["items"][0]), hop_nodes(answer["items"]))
-    ends = [item["path"] for item in answer["subjects"]]
+    ends = [full_name(item) for item in answer["subjects"]]
     verdict = "is known" if answer["incomplete"] else "leads"
     return [Text(f"No path {verdict} from {ends[0]} to {ends[-1]}, not even a possible one.")] if ends else []
 

@@ -1,26 +1,21 @@
 """`mimir/tests` and `mimir tests`"""
 
-import shlex
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from mimir_server.requests.support.cargo_test import commands
 from mimir_server.requests.support.declaration import SYMBOL, WHY, Argument, Command, Question, limit
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import witnessed
-from mimir_server.terminal.output import heading, show, tree
+from mimir_server.terminal.output import heading, note, shell_command, show, tree
 from mimir_server.terminal.witness import with_possible, witnessed_node
 from mimir_server.text.documents import Json
-from mimir_server.wording import counted
+from mimir_server.wording import counted, listed
 from mimir_wrapper.facts.kinds import FUNCTIONS
-from mimir_wrapper.indexer import Options
-
-if TYPE_CHECKING:
-    from mimir_graph.queries.tests import Run
 
 
 class Params(Subject, frozen=True):
@@ -39,36 +34,20 @@ def answer(view: View, params: Params) -> Json:
     return view.answer(symbols, items, found.total, gaps, possible=found.possible, runs=commands(view, runs))
 
 
-def commands(view: View, runs: "tuple[Run, ...]") -> list[Json]:
-    return [{"cwd": str(view.published.root), "args": _arguments(run, view.published.options)} for run in runs]
-
-
-def _arguments(run: "Run", options: Options) -> list[str]:
-    """Cargo's arguments. The features are the unit's own, since those of the settings may be another package's."""
-    from mimir_graph.snapshot import features_of
-
-    unit = run.unit
-    arguments = ["test", f"--package={unit.package}@{unit.version}"]
-    arguments.append("--lib" if unit.kind in ("lib", "proc-macro") else f"--{unit.kind}={unit.target}")
-    features = [feature for feature in features_of(unit) if feature != "default"]
-    if features:
-        arguments.append(f"--features={','.join(features)}")
-    if options.no_default_features and "default" not in features_of(unit):
-        arguments.append("--no-default-features")
-    if options.target:
-        arguments.append(f"--target={options.target}")
-    return [*arguments, "--", "--exact", *run.names] if run.names else arguments
-
-
 def print_answer(args: Namespace, answer: Json) -> int:
     def render(answer: Json) -> Iterable[Text]:
         if args.commands:
-            return [Text(shlex.join(["cargo", *each["args"]])) for each in answer["runs"]]
+            return [Text(shell_command(each)) for each in answer["runs"]]
         summary = counted(answer["total"], "test")
         nodes = [witnessed_node(item | {"test": False}, args.why) for item in answer["items"]]
         return tree(heading(answer, with_possible(summary, answer) if args.possible else summary), nodes)
 
-    return show(args, answer | {"total": 0} if args.commands and not args.json else answer, render)
+    if not args.commands or args.json:
+        return show(args, answer, render)
+    status = show(args, answer | {"total": 0}, render)
+    if ignored := [item["name"] for item in answer["items"] if item.get("ignored")]:
+        note(f"Under #[ignore], and run only with `--include-ignored` at the end of the command: {listed(ignored)}.")
+    return status
 
 
 QUESTION = Question(

@@ -9,7 +9,7 @@ from mimir_server.requests.support.declaration import WHY, Argument, Command, Qu
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import witnessed
-from mimir_server.terminal.output import Node, columns, item_line, note, show, tree
+from mimir_server.terminal.output import Node, columns, full_name, item_line, note, show, tree
 from mimir_server.terminal.witness import hop_nodes, with_possible
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted, listed
@@ -54,7 +54,7 @@ def print_answer(args: Namespace, answer: Json) -> int:
 def _use(item: Json, why: bool) -> Node:
     """It stands at the site in the workspace where its path begins."""
     witness = item["witness"]
-    shown = item | {"name": item["name" if item["name"].startswith("<") else "path"], "outside": False}
+    shown = item | {"name": item["name"] if item["name"].startswith("<") else full_name(item), "outside": False}
     line = item_line(
         shown, "only from tests" if item["onlyTests"] else "", at=witness[1]["site"] if witness[1:] else None
     )

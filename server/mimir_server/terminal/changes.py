@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from mimir_server.terminal.output import Node, columns, place, tree
+from mimir_server.terminal.output import Node, columns, full_name, place, tree
 from mimir_server.text.documents import Json
 from mimir_server.text.markdown import code, plain, table
 from mimir_server.text.spelling import path_of
@@ -24,16 +24,20 @@ class _Row(NamedTuple):
     located: Json
 
 
+def _name(item: Json) -> str:
+    return full_name(item) if item["outside"] else str(item["name"])
+
+
 def _use(item: Json) -> _Row:
     target = item["target"]
-    names = [target["path" if target["outside"] else "name"]] if target else []
+    names = [_name(target)] if target else []
     how = item.get("via") or item["access"]
     what = item["change"] + (f" ({how})" if how not in ("static", "write") else "")
     return _Row(what, item["name"], names, item["site"] or item)
 
 
 def _witnessed(what: str, item: Json) -> _Row:
-    names = [hop["path" if hop["outside"] else "name"] for hop in item["witness"][1:]]
+    names = [_name(hop) for hop in item["witness"][1:]]
     return _Row(" ".join(filter(None, (what, "" if item["evidenced"] else "(possible)"))), item["name"], names, item)
 
 

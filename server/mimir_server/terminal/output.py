@@ -1,10 +1,12 @@
 """Printing answers: as JSON, or as trees with `file:line`, in colour on a terminal."""
 
 import os
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -63,9 +65,13 @@ def tree(head: Text, nodes: Sequence[Node]) -> Iterable[Text]:
             yield Text.assemble((rest if number else first, "dim"), line)
 
 
+def full_name(item: Json) -> str:
+    return str(item.get("fullName", item["path"]))
+
+
 def heading(answer: Json, summary: str) -> Text:
     subjects = answer["subjects"]
-    names = listed(list(dict.fromkeys(item["path"] for item in subjects)))
+    names = listed(list(dict.fromkeys(map(full_name, subjects))))
     return columns((names, "bold"), (place(subjects[0]) if subjects else "", "cyan"), summary)
 
 
@@ -95,6 +101,12 @@ def with_sites(item: Json, tag: Callable[[Json], str]) -> Node:
 def artifact_summary(artifact: Json, profile: str) -> str:
     matched = f"{artifact['matched']} of the workspace's {artifact['workspaceSymbols']} symbols matched"
     return f"{artifact['name']} ({profile}): {in_bytes(artifact['codeSize'])} of code, {matched}"
+
+
+def shell_command(run: Json) -> str:
+    """Cargo finds its configuration from the working directory, so outside the workspace the command changes it."""
+    command = shlex.join(["cargo", *run["args"]])
+    return command if Path.cwd().is_relative_to(run["cwd"]) else f"(cd {shlex.quote(run['cwd'])} && {command})"
 
 
 def columns(*cells: str | tuple[str, str]) -> Text:

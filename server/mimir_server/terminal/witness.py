@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from mimir_server.terminal.output import Node, columns, item_line, place
+from mimir_server.terminal.output import Node, columns, full_name, item_line, place
 from mimir_server.text.documents import Json
 
 
@@ -28,4 +28,4 @@ def with_possible(summary: str, answer: Json) -> str:
 
 
 def named(item: Json) -> Text:
-    return columns((item["path"], "bold"), (place(item), "cyan"))
+    return columns((full_name(item), "bold"), (place(item), "cyan"))

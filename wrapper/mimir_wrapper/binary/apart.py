@@ -22,7 +22,7 @@ class _Request(msgspec.Struct):
 def build_apart(root: Path, options: Options, cancelled: Callable[[], bool], *, release: bool) -> Build:
     """Index, and then build. Raises SetupError or Cancelled."""
     env = {**os.environ, _REQUEST: msgspec.json.encode(_Request(options, release)).decode()}
-    done = capture([sys.executable, "-P", "-m", __name__], root, env, cancelled)
+    done = capture([sys.executable, "-P", "-Xutf8", "-m", __name__], root, env, cancelled)
     if done.returncode:
         reason = done.stderr.strip().rpartition("\n")[2] or f"The build {describe_exit(done.returncode)}."
         raise SetupError(reason, done.stderr)

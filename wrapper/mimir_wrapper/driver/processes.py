@@ -4,9 +4,11 @@ Every process gets an explicit environment. Without one, `exec` reads the C libr
 meanwhile, as importing numpy does; the start then fails with "Bad address".
 """
 
+import io
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -93,6 +95,15 @@ def capture(
         raise Cancelled
     finally:
         child.end()
+
+
+def use_utf8() -> None:
+    """Rust's names and cargo's paths are UTF-8 in any locale. Python takes that mode only as it starts."""
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-Xutf8", *sys.orig_argv[1:]])
+    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors)
 
 
 def describe_exit(status: int) -> str:

@@ -75,11 +75,14 @@ class Catalog:
     def needs(self, name: str) -> frozenset[str]:
         """All the units below it. One outside the workspace can depend on one inside, through `[patch]`."""
         if name not in self._needs:
-            invocation = disk.load(self.invocation_path(name), Invocation)
-            paths = [value.partition("=")[2] for value in values(invocation.argv if invocation else [], "--extern")]
-            direct = {Path(path).stem.removeprefix("lib") for path in paths if path} - {name}
+            direct = self.direct_needs(name)
             self._needs[name] = frozenset(direct.union(*map(self.needs, direct)))
         return self._needs[name]
+
+    def direct_needs(self, name: str) -> set[str]:
+        invocation = disk.load(self.invocation_path(name), Invocation)
+        paths = [value.partition("=")[2] for value in values(invocation.argv if invocation else [], "--extern")]
+        return {Path(path).stem.removeprefix("lib") for path in paths if path} - {name}
 
     def artifact_unit(self, crate: str, filenames: list[str]) -> str:
         """The name that the shim gave to the unit with these outputs."""

@@ -8,12 +8,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from mimir_wrapper.dump import request
-from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError, find_workspaces
+from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError, find_workspaces, use_utf8
 
 ERROR, NO_DUMP, INTERRUPTED = 2, 4, 130
 
 
 def main() -> int:
+    use_utf8()
     words = sys.argv[1:]
     try:
         arguments = request.parse(words[1:] if words[:1] == ["mimir-dump"] else words)  # cargo repeats our name

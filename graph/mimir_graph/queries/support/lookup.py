@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mimir_graph.errors import AmbiguousSymbol, UnknownSymbol
-from mimir_graph.facts import Flag
+from mimir_graph.facts import CALLERS, Flag
+from mimir_graph.queries.support.meanings import are_one, parse_path, preferred, std_spellings
+from mimir_graph.queries.support.naming import closure_segment, names_of, qualified_as
 from mimir_graph.results import Symbol
-from mimir_graph.room.index import Ints, Mask, distinct, marked
+from mimir_graph.room.index import Ints, distinct
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
@@ -19,16 +21,11 @@ MAX_CANDIDATES = 50
 TABLE = re.compile(r"table(?:-(read|write))?:(?!:)")  # and then its name
 _NEAR = 5
 _LONGEST = 4096
-_FIELD = re.compile(r"([^.]+)\.([\w*]+)")
-_STD = re.compile(r"^(?:std|core|alloc)::")
+_CLOSURES = re.compile(r"::(\{[a-z ]+#[\w.]+\})")
 
 
 def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()) -> tuple[Symbol, ...]:
-    """The symbol with that moniker, path, label or end of a path. Symbols that share one place count as one.
-
-    Where several match, one of `kinds` is preferred, then a whole path, then the workspace's own, and then
-    one that is compiled.
-    """
+    """The symbol with that moniker, printed name, path or end of a path. Symbols that share one place count as one."""
     text = text.strip().encode(errors="replace").decode()
     if symbol := by_moniker(snapshot, text):
         return (symbol,)
@@ -36,36 +33,18 @@ def find(snapshot: Snapshot, text: str, kinds: frozenset[NodeKind] = frozenset()
         raise UnknownSymbol(text[:200], ())
     if TABLE.match(text):
         return (_table(snapshot, text),)
+    if _CLOSURES.search(text) and text.endswith("}"):
+        return _closure(snapshot, text)
     path, meant = parse_path(text)
-    whole, ending = _matches(snapshot, path)
-    nodes = distinct(np.concatenate([whole, ending]))
+    nodes = _matches(snapshot, path)
     nodes = nodes if len(nodes) else _reexported(snapshot, path)
-    nodes = nodes[snapshot.of_kind(*meant, NodeKind.CFG_GATED_OUT)[nodes]]
-    if not len(nodes):
+    nodes = preferred(snapshot, nodes[snapshot.of_kind(*meant, NodeKind.CFG_GATED_OUT)[nodes]], path, kinds)
+    if not len(nodes) and not len(nodes := qualified_as(snapshot, text)):
         raise UnknownSymbol(text, near_paths(snapshot, path))
-    fitting, removed = snapshot.of_kind(*kinds), snapshot.of_kind(NodeKind.CFG_GATED_OUT)
-    stubs = nodes[removed[nodes]]
-    fitting[stubs] = [kind in kinds for kind in snapshot.column("stands_for", stubs)]
-    for preferred in (fitting, marked(whole, snapshot.size), snapshot.has(Flag.DEFINED) | removed, ~removed):
-        nodes = _prefer(nodes, preferred)
-    if "::" in path and len(set(snapshot.column("path", nodes[:MAX_CANDIDATES]))) == 1:
-        # As in Rust, `Door::open` is the inherent method when a trait's impl has one too.
-        nodes = _prefer(nodes, snapshot.nodes["implements"] < 0)
     nodes = nodes[snapshot.in_reading_order(nodes)]
-    symbols = snapshot.symbols(nodes[:MAX_CANDIDATES])
-    if len({(symbol.name_span or symbol.path, symbol.label) for symbol in symbols}) > 1:
-        raise AmbiguousSymbol(text, _spellings(snapshot, symbols), len(nodes))
+    if not are_one(snapshot, nodes[:MAX_CANDIDATES]):
+        raise AmbiguousSymbol(text, _spellings(snapshot, snapshot.symbols(nodes[:MAX_CANDIDATES])), len(nodes))
     return snapshot.symbols(nodes)
-
-
-def parse_path(text: str) -> tuple[str, frozenset[NodeKind]]:
-    """The path, and what it can be. Where a field and a method share one, `Door.open` and `Door::open()` choose."""
-    path = text.replace("r#", "").removeprefix("::").removeprefix("crate::")
-    if path.endswith("()"):
-        return path.removesuffix("()"), FUNCTIONS
-    if field := _FIELD.fullmatch(path):
-        return f"{field[1]}::{field[2]}", frozenset({NodeKind.FIELD})
-    return path, frozenset(NodeKind) - {NodeKind.IMPL, NodeKind.TABLE}
 
 
 def by_moniker(snapshot: Snapshot, text: str) -> Symbol | None:
@@ -84,17 +63,24 @@ def near_tables(snapshot: Snapshot, text: str) -> tuple[str, ...]:
     return tuple(f"table:{name}" for name in difflib.get_close_matches(text.partition(":")[2], names, _NEAR))
 
 
-def _prefer(nodes: Ints, preferred: Mask) -> Ints:
-    return nodes[preferred[nodes]] if preferred[nodes].any() else nodes
+def _closure(snapshot: Snapshot, text: str) -> tuple[Symbol, ...]:
+    """`run::{closure#1}::{closure#0}`"""
+    around, *segments = filter(None, _CLOSURES.split(text))
+    found = find(snapshot, around, FUNCTIONS)
+    for segment in segments:
+        inside = snapshot.symbols(snapshot.children.gather(snapshot.subjects(found, CALLERS, "a function"))[1])
+        found = tuple(each for each in inside if each.kind == NodeKind.CLOSURE and closure_segment(each) == segment)
+    if not found:
+        raise UnknownSymbol(text, ())
+    return found
 
 
-def _matches(snapshot: Snapshot, text: str) -> tuple[Ints, Ints]:
+def _matches(snapshot: Snapshot, text: str) -> Ints:
     """The nodes with that whole path, and those that it ends or labels."""
     paths = snapshot.strings("path")
-    spellings = [_STD.sub(f"{root}::", text) for root in ("std", "core", "alloc")] if _STD.match(text) else [text]
-    whole = np.concatenate([snapshot.nodes_where(pc.equal(paths, spelling)) for spelling in spellings])
+    whole = [snapshot.nodes_where(pc.equal(paths, spelling)) for spelling in std_spellings(text)]
     ending = pc.or_kleene(pc.ends_with(paths, f"::{text}"), pc.equal(snapshot.strings("label"), text))
-    return whole, snapshot.nodes_where(ending)
+    return distinct(np.concatenate([*whole, snapshot.nodes_where(ending)]))
 
 
 def _reexported(snapshot: Snapshot, text: str) -> Ints:
@@ -106,20 +92,10 @@ def _reexported(snapshot: Snapshot, text: str) -> Ints:
 
 
 def _spellings(snapshot: Snapshot, symbols: tuple[Symbol, ...]) -> dict[str, Symbol]:
-    """For each, its path, or else its label, or else its moniker: the first that means nothing else."""
-    paths = Counter(symbol.path for symbol in symbols)
-    functions = Counter(symbol.path for symbol in symbols if symbol.kind in FUNCTIONS)
-
-    def spelling(symbol: Symbol) -> str:
-        if paths[symbol.path] == 1:
-            return symbol.path
-        if symbol.kind == NodeKind.FIELD:
-            return ".".join(symbol.path.rsplit("::", 1))
-        if symbol.kind in FUNCTIONS and functions[symbol.path] == 1:
-            return f"{symbol.path}()"
-        return symbol.label if len(distinct(np.concatenate(_matches(snapshot, symbol.label)))) == 1 else symbol.id
-
-    return {spelling(symbol): symbol for symbol in symbols}
+    """Their full names. A function that shares its path with something else is marked as one."""
+    others = Counter(symbol.path for symbol in symbols if symbol.kind not in FUNCTIONS)
+    names = ((names_of(snapshot, symbol).full, symbol) for symbol in symbols)
+    return {f"{name}()" if symbol.kind in FUNCTIONS and others[name] else name: symbol for name, symbol in names}
 
 
 def near_paths(snapshot: Snapshot, text: str) -> tuple[str, ...]:

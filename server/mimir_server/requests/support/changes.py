@@ -12,10 +12,10 @@ from mimir_graph.queries.tests import tests
 from mimir_graph.results import Symbol
 from mimir_server.errors import BadQuestion
 from mimir_server.indexing.health import unit_name
+from mimir_server.requests.support.cargo_test import commands
 from mimir_server.requests.support.gates import finding
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import hops, witnessed
-from mimir_server.requests.tests import commands
 from mimir_server.text.documents import Json
 from mimir_server.wording import listed
 from mimir_wrapper.facts.stats import Stats

@@ -16,16 +16,16 @@ def verdicts(view: View, limit: int = MAX_ITEMS) -> tuple[Verdict, ...]:
 
 
 def finding(view: View, rule: Rule, found: Witnessed) -> Json | None:
-    return witnessed(view, found, rule=rule.name, message=_message(rule, found))
+    return witnessed(view, found, rule=rule.name, message=_message(view, rule, found))
 
 
-def _message(rule: Rule, found: Witnessed) -> str:
-    entry, sink = found.symbol, found.path[-1].symbol
+def _message(view: View, rule: Rule, found: Witnessed) -> str:
+    entry, sink = view.names(found.symbol).short, found.path[-1].symbol
     gates = listed([pattern.text for pattern in rule.through])
     if len(found.path) == 1:
-        said = f"{entry.label} is a sink that outside code can call"
+        said = f"{entry} is a sink that outside code can call"
     else:
         reaches = "reaches" if found.evidenced else "possibly reaches"
         access = {NodeKind.FIELD: "a write of ", NodeKind.TABLE: f"a {found.path[-1].via} of "}.get(sink.kind, "")
-        said = f"{entry.label} {reaches} {access}{sink.path}"
+        said = f"{entry} {reaches} {access}{view.names(sink).full}"
     return f"{rule.name}: {said}{f' without passing {gates}' if gates else ''}."

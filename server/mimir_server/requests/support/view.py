@@ -15,6 +15,7 @@ from mimir_wrapper.facts.stats import SOURCES_DIR
 
 if TYPE_CHECKING:
     from mimir_graph.queries.support.gaps import Gap
+    from mimir_graph.queries.support.naming import Names
 
 # LSP's SymbolKind. Anything else is a function.
 _FUNCTION = 12
@@ -46,6 +47,9 @@ class View:
         self._sources = self.snapshot.dump / SOURCES_DIR
         self._layouts: dict[tuple[str, str], Layout | None] = {}
         self._lost = False
+        from mimir_graph.queries.support.naming import names_of  # by now the graph is loaded
+
+        self._names_of = names_of
 
     def file(self, uri: str) -> str | None:
         """A document's name in the facts, if it is indexed."""
@@ -83,19 +87,24 @@ class View:
             name, whole = found, self._around(symbol.span, found)
         else:
             return None
+        short, full = self.names(symbol)
         return {
-            "name": symbol.label,
+            "name": short,
             "kind": _SYMBOL_KINDS.get(symbol.kind, _FUNCTION),
             "uri": name["uri"],
             "range": whole,
             "selectionRange": name["range"],
             "symbol": symbol.id,
             "path": symbol.path,
+            **({"fullName": full} if full != symbol.path else {}),
             "test": symbol.test,
             "outside": symbol.outside,
             **({"ignored": True} if symbol.ignored else {}),
             **more,
         }
+
+    def names(self, symbol: Symbol) -> "Names":
+        return self._names_of(self.snapshot, symbol)
 
     def site(self, site: CallSite) -> Json | None:
         place = self._listed_at(site.span)

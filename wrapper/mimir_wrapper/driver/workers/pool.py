@@ -41,7 +41,7 @@ class Answer:
 class Worker:
     def __init__(self, deliver: Callable[[Answer], None]) -> None:
         self.job: Job | None = None
-        command = [sys.executable, "-P", "-m", "mimir_wrapper.driver.workers.worker"]
+        command = [sys.executable, "-P", "-Xutf8", "-m", "mimir_wrapper.driver.workers.worker"]
         self.child = Child(command, Path("/"), os.environ | _LEAN, stdin=subprocess.PIPE)
 
         def on_exit(status: int, errors: str) -> None:

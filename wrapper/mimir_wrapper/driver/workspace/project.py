@@ -34,7 +34,17 @@ class Target(msgspec.Struct, frozen=True):
 
 
 class Dependency(msgspec.Struct, frozen=True):
+    name: str  # of its package
+    rename: str | None
+    kind: str | None  # `dev` or `build`
+    target: str | None  # the platforms that have it
+    features: list[str]
+    uses_default_features: bool
     path: str | None = None
+
+    @property
+    def all_features(self) -> list[str]:
+        return [*self.features, "default"] if self.uses_default_features else self.features
 
 
 class Package(msgspec.Struct, frozen=True):
@@ -42,6 +52,7 @@ class Package(msgspec.Struct, frozen=True):
     manifest_path: str
     targets: list[Target]
     dependencies: list[Dependency]
+    features: dict[str, list[str]]
 
     @property
     def folder(self) -> str:
