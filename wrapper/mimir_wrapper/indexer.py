@@ -31,8 +31,10 @@ from mimir_wrapper.driver.workspace.project import Project, current_project
 from mimir_wrapper.driver.workspace.toolchain import Toolchain, current_toolchain
 from mimir_wrapper.facts.left_out import LEFT_OUT_FILE, LeftOut
 from mimir_wrapper.facts.stats import Stats
+from mimir_wrapper.spool import MIRROR
 
 __all__ = [
+    "MIRROR",
     "Cancelled",
     "Configuration",
     "Event",

@@ -24,6 +24,8 @@ DUMP_FLAGS = (
     "-Zspan-free-formats",
 )
 
+MIRROR = "MIMIR_MIRROR"  # in cargo's environment: the folder below which an old commit has its workspace's own path
+
 
 class Invocation(msgspec.Struct, frozen=True):
     argv: list[str]  # rustc and its arguments as cargo gave them, with `@file` arguments expanded

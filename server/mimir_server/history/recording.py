@@ -22,7 +22,7 @@ from mimir_server.history.location import lake_of
 from mimir_server.indexing.health import unit_name
 from mimir_server.wording import listed
 from mimir_wrapper.facts.stats import Stats
-from mimir_wrapper.indexer import Configuration, Event, Indexer, Options, Report, SetupError
+from mimir_wrapper.indexer import MIRROR, Configuration, Event, Indexer, Options, Report, SetupError
 
 LOCK_FILE = "Cargo.lock"
 _WITHOUT_EFFECT = ("--locked", "--offline", "--frozen")
@@ -69,7 +69,8 @@ class History:
         # Today's compiler, whatever the commit pins: the MIR of two compilers cannot be compared.
         sysroot = Path(ours.toolchain().sysroot)
         pinned = {"RUSTUP_TOOLCHAIN": sysroot.name} if sysroot.parent.name == "toolchains" else {}
-        options = msgspec.structs.replace(ours.options, target_dir=str(ours.target), env=ours.options.env | pinned)
+        env = ours.options.env | pinned | {MIRROR: str(checkout.mirror)}
+        options = msgspec.structs.replace(ours.options, target_dir=str(ours.target), env=env)
         hint = f" Its submodule {listed(empty)} is not here; `git submodule update --init` may get it." if empty else ""
         try:
             with Indexer(checkout.root, options) as indexer:

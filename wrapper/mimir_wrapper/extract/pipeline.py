@@ -32,11 +32,12 @@ from mimir_wrapper.extract.incremental.cache import Dumped, State, UnitCache
 from mimir_wrapper.extract.incremental.dumps import Fresh, Intake, dump_again, pending_folders, take_in
 from mimir_wrapper.extract.incremental.grouping import Grouping
 from mimir_wrapper.extract.incremental.reuse import FactsProvider, basis_key, epoch, visible_tables
+from mimir_wrapper.extract.source_map.folders import Folders
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.facts import files, unread
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
-from mimir_wrapper.spool import Job
+from mimir_wrapper.spool import MIRROR, Job
 from mimir_wrapper.traits.catalog import SymbolTable
 
 
@@ -132,7 +133,8 @@ class _Update:
 
     def _group(self, intake: Intake) -> Grouping | None:
         crates, state = self.crates, self.state
-        self.sources = Sources(Path(crates.job.root), crates.compile)
+        folders = Folders(Path(crates.job.root), crates.spool.parent, crates.job.env.get(MIRROR, ""))
+        self.sources = Sources(Path(crates.job.root), crates.compile, folders)
         self._check_overtaken(intake)
         root = self.sources.files.get(self.sources.name_of(crates.compile.root_file))
         inputs = declarations_pass.own_inputs(crates, self.sources)

@@ -14,8 +14,6 @@ from mimir_wrapper.extract.source_map.spans import Placer
 _HERE = "here"
 _NUMBER = re.compile(r'(\d+)_u32|"(\d+)"')
 _WRITTEN_NUMBER = re.compile(r"(0[xob][\da-fA-F_]+|\d[\d_]*)(?:u32)?")
-_BUILD_FOLDER = re.compile(r'/[^"]*/mimir/(?:workspaces/\w+/)?(?=(?:[\w.-]+/)?(?:debug|release|tmp)\b)')
-_BUILD_HASH = re.compile(r"-[0-9a-f]{16}(?=/out\b)")
 _DIGITS = re.compile(r"\d+")
 _C_TEXT = "alloc_id"  # a C string prints as the number of an allocation
 _WRITTEN_C_TEXT = re.compile(r'cr?#*"')
@@ -57,18 +55,20 @@ class Constants:
             return "".join(filter(_WRITTEN_C_TEXT.match, self._spelled(line))) if is_c_text else constant
         if constant.startswith(_ASSERTION):  # the condition, spaced as it was written
             return _SPACING.sub("", constant)
-        if self._placeless_text(line, constant) == constant or constant in self._spelled(line):
+        if self._placeless_text(line, constant) == constant:
             return constant
+        if constant in self._spelled(line):  # a build script may have written it
+            return self._placer.sources.folders.without(constant)
         if constant.startswith("b"):
             self._has_placed_template = True
             constant = _without_lengths(constant)
         return self._placeless_text(line, constant)
 
     def _placeless_text(self, line: Line, text: str) -> str:
-        if "/" in text:
-            text = _BUILD_HASH.sub("", _BUILD_FOLDER.sub(_HERE, text)).replace(str(self._placer.sources.root), _HERE)
-        if self._file.name in text:
-            text = re.sub(rf"{re.escape(self._file.name)}(:\d+){{0,2}}", _HERE, text)
+        folders = self._placer.sources.folders
+        text, file = folders.without(text), folders.without(self._file.name)
+        if file in text:
+            text = re.sub(rf"{re.escape(file)}(:\d+){{0,2}}", _HERE, text)
         if self._asks_for_place:  # `format_args!` folds literal arguments into its text
             unwritten = {str(place) for place in self._places} - set(_DIGITS.findall(" ".join(self._spelled(line))))
             text = _DIGITS.sub(lambda digits: _HERE if digits[0] in unwritten else digits[0], text)

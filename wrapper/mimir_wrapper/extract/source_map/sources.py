@@ -10,6 +10,7 @@ from mimir_wrapper.atomic import replacing
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.passes import Compile
 from mimir_wrapper.compiler.source import SourceFile, decode
+from mimir_wrapper.extract.source_map.folders import Folders
 from mimir_wrapper.facts.stats import SOURCES_DIR
 from mimir_wrapper.facts.unread import content_of, digest_of
 from mimir_wrapper.spool import normalized
@@ -19,8 +20,8 @@ _RUST_SUFFIXES = (".rs", ".in", ".inc")
 
 
 class Sources:
-    def __init__(self, root: Path, compile_: Compile) -> None:
-        self.root, self._compile = root, compile_
+    def __init__(self, root: Path, compile_: Compile, folders: Folders) -> None:
+        self.root, self._compile, self.folders = root, compile_, folders
         self.files: dict[str, SourceFile] = {}
         self.unread: dict[str, str] = {}  # the texts of modules that were not compiled
         self.looked_at: dict[str, str] = {}  # as `Stats.unread`
