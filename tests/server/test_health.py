@@ -15,7 +15,7 @@ from mimir_wrapper.indexer import Indexer, Report
         ({"missing_bodies": ["a loss"]}, "degraded", "incomplete"),
         ({"unresolved_callees": ["a loss"], "workspace_callees": 100}, "degraded", "incomplete"),
         ({"unresolved_callees": ["a loss"], "workspace_callees": 5000}, "ready", "1 callee unresolved"),
-        ({"warnings": ["a loss"]}, "degraded", "a loss"),
+        ({"warnings": ["a loss"]}, "ready", "a loss"),
     ],
 )
 def test_no_loss_goes_unmentioned(shop, changes, state, words):

@@ -60,10 +60,9 @@ def health_of(report: Report, unreadable: Sequence[str] = ()) -> Health:
             "`mimir doctor` lists it.",
             only_gaps=True,
         )
-    if warning := next((text for unit in report.units for text in unit.warnings), None):
-        return Health(State.DEGRADED, f"Some answers are incomplete: {warning.rstrip('.')}.", only_gaps=True)
+    warning = next((f" {text.rstrip('.')}." for unit in report.units for text in unit.warnings), "")
     losses = f", with {counted(unresolved, 'callee')} unresolved (see `mimir doctor`)" if unresolved else ""
-    return Health(State.READY, f"Indexed {counted(len(report.units), 'unit')}{losses}.")
+    return Health(State.READY, f"Indexed {counted(len(report.units), 'unit')}{losses}.{warning}")
 
 
 def is_partial(report: Report) -> bool:

@@ -20,13 +20,12 @@ from mimir_wrapper.facts.stats import Stats
 
 
 class GapKind(StrEnum):
-    """The first five are the lists of a unit's stats."""
+    """The first four are the lists of a unit's stats."""
 
     UNRESOLVED_CALLEE = "unresolved_callees"
     UNRESOLVED_PATH = "unresolved_paths"
     MISSING_BODY = "missing_bodies"
     UNPARSED_LINE = "unparsed_lines"
-    WARNING = "warnings"
     TESTS_LEFT_OUT = "tests_left_out"
 
 
@@ -71,7 +70,7 @@ def _losses(stats: Stats) -> Iterator[tuple[GapKind, str, str]]:
     for holder, lines in stats.gaps.items():
         for line in lines:
             holders[line].append(holder)
-    for kind in list(GapKind)[:5]:
+    for kind in list(GapKind)[:4]:
         for line in getattr(stats, kind):
             text = line.partition(" in ")[0] if kind == GapKind.UNRESOLVED_CALLEE else line
             yield from ((kind, text, holder) for holder in holders.get(line, [""]))

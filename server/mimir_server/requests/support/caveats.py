@@ -14,7 +14,6 @@ _WHAT = {
     "unresolved_paths": "`{text}` in {where} is unresolved",
     "missing_bodies": "a body in {where} is missing",
     "unparsed_lines": "some of what rustc wrote for {where} was not understood",
-    "warnings": "in {where}, {text}",
     "tests_left_out": "the index leaves out {where}, as {text}",
 }
 
