@@ -16,6 +16,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from mimir_wrapper.compiler.items import Item, parse_items
+from mimir_wrapper.compiler.tokens import Tokens
 from mimir_wrapper.extract.collect.declarations import Declarations
 from mimir_wrapper.extract.collect.describe import name_all, public_paths
 from mimir_wrapper.extract.resolve.names import Names
@@ -24,8 +26,9 @@ from mimir_wrapper.facts.decls import Crate
 from mimir_wrapper.facts.schema import SYMBOLS
 from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR, Catalog, lang_prefix, symbols_batch
 
-# Nine tenths of core's text, and nothing in them takes a user's type.
-SKIPPED_MODULES = frozenset({"core_arch", "core_simd", "simd", "std_float", "backtrace_rs"})
+# Unstable or private, and nothing in them takes a user's type.
+SKIPPED_MODULES = frozenset({"core_simd", "simd", "std_float", "backtrace_rs"})
+DOCUMENTED = "core for rustdoc"  # which has the modules of all architectures
 
 
 def expand(library: Path, target: Path) -> dict[str, str]:
@@ -35,6 +38,7 @@ def expand(library: Path, target: Path) -> dict[str, str]:
     commands = {crate: [*command, "-p", crate, "--"] for crate in ("core", "alloc", "std")}
     for crate in ("proc_macro", "test"):  # cargo cannot build these outside a sysroot build
         commands[crate] = ["rustc", f"{crate}/src/lib.rs", "--crate-type=lib", "--edition=2024"]
+    commands[DOCUMENTED] = [*commands["core"], "--cfg", "doc"]
     # They expand even where a dependency does not resolve, so only the output counts.
     results = {
         crate: subprocess.run([*words, "-Zunpretty=expanded"], cwd=library, env=env, capture_output=True, check=False)
@@ -43,7 +47,28 @@ def expand(library: Path, target: Path) -> dict[str, str]:
     for crate, result in results.items():
         if not result.stdout:
             raise SystemExit(f"{result.stderr.decode()}{crate} did not expand: is it of the same release as cargo?")
-    return {crate: result.stdout.decode() for crate, result in results.items()}
+    texts = {crate: result.stdout.decode() for crate, result in results.items()}
+    texts["core"] = with_vector_types(texts["core"], texts.pop(DOCUMENTED))
+    return texts
+
+
+def with_vector_types(core: str, documented: str) -> str:
+    """`core::arch` with the types and constants of every architecture, and without its thousands of intrinsics."""
+
+    def find(text: str) -> tuple[Tokens, Item]:
+        tokens = Tokens.of_source(text)
+        return tokens, next(item for item in parse_items(tokens, inside_functions=False) if item.name == "core_arch")
+
+    def pruned(item: Item) -> str:
+        start = item.keyword if item.visibility is None else item.visibility
+        if item.kind == "mod" and item.body:
+            return f"{' '.join(full.words[start : item.body])} {{ {''.join(map(pruned, item.children))} }}\n"
+        is_copy = item.kind == "impl" and "Copy" in full.words[start : item.body]
+        is_offered = item.kind in ("struct", "type", "const", "use") and item.visibility is not None
+        return " ".join(full.words[start : item.end + 1]) + "\n" if is_copy or is_offered else ""
+
+    (own, old), (full, new) = find(core), find(documented)
+    return core[: own.starts[old.start]] + pruned(new) + core[own.starts[old.end] + 1 :]
 
 
 def declare(expansions: dict[str, str]) -> dict[str, Declarations]:
