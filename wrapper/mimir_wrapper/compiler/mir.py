@@ -22,15 +22,16 @@ _IMPL_SPAN = re.compile(r"<impl at .*?\d+:\d+: \d+:\d+>")
 _TITLE = re.compile(r"// MIR for `(.*)` ")
 _PADDING = re.compile(r"  (?:(?<=\n  ) *+| *+(?=// [\w ]*scope \d))")  # spaces inside a constant are part of it
 _DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
-_SPAN = re.compile(r"(.*):(\d+):(\d+): (\d+):(\d+)")
-_LOCAL = re.compile(r" let (?:mut )?_(\d+): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*scope \d+ at (.*)")
+_SPAN = re.compile(r"(.*):(\d{1,9}):(\d{1,9}): (\d{1,9}):(\d{1,9})")
+_LOCAL = re.compile(r" let (?:mut )?_(\d{1,9}): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*scope \d+ at (.*)")
 _STATIC = re.compile(r"(alloc\d+) \((?:extern )?static: (.*?)(?:, size: \d+, align: \d+|, [a-z ]+)?\)(?: \{\}?)?")
 _SPAN_COMMENT = re.compile(r"(?:; // [\w ]*scope \d+ at|^ // \+ span:) (.*)$", re.MULTILINE)
 _CLOSURE_COMMENT = re.compile(r"\n // \+ def_id: .*::(\{closure#\d+\})\)(?=\n)")
 _NAMES_SOMETHING = re.compile(r"^ // \+ |const (?!true\b|false\b)[^-\d'(]", re.MULTILINE)
 _ALLOCATION = re.compile(r"(?<=\{)alloc\d+")
-_VARIABLE = re.compile(r" debug (\S+) => _(\d+);")
-_TARGET = re.compile(r"(?:([-\w]+): )?bb(\d+)")
+_VARIABLE = re.compile(r" debug (\S+) => _(\d{1,9});")
+_TARGET = re.compile(r"(?:([-\w]+): )?bb(\d{1,9})")
+_BLOCK = re.compile(r" bb(\d{1,9}): \{")
 _NOT_TAKEN = ("unwind", "imaginary", "drop")
 
 
@@ -168,8 +169,8 @@ def parse_body(text: str) -> Body:
         if line.startswith(" //"):
             if block:
                 block[-1][1].append(line)
-        elif line.startswith(" bb") and line.endswith(": {") and line[3:-3].isdigit():
-            block = blocks[int(line[3:-3])] = []
+        elif line.startswith(" bb") and (start := _BLOCK.fullmatch(line)):
+            block = blocks[int(start[1])] = []
         elif line.startswith(" let ") and not blocks:
             _local(line, body)
         elif line.startswith(" debug ") and not blocks:
@@ -234,10 +235,13 @@ def _block(texts: list[tuple[str, list[str]]], body: Body) -> Block:
     for index, (line, comments) in enumerate(texts, 1):
         text, _, where = line[1:].rpartition("; // scope ")
         is_terminator = index == len(texts)
+        whole = text
         if is_terminator:
             text, block.successors = _successors(text)
         try:
             statement = parse_statement(text, is_terminator)
+            if statement.kind == "call" and text == whole:
+                raise Unparsable("a call says where it goes on, so this block has lost its end")
         except Unparsable:
             body.unparsed.append(line)
             statement = Statement("unparsed")

@@ -118,7 +118,8 @@ def _generics(cursor: Cursor, signature: Signature) -> None:
                 _bounds(cursor, signature, simple_path(name))
         if cursor.accept("="):
             signature.defaults[name] = cursor.type()
-        cursor.accept(",")
+        if cursor.peek() != ">":
+            cursor.expect(",")
 
 
 def _bounds(cursor: Cursor, signature: Signature, subject: Ty) -> None:

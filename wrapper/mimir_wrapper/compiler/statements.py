@@ -24,7 +24,7 @@ _OPERATORS = re.compile(
     r"|PtrMetadata"
 )
 _LOCAL, _NUMBER = re.compile(r"_[0-9]{1,9}"), re.compile(r"[0-9]{1,9}")
-_PLAIN_CALL = re.compile(r"_(\d+) = ([^(]*|.*?[\w>])\(((?:(?:move|copy) _\d+(?:, )?)*)\)")
+_PLAIN_CALL = re.compile(r"_(\d{1,9}) = ([^(]*|.*?[\w>])\(((?:(?:move|copy) _\d{1,9}(?:, |(?=\))))*)\)")
 _NUMBER_TYPE = re.compile(r"[iuf](?:\d+|size)$")
 
 

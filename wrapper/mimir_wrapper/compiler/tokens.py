@@ -26,7 +26,7 @@ _TOKEN = (
     rf"|'?{_WORD}|::|->|=>|\S"
 )
 # `-Zunpretty=expanded,identified` puts each item's node id in a comment after its last token.
-_NODE_ID = r"\s*+(?:/\*\s*block\s+\d+\s*\*/\s*)?/\*\s*\d+\s*\*/"
+_NODE_ID = r"\s*+(?:/\*\s*block\s+\d+\s*\*/\s*)?/\*\s*\d{1,10}\s*\*/"
 _PLAIN = re.compile(rf"{_GAP}({_TOKEN}|\Z)", re.DOTALL)
 _SPACED = re.compile(rf"({_GAP})({_TOKEN}|\Z)", re.DOTALL)
 _IDENTIFIED = re.compile(rf"(?:(?<=[}};])(?={_NODE_ID})|{_GAP})({_NODE_ID}|{_TOKEN}|\Z)", re.DOTALL)

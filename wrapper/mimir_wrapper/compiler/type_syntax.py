@@ -28,7 +28,8 @@ LIMIT = f"a type nests more than {MAX_NESTING} deep, which is Mímir's limit"
 _FN_STARTS = frozenset({"fn", "unsafe", "extern", "safe"})
 _BOUND_MODIFIERS = frozenset({"~", "const", "async", "!"})
 _SUGARED = frozenset({"Fn", "FnMut", "FnOnce", "AsyncFn", "AsyncFnMut", "AsyncFnOnce"})
-_INTEGER = re.compile(r"(0x[\da-fA-F]+|0o[0-7]+|0b[01]+|\d+)(?:[iu](?:\d+|size))?")
+_INTEGER = re.compile(r"(0x[\da-fA-F]+|0o[0-7]+|0b[01]+|[0-9]+)(?:[iu](?:\d+|size))?")
+_DIGITS = 140  # enough for a `u128` in binary
 _UNSIZED = ("PointeeSized", "MetaSized")
 _AFTER_A_TYPE = frozenset({"", ",", ";", ">", "=", "as", *CLOSERS})
 _NOT_PATHS = frozenset({"where", "as", "for"})
@@ -380,7 +381,7 @@ class Cursor:
 def literal_value(word: str) -> str:
     """One spelling for `0x10`, `16_usize` and `16`."""
     number = _INTEGER.fullmatch(word.replace("_", ""))
-    return str(int(number[1], 0 if number[1][1:2].isalpha() else 10)) if number else word
+    return str(int(number[1], 0 if number[1][1:2].isalpha() else 10)) if number and len(number[1]) < _DIGITS else word
 
 
 def _simple_constant(words: list[str]) -> Ty:

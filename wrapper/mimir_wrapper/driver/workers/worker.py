@@ -11,7 +11,7 @@ import msgspec
 from mimir_wrapper.driver.workers.pool import REST, Reply
 from mimir_wrapper.spool import Job
 
-_FRAMES = 5_000  # resolving a type takes about 15 for each level that it nests
+MOST_FRAMES = 5_000  # resolving a type takes about 15 for each level that it nests
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     sys.modules["numpy"] = None  # type: ignore[assignment]  # pyarrow does without it, and saves time and memory
     from mimir_wrapper.extract.pipeline import extract
 
-    sys.setrecursionlimit(_FRAMES)
+    sys.setrecursionlimit(MOST_FRAMES)
     # Extraction makes millions of small objects and few cycles, so we collect between runs.
     gc.freeze()
     gc.set_threshold(200_000, 20, 50)

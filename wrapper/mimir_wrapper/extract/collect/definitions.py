@@ -197,7 +197,7 @@ class Definitions:
         for path, name in use_paths(self.tokens, item.keyword + 1, item.end):
             meaning = Name(self._visibility(item, scope), imported=path)
             if any(self.tokens.words[at + 1] == "prelude_import" for at in item.attributes):
-                self.crate.prelude = ["", *path] if path[0] in ("std", "core") else path
+                self.crate.prelude = ["", *path] if path[:1] in (["std"], ["core"]) else path
             elif name == "*":
                 self.scopes[scope].globs.append(meaning)
             elif name != "_":
