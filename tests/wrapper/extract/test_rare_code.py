@@ -6,6 +6,7 @@ import pytest
 
 from harness.command_line import answer, mimir, paths
 from harness.workspaces import manifest, write_files
+from history.repository import Repository
 from mimir_wrapper.compiler.type_syntax import MAX_NESTING
 from mimir_wrapper.indexer import Indexer, Options
 from wrapper.driver.crates import calls
@@ -108,3 +109,56 @@ def test_a_type_past_the_limit_is_named_once_and_its_function_keeps_its_calls(tm
         f"app (lib): app::{name}: a type nests more than {MAX_NESTING} deep, which is Mímir's limit"
         for name in ("written", "aliased")
     ]
+
+
+def test_a_body_whose_item_is_not_found_is_counted_until_it_is_gone(tmp_path):
+    """rustc has a `reuse` item, which our parser does not know."""
+    text = "#![feature(fn_delegation)]\nmod to { pub fn go() {} }\npub fn top() {}\nreuse to::go;\n"
+    write_files(tmp_path, {"Cargo.toml": manifest("app"), "src/lib.rs": text})
+    with Indexer(tmp_path, Options(env={"RUSTC_BOOTSTRAP": "1"})) as indexer:
+        for edit in (text, text.replace("top() {}", "top() { to::go() }")):
+            write_files(tmp_path, {"src/lib.rs": edit})
+            assert [unit.unparsed_lines for unit in indexer.run().units] == [["the item that rustc calls go"]] * 2
+        write_files(tmp_path, {"src/lib.rs": text.replace("reuse to::go;", "")})
+        assert [unit.unparsed_lines for unit in indexer.run().units] == [[], []]
+
+
+def test_the_fields_of_a_c_layout_stay_and_a_thread_local_changes_with_its_initialiser(tmp_path):
+    text = """
+        #[repr(C)]
+        struct Header { tag: u8 }
+        struct Plain { tag: u8 }
+        thread_local!(static DEPTH: u8 = 1);
+        fn main() { let _ = (Header { tag: 1 }, Plain { tag: DEPTH.with(|depth| *depth) }); }
+    """
+    repository = Repository(tmp_path, {"Cargo.toml": manifest("app"), "src/main.rs": text})
+    repository.commit("base")
+    assert paths(repository.json("dead")) == ["app::Plain::tag"]
+    repository.edit("src/main.rs", ("u8 = 1)", "u8 = 2)"))
+    assert paths(repository.json("diff")["functions"]) == ["app::DEPTH"]
+
+
+def test_a_macro_means_the_version_of_a_crate_that_its_author_names(tmp_path):
+    """As in tokio, whose tests link a second tokio through `tokio-test`."""
+    library = "pub struct Clock; impl Clock { pub fn new() -> Self { Clock } pub fn tick(&self) {} }"
+    files = {
+        "Cargo.toml": manifest("clock", '[dev-dependencies]\nkit.path = "kit"\n[workspace]\nexclude = ["kit", "old"]'),
+        "src/lib.rs": library,
+        "old/Cargo.toml": manifest("clock").replace("0.1.0", "0.0.1"),
+        "old/src/lib.rs": library,
+        "kit/Cargo.toml": manifest("kit", '[dependencies]\nclock.path = "../old"'),
+        "kit/src/lib.rs": """
+            pub use clock as inner;
+            #[macro_export] macro_rules! theirs { () => { $crate::inner::Clock::new().tick() } }
+            #[macro_export] macro_rules! yours { () => { clock::Clock::new().tick() } }
+        """,
+        "tests/all.rs": """
+            macro_rules! ours { () => { clock::Clock::new().tick() } }
+            fn by_ours() { ours!() }
+            fn by_theirs() { kit::theirs!() }
+            fn by_yours() { kit::yours!() }
+        """,
+    }
+    found = answer(write_files(tmp_path, files), "callers", "src/lib.rs:1:70", "--possible")
+    assert (paths(found), found["incomplete"]) == (["all::by_ours", "all::by_yours"], None)
+    assert "Unresolved" not in mimir(tmp_path, "doctor").stdout

@@ -179,7 +179,8 @@ class _Update:
     def _needs_all(self, grouping: Grouping) -> bool:
         intake = grouping.intake
         is_one_full_dump = intake.complete and len(self.folders) <= 1  # another would leave the same doubts
-        if grouping.is_doubtful and not intake.failed and not is_one_full_dump:
+        is_doubtful = grouping.is_doubtful or (self.declared and bool(self.state.unowned))
+        if is_doubtful and not intake.failed and not is_one_full_dump:
             return True
         if intake.complete:
             changed = max(self.sources.modified.values(), default=0)
@@ -198,6 +199,7 @@ class _Update:
         crates, state, intake, locator = self.crates, self.state, grouping.intake, grouping.locator
         if not intake.failed:
             lacking = sorted({*grouping.missing(), *grouping.incomplete()} | self._absent(intake))
+            state.unowned = sorted({*grouping.unowned, *([] if intake.complete else state.unowned)})
             state.absent = [self.defs[number].moniker for number in lacking]
             if lacking and not intake.oversized:
                 text, error = crates.compile.emitted_mir()

@@ -25,6 +25,7 @@ def choose(
     function: str,
     placer: Placer,
     anchor_of: Callable[[str], Anchor | None],
+    nameable_in: Callable[[str | None], frozenset[str]],
     span: Span | None,
     options: list[Ty],
 ) -> list[Ty]:
@@ -36,7 +37,7 @@ def choose(
         meant = _written(names, function, placer.file.words[own[0] : own[1] + 1])
 
     def fit(option: Ty) -> tuple[int, bool, bool]:
-        key = option.name if moniker.prefix(option.name) else next(iter(t.monikers(option)), "")
+        key = _key(option)
         is_meant = key in meant or _self_type(catalog, key) in meant
         if own is None:
             return 0, is_meant, False
@@ -50,7 +51,32 @@ def choose(
         top = max(map(fit, candidates))
         return [candidate for candidate in candidates if fit(candidate) == top]
 
-    return [t.rewrite(option, _EITHER, lambda either: t.either(best(list(either.args)))) for option in best(options)]
+    options = best(options)
+    # Of two versions of a crate, a path means the one that its author depends on. A method needs no path.
+    if len(options) > 1 and not any(_takes_own_type(catalog, option) for option in options):
+        crates = _nameable(placer, nameable_in, span)
+        options = [option for option in options if moniker.prefix(_key(option)) in crates] or options
+    return [t.rewrite(option, _EITHER, lambda either: t.either(best(list(either.args)))) for option in options]
+
+
+def _nameable(placer: Placer, nameable_in: Callable[[str | None], frozenset[str]], span: Span | None) -> frozenset[str]:
+    """In another crate's macro, `$crate` is that crate, and any other path means what it does here."""
+    file = placer.sources.named_by(span) if span else None
+    if span is None or file is None or nameable_in(span.file) == nameable_in(None):
+        return nameable_in(None)
+    first, second = file.words[(at := file.token_at(span.line, span.column)) : at + 2]
+    if (first, second) == ("$", "crate"):
+        return nameable_in(span.file)
+    return nameable_in(None) if "::" in (first, second) else frozenset()
+
+
+def _key(option: Ty) -> str:
+    return option.name if moniker.prefix(option.name) else next(iter(t.monikers(option)), "")
+
+
+def _takes_own_type(catalog: Catalog, option: Ty) -> bool:
+    record = catalog.get(option.name, Function)
+    return any(_self_type(catalog, option.name) in t.monikers(first) for first in (record.inputs[:1] if record else ()))
 
 
 def _written(names: Names, function: str, words: list[str]) -> list[str]:

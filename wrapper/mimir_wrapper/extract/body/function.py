@@ -18,7 +18,7 @@ from mimir_wrapper.extract.body.interior_mutability import Interior, Trail
 from mimir_wrapper.extract.body.local_types import BodyTypes, FunctionTypes, refine
 from mimir_wrapper.extract.body.opaque_types import implied_flows, revealed
 from mimir_wrapper.extract.body.panics import panic_handler, record_panics
-from mimir_wrapper.extract.body.patterns import IsOff, Patterns
+from mimir_wrapper.extract.body.patterns import Patterns
 from mimir_wrapper.extract.body.recorder import Recorder
 from mimir_wrapper.extract.collect.body_owners import split_name
 from mimir_wrapper.extract.function_facts import Closure, FunctionFacts, Site
@@ -26,7 +26,7 @@ from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed
 from mimir_wrapper.extract.resolve.names import Names
 from mimir_wrapper.extract.resolve.pretty import Speller
 from mimir_wrapper.extract.source_map.anchors import Anchor
-from mimir_wrapper.extract.source_map.sources import Sources
+from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.spans import Placer
 from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts import types as t
@@ -40,12 +40,13 @@ ASYNC_BODY = "{async body}"
 
 
 class Extractor:
-    """What all functions of a unit share. `anchor_of` gives the place of any of its definitions."""
+    """What all functions of a unit share. `nameable_in` gives the crates that the code in a file can name."""
 
     def __init__(
-        self, names: Names, crate: Crate, sources: Sources, anchor_of: Callable[[str], Anchor | None], is_off: IsOff
+        self, names: Names, crate: Crate, locator: Locator, nameable_in: Callable[[str | None], frozenset[str]]
     ) -> None:
-        self.names, self.sources, self.anchor_of, self.is_off = names, sources, anchor_of, is_off
+        self.names, self.locator, self.sources, self.nameable_in = names, locator, locator.sources, cache(nameable_in)
+        self._numbers = {definition.moniker: number for number, definition in enumerate(locator.defs)}
         self.panic_handler = panic_handler(names.catalog)
         self.solver = Solver(names.catalog)
         self.resolved: dict[Ty, Resolved] = {}
@@ -53,6 +54,9 @@ class Extractor:
         speller = Speller(names.catalog)
         self.renderer = cache(lambda params: Renderer(Printed(names, self.solver, crate, params), speller))
         self.monikers = cache(t.monikers)
+
+    def anchor_of(self, key: str) -> Anchor | None:
+        return self.locator.anchors.get(self._numbers.get(key, -1))
 
     def extract(
         self, key: str, anchor: Anchor, bodies: dict[str, Body], shifts: dict[str, int], *, is_entry: bool
@@ -110,7 +114,7 @@ class _Function:
             self.facts.sites.append(Site(use.source, use.field, kind.value, access.value, use.where, use.block))
         if any(body.nests_too_deep() for body in self.bodies.values()):
             self.facts.tally.unparsed_lines.append(f"{self.record.path}: {LIMIT}")
-        Patterns(outs, self.unit.is_off).record()
+        Patterns(outs, self.unit.locator.is_off).record()
         self.facts.sites = list(
             {(s.source, s.target, s.how, s.where, s.obligation): s for s in self.facts.sites[::-1]}.values()
         )[::-1]
@@ -252,7 +256,7 @@ class _Reader:
 
     def _choose(self, span: Span | None, options: list[Ty]) -> list[Ty]:
         unit = self.function.unit
-        return choose(unit.names, self.function.key, self.out.placer, unit.anchor_of, span, options)
+        return choose(unit.names, self.function.key, self.out.placer, unit.anchor_of, unit.nameable_in, span, options)
 
 
 def _is_closure(tail: str) -> bool:

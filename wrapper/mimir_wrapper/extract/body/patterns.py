@@ -7,7 +7,7 @@ So these are read from the source. A name that means a constant cannot be a bind
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from mimir_wrapper.compiler.mir import Body, Line, Span
+from mimir_wrapper.compiler.mir import Body, Line
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import is_identifier, plain
 from mimir_wrapper.compiler.type_syntax import QUALIFIED, SEGMENT, Cursor, Unparsable
@@ -36,6 +36,7 @@ class _Stretch(NamedTuple):
     first: int
     last: int
     invocation: Where | None = None  # if they are a rule of a macro
+    is_argument: bool = False  # of the macro in whose definition the function is written
 
 
 class Patterns:
@@ -54,7 +55,7 @@ class Patterns:
         first = anchor.item.keyword if anchor.item else anchor.first
         is_written = not anchor.floating and (anchor.item or not anchor.generated)
         stretches = [_Stretch(anchor.file, first, anchor.last)] if is_written else []
-        rules = (self._rule_around(out, line) for out, line in switches)
+        rules = (self._in_macro(out, line) for out, line in switches)
         for stretch in dict.fromkeys([*stretches, *filter(None, rules)]):
             words = stretch.file.words
             for at in _names_in(stretch):
@@ -70,14 +71,22 @@ class Patterns:
             yield key
             number += 1
 
-    def _rule_around(self, out: Recorder, line: Line) -> _Stretch | None:
-        span: Span | None = line.span
+    def _in_macro(self, out: Recorder, line: Line) -> _Stretch | None:
+        """For a test that is not written in the function itself: the rule or the argument that it comes from."""
+        span = line.span
         file = out.placer.sources.named_by(span) if span and not out.placer.tokens(span) else None
         if span is None or file is None:
             return None
         token = file.token_at(span.line, span.column)
         macro = next((item for item in file.items_at(token) if item.kind == "macro"), None)
-        at = macro.body + 1 if macro and macro.body else token + 1
+        if macro is None:
+            is_argument = out.placer.anchor.in_definition and file.name in out.placer.sources.files
+            return (
+                _Stretch(file, token, file.token_at(span.end_line, span.end_column), None, True)
+                if is_argument
+                else None
+            )
+        at = (macro.body or token) + 1
         while at <= token:
             end = file.tokens.partner.get(at, at)
             if end > token:
@@ -169,8 +178,8 @@ class Patterns:
 
     def _add(self, stretch: _Stretch, token: int, target: str, kind: EdgeKind, how: str) -> None:
         line, column, _, end = stretch.file.range(token, token)
-        line -= self._out.placer.origin
-        where = stretch.invocation or Where(line, column, line, end, named=True)
+        file, line = (stretch.file.name, line) if stretch.is_argument else (None, line - self._out.placer.origin)
+        where = stretch.invocation or Where(line, column, line, end, named=True, file=file)
         is_argument = any(call.end > token for call in stretch.file.calls_between(stretch.first, token))
         for site in (site for site in self._facts.sites if site.target == target):
             if _holds(site.where, where) or (site.where.in_macro and (is_argument or stretch.invocation)):
@@ -183,12 +192,14 @@ class Patterns:
 
 
 def _switches(body: Body) -> Iterator[Line]:
-    return (block.lines[-1] for block in body.blocks.values() if block.lines[-1].statement.kind == "switch")
+    """A `false_edge` has the span of an arm's pattern."""
+    ends = (block.lines[-1] for block in body.blocks.values())
+    return (line for line in ends if line.statement.kind in ("switch", "false_edge"))
 
 
 def _names_in(stretch: _Stretch) -> Iterator[int]:
     """Outside attributes, inner items, and macros that only quote."""
-    file, first, last, _ = stretch
+    file, first, last = stretch[:3]
     words, at = file.words, first
     around = file.items_at(first)
     items = around[-1].children if around else file.items

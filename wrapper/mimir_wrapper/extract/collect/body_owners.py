@@ -29,6 +29,7 @@ class Owners:
     def __init__(self, defs: list[Def], names: Iterable[str]) -> None:
         self.defs = defs
         self.is_doubtful = False  # the names cannot all be of one compile
+        self.shared: set[str] = set()  # names of several bodies, as of an `f` in `mod m` and one in `fn m`
         self._children: dict[tuple[int, str], list[int]] = defaultdict(list)
         self._has_code = {number for number, definition in enumerate(defs) if definition.has_body}
         for number in range(len(defs) - 1, 0, -1):
@@ -48,7 +49,8 @@ class Owners:
         for outer, anonymous, title, number in _steps(root):
             spaces = (space for parent in places for space in self._namesakes(parent, (outer, title), anonymous))
             places = [space[number] for space in spaces if number < len(space)]
-        if sum(self.defs[place].has_body for place in places) > 1:  # `m::f` in `mod m` and in `fn m` share a file
+        if sum(self.defs[place].has_body for place in places) > 1:
+            self.shared.add(root)
             return None
         return next((place for place in places if self.defs[place].has_body or not has_own_body), None)
 
@@ -78,6 +80,8 @@ class Owners:
             candidates = [child for child in candidates if self.defs[child].container in chosen]
         values = [child for child in candidates if self.defs[child].keyword in _VALUE_KEYWORDS]
         types = [child for child in candidates if self.defs[child].keyword not in _VALUE_KEYWORDS]
+        if parent == 0 and key[1] in ("std", "core"):  # rustc's own `extern crate` can have the first number
+            types += types
         return [values, types]
 
 

@@ -19,7 +19,7 @@ from mimir_wrapper.facts import files, moniker
 from mimir_wrapper.facts.decls import Crate
 from mimir_wrapper.facts.kinds import Origin
 from mimir_wrapper.facts.stats import LIBRARY_DIR
-from mimir_wrapper.spool import Invocation, Job, read_invocation
+from mimir_wrapper.spool import Invocation, Job, normalized, read_invocation
 from mimir_wrapper.traits.catalog import (
     LANG_CRATES,
     LANG_PREFIXES,
@@ -44,6 +44,7 @@ class Member(NamedTuple):
     in_workspace: bool
     externs: dict[str, str]  # the name in its source -> a unit
     plugins: list[Path]  # its proc macros
+    folder: str  # of its package
     compiled_ns: int = 0
 
     @property
@@ -87,6 +88,14 @@ class CrateGraph:
         """The crates that its source can name, proc macros among them."""
         units = [*self.member.externs.values(), *(path.stem.removeprefix("lib") for path in self.member.plugins)]
         return list({member.prefix: member for member in map(self._member, units) if member}.values())
+
+    def nameable_in(self, file: str | None) -> frozenset[str]:
+        """The prefixes of the crates that code in a file can name: its package's own, and those that it depends on."""
+        path = normalized(self.compile.cwd / (file or self.compile.root_file))
+        homes = [member for member in (self.member, *self.linked.values()) if path.is_relative_to(member.folder)]
+        home = max(homes, key=lambda member: len(member.folder), default=self.member)
+        others = filter(None, map(self._member, home.externs.values()))
+        return frozenset([self.prefix if home is self.member else home.prefix, *(other.prefix for other in others)])
 
     def new_crate(self) -> Crate:
         externs = {name: lang_prefix(name) for name in LANG_CRATES}
@@ -200,4 +209,5 @@ def _describe(unit: str, invocation: Invocation) -> Member:
         invocation.in_workspace,
         {name: path.stem.removeprefix("lib") for name, path in linked.items()},
         [path for name, path in externs.items() if name not in linked],
+        invocation.env.get("CARGO_MANIFEST_DIR", ""),
     )

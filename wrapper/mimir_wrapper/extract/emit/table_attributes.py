@@ -6,7 +6,6 @@ stands between the two is the crate expanded once more, with the attribute switc
 
 import re
 from collections import defaultdict
-from contextlib import suppress
 from typing import NamedTuple
 
 from mimir_wrapper.compiler import table_attribute
@@ -107,7 +106,9 @@ def _expanded(crates: CrateGraph) -> dict[str, list[Declared]]:
 
 def _upstream_has_macros(crates: CrateGraph) -> bool:
     for member in [*crates.upstream, *(member for member in crates.direct() if member.in_workspace)]:
-        with suppress(files.BadFactFile):  # the producer reports that
+        try:
             if files.read_stats(crates.out, member.stem).table_macros:
                 return True
+        except files.BadFactFile:  # so it may have some
+            return True
     return False

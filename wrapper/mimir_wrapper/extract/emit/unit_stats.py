@@ -19,6 +19,7 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
     gaps: dict[str, list[str]] = {}
     for holder, line in dict.fromkeys(tally.gaps):
         gaps.setdefault(holder, []).append(line)
+    tally.unparsed_lines += [f"the item that rustc calls {name.replace('-', '::')}" for name in state.unowned]
     stale = [grouping.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
     version = crates.compile.version()
     warnings = [f"the MIR of {name} is larger than {mir.MAX_BODY_BYTES >> 20} MB" for name in grouping.intake.oversized]

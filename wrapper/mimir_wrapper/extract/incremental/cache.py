@@ -66,6 +66,7 @@ class State(msgspec.Struct):
     libraries: list[str] = []
     committed: dict[str, Group] = {}  # as of rustc's last successful compile, to which its next one is relative
     overlay: dict[str, Group] = {}  # from failed compiles since
+    unowned: list[str] = []  # the dumps of items that the declarations pass did not find
     absent: list[str] = []  # definitions that even a full dump did not have
     files: dict[str, FileFacts] = {}  # in the order of their batches
     written: list[tuple[int, int]] = []  # the size and time of each table, as we left it

@@ -79,7 +79,7 @@ class Grouping:
         has_own_body = any("" in each.texts for each in fresh) or bool(old and old.has_own_body)
         number = self.owners.of(root, has_own_body=has_own_body)
         if number is None or number in self.placed or self.defs[number].hidden:
-            if number is None and fresh:
+            if number is None and fresh and root not in self.owners.shared:
                 self.unowned.append(root)
             if not self.intake.failed:
                 state.committed.pop(root, None)

@@ -86,13 +86,7 @@ class FactsProvider:
 
     @cached_property
     def _extractor(self) -> Extractor:
-        numbers = {definition.moniker: number for number, definition in enumerate(self.locator.defs)}
-        names, locator = self.crates.names(self.symbols), self.locator
-
-        def anchor_of(key: str) -> Anchor | None:
-            return locator.anchors.get(numbers.get(key, -1))
-
-        return Extractor(names, self.symbols.crate, locator.sources, anchor_of, locator.is_off)
+        return Extractor(self.crates.names(self.symbols), self.symbols.crate, self.locator, self.crates.nameable_in)
 
     def _make(self, number: int, placed: Placed) -> None:
         group, definition, anchor = placed.group, self.locator.defs[number], self.locator.anchors[number]
