@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from mimir_graph.facts import CALLERS, Flag, key_of
 from mimir_graph.load.unit import read_rows
+from mimir_graph.queries.support.copies import representatives
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.index import Ints, Mask, least_by_key, marked, pairs, run_starts
+from mimir_graph.room.index import Ints, Mask, marked, run_starts
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import NodeKind
 from mimir_wrapper.facts.payload import decode_body
@@ -46,7 +47,7 @@ def clones(snapshot: Snapshot, *, limit: int = MAX_ITEMS) -> Answer[tuple[Clone,
 def clones_of(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Answer[tuple[Clone, ...]]:
     """At most one group, which starts with the function itself."""
     subject = snapshot.subjects(symbols, CALLERS, "a function")[:1]
-    if not _substantial(snapshot)[subject := _representatives(snapshot)[subject]].any():
+    if not _substantial(snapshot)[subject := representatives(snapshot)[subject]].any():
         return Answer((), 0)
     blocks, size = snapshot.nodes["blocks"], snapshot.nodes["blocks"][subject[0]]
     close = _substantial(snapshot) & (blocks >= size * SIMILAR) & (blocks * SIMILAR <= size)
@@ -59,7 +60,7 @@ def clones_of(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Answer[tuple[Clo
 def same_shape(snapshot: Snapshot, symbol: Symbol) -> tuple[Symbol, ...]:
     """The other functions with its body's fingerprint. This reads no file, so it suits a hover."""
     if (node := snapshot.node(symbol.id)) is None or not _substantial(snapshot)[
-        node := _representatives(snapshot)[node]
+        node := representatives(snapshot)[node]
     ]:
         return ()
     same = _substantial(snapshot) & (snapshot.nodes["shape"] == snapshot.nodes["shape"][node])
@@ -130,14 +131,5 @@ def _payloads(snapshot: Snapshot, unit: int) -> dict[int, str]:
 def _substantial(snapshot: Snapshot) -> Mask:
     ranges = snapshot.nodes["range"]
     large = (snapshot.nodes["blocks"] >= MIN_BLOCKS) & (ranges[:, 2] - ranges[:, 0] + 1 >= MIN_LINES)
-    first = _representatives(snapshot) == np.arange(snapshot.size)
+    first = representatives(snapshot) == np.arange(snapshot.size)
     return np.asarray(snapshot.functions & ~snapshot.has(Flag.GENERATED) & large & first)
-
-
-@per_snapshot
-def _representatives(snapshot: Snapshot) -> Ints:
-    """A file that two crates compile is not a clone of itself: one node stands for each place."""
-    names = snapshot.nodes["name"]
-    places = pairs(snapshot.nodes["text"], names[:, 0]) * 4096 + names[:, 1] % 4096
-    first, numbers = least_by_key(places, (~snapshot.functions).astype(np.int32))
-    return np.where(snapshot.functions, first[numbers], np.arange(snapshot.size))

@@ -7,6 +7,7 @@ import numpy as np
 from mimir_graph.facts import CALLERS, VIAS, Flag
 from mimir_graph.links import links_into, links_out_of
 from mimir_graph.queries.fields import fields_of, writing_sites
+from mimir_graph.queries.support.copies import representatives
 from mimir_graph.results import CallerCount, Symbol
 from mimir_graph.room.index import Ints, Mask, distinct, pairs, run_starts
 from mimir_graph.room.many import Spreader
@@ -25,7 +26,13 @@ def caller_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> CallerCount:
 
 def writer_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
     sites = writing_sites(snapshot, fields_of(snapshot, symbols))
-    return len(distinct(snapshot.owners[snapshot.sites["source"][sites]]))
+    return len(distinct(representatives(snapshot)[snapshot.owners[snapshot.sites["source"][sites]]]))
+
+
+def count_once(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
+    """How many functions these are, if the copies of one count once."""
+    nodes = (snapshot.node(symbol.id) for symbol in symbols)
+    return len({representatives(snapshot).item(node) for node in nodes if node is not None})
 
 
 def reach_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
@@ -69,7 +76,7 @@ def _batch_counts(snapshot: Snapshot, text: int, batch: int, count: Counter) -> 
 def _callers(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
     """A column for each via, then one for callers that are only possible, and one for those in tests."""
     links = links_into(snapshot, nodes)
-    linked = group[links.which] * snapshot.size + snapshot.owners[links.body]
+    linked = group[links.which] * snapshot.size + representatives(snapshot)[snapshot.owners[links.body]]
     ranked = np.sort(linked << 4 | np.where(links.possible, len(VIAS), links.via))
     best = ranked[run_starts(ranked >> 4)]
     (rows, callers), columns = np.divmod(best >> 4, snapshot.size), best & 15

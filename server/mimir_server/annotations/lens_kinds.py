@@ -93,7 +93,11 @@ def _targets(snapshot: Snapshot, at: Lensed) -> Title:
     found = calls.site_targets(snapshot, at.span)
     # A target outside the workspace has nowhere to be shown, and a lens must lead somewhere.
     shown = found.possible > 0 or any(not call.symbol.outside for call in found.items)
-    return Title(counted(found.total, "target") + _possible(found.possible), shown)
+    total, every = (
+        counts.count_once(snapshot, [call.symbol for call in each.items])
+        for each in (found, calls.site_targets(snapshot, at.span, possible=True) if found.possible else found)
+    )
+    return Title(counted(total, "target") + _possible(every - total), shown)
 
 
 def _target_names(snapshot: Snapshot, at: Lensed) -> Iterable[Span | None]:

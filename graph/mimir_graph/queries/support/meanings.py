@@ -75,6 +75,10 @@ def std_spellings(path: str) -> list[str]:
     return [f"{each}::{rest}" for each in roots] if separator and root in roots else [path]
 
 
+def label_keys(snapshot: Snapshot) -> Keys:
+    return _keys(snapshot)[0]
+
+
 def spelled(snapshot: Snapshot, path: str) -> Ints:
     """The nodes with that label or path, and the workspace's whose path ends in those two names."""
     keys, nodes = _index(snapshot)
