@@ -48,7 +48,7 @@ def module(chance, depth):
     lines = [
         f"pub struct Item {{ {', '.join(f'pub {word}: u8' for word in words[:2])} }}",
         "pub struct Wrap<T>(pub T);",
-        f"pub enum Kind {{ Item {{ {words[0]}: u8 }}, Wrap(u8) }}",
+        f"pub enum Kind {{ Item {{ {words[0]}: u8 }}, Wrap(u8), Vec(Vec<u8>) }}",
         f"pub trait Show<T> {{ {functions(methods)} }}",
         f"pub static {words[3]}: fn() = || ();",
         functions(words[:3], "pub"),
@@ -80,15 +80,16 @@ def test_each_name_means_its_item_alone(clashes):
     assert len(nodes) > 400
     for symbol in clashes.symbols(nodes):
         for name in set(names_of(clashes, symbol)):
+            assert name != symbol.id
             assert find(clashes, name, FUNCTIONS if symbol.kind in CALLERS else frozenset()) == (symbol,), name
 
 
 def test_a_name_outside_the_workspace_is_not_taken_for_one_inside(clashes):
-    nodes = (clashes.of_kind(*FUNCTIONS) & ~clashes.has(Flag.DEFINED)).nonzero()[0]
+    nodes = (clashes.of_kind(*FUNCTIONS, *TYPES) & ~clashes.has(Flag.DEFINED)).nonzero()[0]
     assert len(nodes) > 5
     for symbol in clashes.symbols(nodes):
         for name in names_of(clashes, symbol):
-            assert symbol in find(clashes, name, FUNCTIONS), name
+            assert symbol in find(clashes, name, FUNCTIONS if symbol.kind in FUNCTIONS else frozenset()), name
 
 
 def test_names_are_no_longer_than_they_need_be(tmp_path):

@@ -3,10 +3,9 @@
 import re
 
 import numpy as np
-import pyarrow.compute as pc
 
-from mimir_graph.facts import CALLERS, KIND, UNKNOWN, Flag, Unit, key_of, keys_of
-from mimir_graph.room.index import Ints, Mask, distinct
+from mimir_graph.facts import CALLERS, UNKNOWN, Flag, Unit, key_of, keys_of
+from mimir_graph.room.index import Ints, distinct
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 
@@ -15,7 +14,7 @@ Keys = np.typing.NDArray[np.uint64]
 
 _FIELD = re.compile(r"([^.]+)\.([\w*]+)")
 _NAMED = frozenset(NodeKind) - {NodeKind.IMPL, NodeKind.TABLE}
-_CONTAINERS = [KIND[kind] for kind in (NodeKind.CRATE, NodeKind.MODULE, NodeKind.MACRO)]
+_CONTAINERS = (NodeKind.CRATE, NodeKind.MODULE, NodeKind.MACRO)
 
 
 def parse_path(text: str) -> tuple[str, Kinds]:
@@ -33,30 +32,34 @@ def preferred(snapshot: Snapshot, nodes: Ints, path: str, kinds: Kinds) -> Ints:
 
     Of several with that label, test code and build scripts give way, so that `main` is the program's.
     """
+    if len(nodes) < 2:
+        return nodes
     kinds = kinds | CALLERS if kinds >= FUNCTIONS else kinds  # a question about functions takes any body
-    rows = snapshot.nodes[["kind", "flags", "implements", "unit"]][nodes]
-    removed = rows["kind"] == KIND[NodeKind.CFG_GATED_OUT]
-    fitting = np.isin(rows["kind"], [KIND[kind] for kind in kinds])
-    fitting[removed] = [kind in kinds for kind in snapshot.column("stands_for", nodes[removed])]
-    labels, paths, _ = (keys[nodes] for keys in _keys(snapshot))
-    labelled = labels == np.uint64(key_of(path))
-    scripts = [unit for unit, stats in enumerate(snapshot.units) if stats.kind == "build-script"]
-    wishes: list[Mask] = [
-        fitting,
-        np.isin(paths, np.array([key_of(each) for each in std_spellings(path)], np.uint64)),
-        (rows["flags"] & Flag.DEFINED.value > 0) | removed,
-        ~removed,
-        ~np.isin(rows["kind"], _CONTAINERS),
-        # As in Rust, a bare name is no method if a function has it, and `Door::open` is the inherent method.
-        labelled,
-        labelled & (rows["flags"] & Flag.TEST.value == 0) & ~np.isin(rows["unit"], scripts),
-    ]
-    kept = np.ones(len(nodes), np.bool_)
-    for wish in wishes:
-        kept = kept & wish if (kept & wish).any() else kept
-    if "::" in path and len(set(paths[kept].tolist())) == 1 and (inherent := kept & (rows["implements"] < 0)).any():
-        kept = inherent
-    return nodes[kept]
+    wholes = std_spellings(path)
+
+    def rank(node: int) -> tuple[bool, ...]:
+        symbol = snapshot.symbol(node)
+        is_removed, is_labelled = symbol.kind == NodeKind.CFG_GATED_OUT, symbol.label == path
+        kind = snapshot.column("stands_for", np.array([node]))[0] if is_removed else symbol.kind
+        is_own = bool(snapshot.flags.item(node) & Flag.DEFINED.value)
+        is_aside = symbol.test or (is_own and snapshot.units[snapshot.nodes["unit"][node]].kind == "build-script")
+        return (
+            kind in kinds,
+            symbol.path in wholes,
+            is_own or is_removed,
+            not is_removed,
+            symbol.kind not in _CONTAINERS,
+            is_labelled,  # as in Rust, a bare name is no method if a function has it
+            is_labelled and not is_aside,
+        )
+
+    ranks = list(map(rank, nodes.tolist()))
+    best = max(ranks)
+    nodes = nodes[[each == best for each in ranks]]
+    # As in Rust, `Door::open` is the inherent method when a trait's impl has one too.
+    inherent = nodes[snapshot.nodes["implements"][nodes] < 0]
+    is_one_path = "::" in path and len({symbol.path for symbol in snapshot.symbols(nodes)}) == 1
+    return inherent if is_one_path and len(inherent) else nodes
 
 
 def are_one(snapshot: Snapshot, nodes: Ints) -> bool:
@@ -118,6 +121,6 @@ def _keys(snapshot: Snapshot) -> tuple[Keys, Keys, Keys]:
 def _unit_keys(unit: Unit) -> Keys:
     if "name keys" not in unit.lazy:
         labels, paths = (unit.strings[name].fill_null("") for name in ("label", "path"))
-        tails = pc.replace_substring_regex(paths, r"^.*::([^:]+::[^:]+)$", r"\1")
-        unit.lazy["name keys"] = np.stack([keys_of(labels), keys_of(paths), keys_of(tails)])
+        tails = [key_of("::".join(path.rsplit("::", 2)[-2:])) for path in paths.to_pylist()]
+        unit.lazy["name keys"] = np.stack([keys_of(labels), keys_of(paths), np.array(tails, np.uint64)])
     return np.asarray(unit.lazy["name keys"])

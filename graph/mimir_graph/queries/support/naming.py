@@ -6,11 +6,13 @@
     <app::db::Error as Display>::fmt        a method of a trait's impl
     app::<impl Wrap<u8>>::get               as rustc prints a definition
     run::{closure#1}
+    app::run::inner#1                       the second of that name in one body
     app::main (bin of app)                  where two targets have one crate name
 
 What none of these sets apart goes by its moniker.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -18,13 +20,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from mimir_graph.facts import CALLERS, KIND, UNKNOWN, key_of
+from mimir_graph.facts import CALLERS, UNKNOWN, key_of
 from mimir_graph.queries.support.meanings import are_one, crowded, parse_path, preferred, spelled
 from mimir_graph.results import Symbol
 from mimir_graph.room.index import Ints, distinct
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 
+_NAMESAKE = re.compile(r"\$(\d+)`?(?:[]#./]|\(\)\.)$")  # the number that sets a moniker apart
 _UNNAMED = (NodeKind.IMPL, NodeKind.TABLE, NodeKind.BAD_ATTRIBUTE)
 
 
@@ -36,13 +39,15 @@ class Names(NamedTuple):
 def names_of(snapshot: Snapshot, symbol: Symbol) -> Names:
     is_plain = key_of(symbol.id) not in crowded(snapshot) or symbol.kind in _UNNAMED
     node = None if is_plain else snapshot.node(symbol.id)
-    return Names(symbol.label, symbol.path) if node is None else _names(snapshot, node)
+    short, full = (symbol.label, symbol.path) if node is None else _names(snapshot, node)
+    # Outside the workspace, a bare name such as `File` would give way to any variant of ours.
+    return Names(full if symbol.outside and "::" not in short and symbol.kind not in _UNNAMED else short, full)
 
 
 def qualified_as(snapshot: Snapshot, text: str) -> Ints:
     """The nodes that have `text` among their longer names."""
     last = (text.rpartition(" (")[0] if text.endswith(")") else text).rpartition("::")[2]
-    nodes = snapshot.nodes_where(pc.equal(snapshot.strings("name"), last))
+    nodes = snapshot.nodes_where(pc.equal(snapshot.strings("name"), re.sub(r"#\d+$", "", last)))
     return nodes[np.array([text in _qualified(snapshot, node) for node in nodes.tolist()], np.bool_)]
 
 
@@ -79,12 +84,17 @@ def _marked(symbol: Symbol, text: str) -> Iterator[str]:
 
 def _means(snapshot: Snapshot, text: str, node: int) -> bool:
     """A function's name need only do for a question about functions, so that a getter keeps its own."""
+    return node in _meaning(snapshot, text, snapshot.symbol(node).kind in CALLERS)
+
+
+@per_snapshot
+def _meaning(snapshot: Snapshot, text: str, of_functions: bool) -> tuple[int, ...]:
+    """Empty if it is ambiguous."""
     path, meant = parse_path(text)
     nodes = spelled(snapshot, path)
-    nodes = nodes[np.isin(snapshot.kinds[nodes], [KIND[kind] for kind in meant])]
-    asked = FUNCTIONS if snapshot.symbol(node).kind in CALLERS else frozenset[NodeKind]()
-    nodes = preferred(snapshot, nodes, path, asked)
-    return node in nodes and are_one(snapshot, nodes)
+    nodes = nodes[np.array([symbol.kind in meant for symbol in snapshot.symbols(nodes)], np.bool_)]
+    nodes = preferred(snapshot, nodes, path, FUNCTIONS if of_functions else frozenset())
+    return tuple(nodes.tolist()) if len(nodes) and are_one(snapshot, nodes) else ()
 
 
 @per_snapshot
@@ -106,7 +116,8 @@ def _definition_path(snapshot: Snapshot, node: int) -> str:
     if parent is None or symbol.span is None:
         return symbol.path
     segment = f"<{symbol.name}>" if symbol.kind == NodeKind.IMPL else symbol.name
-    return f"{_definition_path(snapshot, parent)}::{segment}"
+    namesake = _NAMESAKE.search(symbol.id)
+    return f"{_definition_path(snapshot, parent)}::{segment}{f'#{namesake[1]}' if namesake else ''}"
 
 
 def _parent(snapshot: Snapshot, node: int) -> int | None:
