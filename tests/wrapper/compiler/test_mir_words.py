@@ -12,7 +12,7 @@ WORDS = """
     copy move const no_retag deref_copy discriminant Len CopyForDeref SizeOf AlignOf OffsetOf UbChecks ShallowInitBox
     Add AddWithOverflow Not Neg Eq Cmp Offset PtrMetadata PlaceMention StorageLive FakeRead nop assume assert drop
     switchInt goto return unreachable resume abort terminate unwind continue falseEdge tailcall yield asm sym_fn
-    wrap_binder unwrap_binder ZeroSized alloc1 bb0 _0 _1 _2 raw fake shallow subtype is of as in let mut fn static
+    wrap_binder unwrap_binder ZeroSized alloc1 bb0 _0 _1 _2 raw fake shallow subtype is of as in let mut fn
     debug scope promoted built closure async dyn safe unsafe extern impl for where true false union auto default gen
     macro_rules ZST Transmute PointerCoercion Unsize u64 f32 char core alloc test
 """.split()  # noqa: SIM905

@@ -42,8 +42,9 @@ def callers(indexer):
 @pytest.mark.parametrize("failure", ["exit 101", "kill -SEGV $$"])
 def test_a_compiler_that_crashes_only_when_it_dumps_still_gives_the_facts(index, root, tmp_path, failure):
     rustc = compiler(tmp_path / "rustc", f'case "$*" in *-Zdump-mir=*) {failure};; esac\nexec "$real" "$@"')
-    indexer = index(CRATE, env={"RUSTC": rustc})
-    assert ("leaf", 4) in callers(indexer)
+    more = "const fn size() -> usize { 1 }\npub async fn wait() { let _ = [0; size()]; async {}.await }\n"
+    indexer = index(CRATE | {"src/lib.rs": SOURCE + more}, env={"RUSTC": rustc})
+    assert callers(indexer) >= {("leaf", 4), ("size", 7)}
     write(root, {"src/lib.rs": SOURCE.replace("|| leaf", "|| other")})
     assert callers(indexer) & {("leaf", 4), ("other", 4)} == {("other", 4)}
 

@@ -157,8 +157,10 @@ def test_a_macro_means_the_version_of_a_crate_that_its_author_names(tmp_path):
             fn by_ours() { ours!() }
             fn by_theirs() { kit::theirs!() }
             fn by_yours() { kit::yours!() }
+            fn lend(use_it: impl Fn(&clock::Clock)) { use_it(&clock::Clock) }
+            fn by_closure() { lend(|lent| lent.tick()) }
         """,
     }
     found = answer(write_files(tmp_path, files), "callers", "src/lib.rs:1:70", "--possible")
-    assert (paths(found), found["incomplete"]) == (["all::by_ours", "all::by_yours"], None)
+    assert (paths(found), found["incomplete"]) == (["all::by_closure", "all::by_ours", "all::by_yours"], None)
     assert "Unresolved" not in mimir(tmp_path, "doctor").stdout

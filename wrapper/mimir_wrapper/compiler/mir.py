@@ -19,6 +19,7 @@ NEWEST_KNOWN = (1, 97)
 _NOISE = re.compile(rf"\n(?: {{8}}(?:{MARKERS})\b|\|| ++(?:// (?!\+ span|\+ def_id)|scope \d|\}}(?=\n))|//|(?=\n)).*")
 _CLEANUP = re.compile(r"\n    bb\d+ \(cleanup\): \{(?:\n     .*)*")
 _IMPL_SPAN = re.compile(r"<impl at .*?\d+:\d+: \d+:\d+>")
+_EMITTED_START = re.compile(r"\n(?=(?:fn|const|static) |[^\s/][^\n]*\{constant#\d+\}: )")
 _TITLE = re.compile(r"// MIR for `(.*)` ")
 _PADDING = re.compile(r"  (?:(?<=\n  ) *+| *+(?=// [\w ]*scope \d))")  # spaces inside a constant are part of it
 _DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
@@ -150,11 +151,11 @@ def names_nothing(text: str) -> bool:
 
 def split_emitted(text: str) -> Iterator[tuple[list[str], str]]:
     """The bodies that `-Zunpretty=mir` prints one after another, each with its path. An impl is `{impl}` there."""
-    for body in re.split(r"\n(?=(?:fn|const|static) )", re.sub(r"// MIR FOR CTFE\n", "\n ", text))[1:]:
+    for body in _EMITTED_START.split(text.replace("// MIR FOR CTFE\n", "\n "))[1:]:
         header = _IMPL_SPAN.sub("{impl}", body.partition("\n")[0])
         header = re.sub(r"promoted\[(\d+)\]", r"{promoted#\1}", header)
-        path = re.match(r"\w+ (?:mut )?(.*?)(?:\(|: )", header)
-        if path:
+        path = re.match(r"(?:fn |const |static (?:mut )?)?(.*?)(?:\(|: )", header)
+        if path and "{synthetic#" not in path[1]:
             yield [plain(segment) for segment in path[1].split("::")], f"{body}\n"
 
 

@@ -84,6 +84,11 @@ class _Parser(Cursor):
         if word == "PlaceMention":
             self.at += 1
             return Statement("mention", place=self._parenthesized_place())
+        if word == "discriminant":  # only past the transform of coroutines
+            self.at += 1
+            dest = self._parenthesized_place()
+            self._skip_rest()
+            return Statement("op", dest, name="set_discriminant")
         if word == "assume":
             self.at += 1
             return Statement("op", None, self._operands("(", ")"), name=word)

@@ -26,10 +26,11 @@ def choose(
     placer: Placer,
     anchor_of: Callable[[str], Anchor | None],
     nameable_in: Callable[[str | None], frozenset[str]],
+    used: set[str],
     span: Span | None,
     options: list[Ty],
 ) -> list[Ty]:
-    """For a site in the body of `function`."""
+    """For a site in the body of `function`, which has `used` these declarations up to there."""
     catalog, own = names.catalog, placer.tokens(span)
     if own is None:  # a macro wrote it
         meant = list(_declared_around(names, function))
@@ -53,8 +54,11 @@ def choose(
 
     options = best(options)
     # Of two versions of a crate, a path means the one that its author depends on. A method needs no path.
-    if len(options) > 1 and not any(_takes_own_type(catalog, option) for option in options):
-        crates = _nameable(placer, nameable_in, span)
+    if len({moniker.prefix(_key(option)) for option in options}) > 1:
+        if any(_takes_own_type(catalog, option) for option in options):
+            crates = nameable_in(None) | _handed_out(catalog, used, function)
+        else:
+            crates = _nameable(placer, nameable_in, span)
         options = [option for option in options if moniker.prefix(_key(option)) in crates] or options
     return [t.rewrite(option, _EITHER, lambda either: t.either(best(list(either.args)))) for option in options]
 
@@ -68,6 +72,19 @@ def _nameable(placer: Placer, nameable_in: Callable[[str | None], frozenset[str]
     if (first, second) == ("$", "crate"):
         return nameable_in(span.file)
     return nameable_in(None) if "::" in (first, second) else frozenset()
+
+
+def _handed_out(catalog: Catalog, used: set[str], function: str) -> set[str]:
+    """The crates whose values these declarations can give to a function: those in their signatures, and their dependencies."""
+    found = set()
+    for key in (*used, function):
+        record, crate = catalog.record(key), catalog.crate(key)
+        if isinstance(record, Function):
+            terms = (*record.inputs, record.output, record.awaited or record.output, *record.bounds)
+            found |= {moniker.prefix(key), *(moniker.prefix(each) for term in terms for each in t.monikers(term))}
+        if crate and crate.prefix != moniker.prefix(function):
+            found.update(crate.externs.values())
+    return found
 
 
 def _key(option: Ty) -> str:

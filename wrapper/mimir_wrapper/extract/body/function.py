@@ -256,7 +256,8 @@ class _Reader:
 
     def _choose(self, span: Span | None, options: list[Ty]) -> list[Ty]:
         unit = self.function.unit
-        return choose(unit.names, self.function.key, self.out.placer, unit.anchor_of, unit.nameable_in, span, options)
+        key, used = self.function.key, self.function.keys
+        return choose(unit.names, key, self.out.placer, unit.anchor_of, unit.nameable_in, used, span, options)
 
 
 def _is_closure(tail: str) -> bool:
