@@ -29,6 +29,7 @@ _PROC_MACROS = (
     Crate("proc-macro2", "1.0.93"),
     Crate("quote", "1.0.38"),
     Crate("rustversion", "1.0.19"),
+    Crate("serde_derive", "1.0.218"),
     Crate("syn", "2.0.98", "full", tests=()),
     Crate("thiserror-impl", "2.0.11"),
 )
@@ -47,6 +48,7 @@ _NO_STD = (
     Crate("smallvec", "1.14.0"),
     Crate("subtle", "2.6.1"),
     Crate("unicode-ident", "1.0.17"),
+    Crate("zerocopy", "0.8.20", tests=()),
     Crate("zeroize", "1.8.1"),
 )
 _FFI = (
@@ -57,6 +59,7 @@ _FFI = (
     Crate("mio", "1.0.3", "os-poll,os-ext,net"),
     Crate("parking_lot_core", "0.9.10"),
     Crate("signal-hook-registry", "1.4.2"),
+    Crate("rustix", "0.38.44", "fs,process,time"),
     Crate("socket2", "0.5.8", "all"),
 )
 _SIMD = (
@@ -76,10 +79,12 @@ _GENERIC = (
     Crate("rayon", "1.10.0", tests=()),
     Crate("serde", "1.0.218"),
     Crate("typenum", "1.18.0", tests=()),
+    Crate("winnow", "0.7.3", tests=()),
 )
 _CONCURRENT = (
     Crate("crossbeam-utils", "0.8.21"),
     Crate("futures-core", "0.3.31"),
+    Crate("futures-util", "0.3.31", "io,sink"),
     Crate("lock_api", "0.4.12"),
     Crate("once_cell", "1.20.3"),
     # Its tests link a second, published tokio.
@@ -95,6 +100,7 @@ _OTHERS = (
     Crate("anyhow", "1.0.96"),
     Crate("autocfg", "1.4.0"),
     Crate("bytes", "1.10.0"),
+    Crate("chrono", "0.4.39"),
     Crate("clap_lex", "1.0.0"),
     Crate("fastrand", "2.3.0"),
     Crate("fnv", "1.0.7"),
@@ -102,9 +108,11 @@ _OTHERS = (
     Crate("heck", "0.5.0"),
     Crate("http", "1.2.0"),
     Crate("rand_core", "0.6.4", "std"),
+    Crate("rand", "0.8.5", "small_rng"),
     Crate("semver", "1.0.25"),
     Crate("serde_json", "1.0.139", tests=()),
     Crate("strsim", "0.11.1"),
+    Crate("uuid", "1.13.1"),
 )
 
 CRATES = {
