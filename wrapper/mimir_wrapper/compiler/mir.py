@@ -18,7 +18,7 @@ NEWEST_KNOWN = (1, 97)
 # Each starts with a literal, which `re` finds much faster than the start of a line.
 _NOISE = re.compile(rf"\n(?: {{8}}(?:{MARKERS})\b|\|| ++(?:// (?!\+ span|\+ def_id)|scope \d|\}}(?=\n))|//|(?=\n)).*")
 _CLEANUP = re.compile(r"\n    bb\d+ \(cleanup\): \{(?:\n     .*)*")
-_IMPL_SPAN = re.compile(r"<impl at .*?\d+:\d+: \d+:\d+>")
+_IMPL_SPAN = re.compile(r"<impl at .{1,4096}?:\d+:\d+: \d+:\d+>")
 _EMITTED_START = re.compile(r"\n(?=(?:fn|const|static) |[^\s/][^\n]*\{constant#\d+\}: )")
 _TITLE = re.compile(r"// MIR for `(.*)` ")
 _PADDING = re.compile(r"  (?:(?<=\n  ) *+| *+(?=// [\w ]*scope \d))")  # spaces inside a constant are part of it

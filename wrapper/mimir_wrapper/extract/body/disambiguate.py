@@ -75,7 +75,7 @@ def _nameable(placer: Placer, nameable_in: Callable[[str | None], frozenset[str]
 
 
 def _handed_out(catalog: Catalog, used: set[str], function: str) -> set[str]:
-    """The crates whose values these declarations can give to a function: those in their signatures, and their dependencies."""
+    """The crates whose values can come to a function: those in these signatures, and those that their crates link."""
     found = set()
     for key in (*used, function):
         record, crate = catalog.record(key), catalog.crate(key)

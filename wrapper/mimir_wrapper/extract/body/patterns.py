@@ -52,11 +52,10 @@ class Patterns:
     def record(self) -> None:
         anchor = self._out.placer.anchor
         switches = [(out, line) for out in self._outs for line in _switches(out.types.body)]
-        first = anchor.item.keyword if anchor.item else anchor.first
-        is_written = not anchor.floating and (anchor.item or not anchor.generated)
-        stretches = [_Stretch(anchor.file, first, anchor.last)] if is_written else []
-        rules = (self._in_macro(out, line) for out, line in switches)
-        for stretch in dict.fromkeys([*stretches, *filter(None, rules)]):
+        stretches = [self._around(out, line) for out, line in switches]
+        if anchor.item and not anchor.floating:
+            stretches.insert(0, _Stretch(anchor.file, anchor.item.keyword, anchor.last))
+        for stretch in dict.fromkeys(filter(None, stretches)):
             words = stretch.file.words
             for at in _names_in(stretch):
                 if switches and _ends_pattern(words, at) and words[at] not in self._variables:
@@ -71,21 +70,26 @@ class Patterns:
             yield key
             number += 1
 
-    def _in_macro(self, out: Recorder, line: Line) -> _Stretch | None:
-        """For a test that is not written in the function itself: the rule or the argument that it comes from."""
-        span = line.span
-        file = out.placer.sources.named_by(span) if span and not out.placer.tokens(span) else None
+    def _around(self, out: Recorder, line: Line) -> _Stretch | None:
+        """For a test that is not written in the function's item: the macro's rule or argument that it comes from."""
+        span, anchor = line.span, out.placer.anchor
+        if own := out.placer.tokens(span):
+            return None if anchor.item else _Stretch(anchor.file, own[0], own[1] + 1)
+        file = out.placer.sources.named_by(span) if span else None
         if span is None or file is None:
             return None
         token = file.token_at(span.line, span.column)
-        macro = next((item for item in file.items_at(token) if item.kind == "macro"), None)
+        items = file.items_at(token)
+        macro = next((item for item in items if item.kind == "macro"), None)
         if macro is None:
-            is_argument = out.placer.anchor.in_definition and file.name in out.placer.sources.files
+            is_argument = anchor.in_definition and file.name in out.placer.sources.files
             return (
                 _Stretch(file, token, file.token_at(span.end_line, span.end_column), None, True)
                 if is_argument
                 else None
             )
+        if items[-1].kind in ("fn", "const", "static"):
+            return _Stretch(file, items[-1].keyword, items[-1].end, out.where(line))
         at = (macro.body or token) + 1
         while at <= token:
             end = file.tokens.partner.get(at, at)

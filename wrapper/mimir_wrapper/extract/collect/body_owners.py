@@ -80,6 +80,8 @@ class Owners:
             candidates = [child for child in candidates if self.defs[child].container in chosen]
         values = [child for child in candidates if self.defs[child].keyword in _VALUE_KEYWORDS]
         types = [child for child in candidates if self.defs[child].keyword not in _VALUE_KEYWORDS]
+        if values and self.defs[values[0]].after_param:
+            values.insert(0, values[0])
         if parent == 0 and key[1] in ("std", "core"):  # rustc's own `extern crate` can have the first number
             types += types
         return [values, types]

@@ -47,6 +47,7 @@ class Def(msgspec.Struct, omit_defaults=True):
     parent: int  # an index into the list; the crate is 0, and its own parent
     order: int = 0  # rustc numbers namesakes in this order
     container: int = 0  # tells apart the closures and const blocks of its parent; 0 outside any
+    after_param: bool = False  # a generic parameter of its parent has its name, and so the first number
     has_body: bool = False
     hidden: bool = False  # made by the compiler for the test harness or for proc macros
     path: str = ""
@@ -123,6 +124,7 @@ class Definitions:
         key, base = self._moniker(owner.base, item, signature, ":" if "rustc_main" in attributes else suffix)
         definition = Def(key, kind, item.kind, item.name, parent, self.tokens.node_ids.get(item.end, item.keyword))
         definition.hidden = is_hidden or self._is_proc_macro_table(item)
+        definition.after_param = item.name in owner.signature.params and item.kind in BODY_KEYWORDS
         definition.has_body = item.kind in BODY_KEYWORDS and item.body is not None
         definition.path, definition.label = f"{owner.definition.path}::{item.name}", item.name
         if signature.nests_too_deep():
