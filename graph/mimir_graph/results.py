@@ -129,6 +129,9 @@ class MirBlock(NamedTuple):
     callee: str | None  # a label
     lines: tuple[str, ...]  # the statements, then the terminator
     spans: tuple[Span, ...]  # where they begin, each once; a call has its site's range, and the rest are empty ranges
+    branches: tuple[tuple[str, str], ...] = ()  # of a switch: each value or variant, and the block that it leads to
+    destination: str | None = None  # of a call: the place that gets its result
+    variable: str | None = None  # ... and that place's name in the source
 
 
 class Mir(NamedTuple):

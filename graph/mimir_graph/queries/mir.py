@@ -13,6 +13,7 @@ from mimir_wrapper.facts.files import read_table
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 
 _RANGE = ("start_line", "start_col", "end_line", "end_col")
+_LABELS = ("branches", "variable")
 
 
 def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | None:
@@ -28,7 +29,7 @@ def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | 
     if tables is None:
         return None
     rows, sites = tables
-    rows = _where(rows.select(["id", "kind", "parent", "ty", "fingerprint", "exact"]), "parent", symbol.id)
+    rows = _where(rows.select(["id", "kind", "parent", "ty", "fingerprint", "exact", *_LABELS]), "parent", symbol.id)
     bodies = _where(rows, "kind", NodeKind.MIR_BODY).to_pylist()
     if not bodies or key_of(bodies[0]["fingerprint"]) != record["shape"] or symbol.span is None:
         return None
@@ -36,22 +37,26 @@ def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | 
     entries = payload.decode_body(bodies[0]["ty"])
     shown = entries[: min(limit, MAX_ITEMS)]
     ids = pa.array([moniker.mir_block(symbol.id, entry.name) for entry in shown], pa.string())
-    texts = rows["ty"].take(pc.index_in(ids, value_set=rows["id"])).to_pylist()
+    details = rows.select(["ty", *_LABELS]).take(pc.index_in(ids, value_set=rows["id"])).to_pylist()
     sites = sites.select(["source", "target", "kind", "block", "file", *_RANGE])
     sites = sites.filter(pc.starts_with(sites["source"], symbol.id))
     sites = sites.filter(pc.is_in(sites["block"], pa.array([entry.name for entry in shown], pa.string())))
     calls = _calls(snapshot, sites, int(nodes[0]))
     # Two calls of one function at one place, as in a macro, are one site.
     labels = {moniker.stable(callee.id): callee.label for each in calls.values() for callee, _ in each}
-    pairs = zip(shown, texts, strict=True)
-    blocks = (_block(entry, text, symbol.span, calls[entry.name], labels) for entry, text in pairs)
+    pairs = zip(shown, details, strict=True)
+    blocks = (_block(entry, row, symbol.span, calls[entry.name], labels) for entry, row in pairs)
     return Mir(symbol, bodies[0]["fingerprint"], bodies[0]["exact"], tuple(blocks), len(entries))
 
 
 def _block(
-    entry: payload.BlockEntry, text: str | None, whole: Span, calls: list[tuple[Symbol, Span]], labels: dict[str, str]
+    entry: payload.BlockEntry,
+    row: dict[str, str | None],
+    whole: Span,
+    calls: list[tuple[Symbol, Span]],
+    labels: dict[str, str],
 ) -> MirBlock:
-    if text is None:
+    if (text := row["ty"]) is None:
         return MirBlock(*entry, None, (), ())
     block = payload.decode_block(text)
     lines = (*block.statements, block.terminator)
@@ -63,7 +68,9 @@ def _block(
     if callee:
         label = labels.get(callee) or callee.rpartition(" * ")[2]
         texts[-1], callee = texts[-1].replace(callee, label, 1), label
-    return MirBlock(*entry, callee, tuple(texts), tuple(dict.fromkeys([*spans, *(span for _, span in calls)])))
+    places = tuple(dict.fromkeys([*spans, *(span for _, span in calls)]))
+    branches = payload.decode_branches(row["branches"] or "")
+    return MirBlock(*entry, callee, tuple(texts), places, branches, block.destination, row["variable"])
 
 
 def _calls(snapshot: Snapshot, sites: pa.Table, function: int) -> dict[str, list[tuple[Symbol, Span]]]:

@@ -44,6 +44,9 @@ def _block(view: View, block: MirBlock, uri: str) -> Json:
         "kind": block.terminator,
         "callee": block.callee,
         "successors": block.successors,
+        "branches": [{"label": label, "to": name} for label, name in block.branches],
+        "destination": block.destination,
+        "variable": block.variable,
         "statements": block.lines[:-1],
         "terminator": block.lines[-1],
         "ranges": [place["range"] for place in view.locations(block.spans) if place["uri"] == uri],
@@ -67,11 +70,19 @@ def _text(answer: Json) -> Iterable[Text]:
 
 def _block_node(block: Json, uri: str) -> Node:
     where = place({"uri": uri, "range": block["ranges"][0]}) if block["ranges"] else ""
-    after = ", ".join(f"bb{name}" for name in block["successors"])
+    after = ", ".join(f"bb{name} ({label})" if label else f"bb{name}" for name, label in _successors(block))
     head = columns(
         (f"bb{block['name']}", "bold"), (block["fingerprint"], "yellow"), (where, "cyan"), after and f"→ {after}"
     )
     return Node(head, [Node(Text(line)) for line in (*block["statements"], block["terminator"])])
+
+
+def _successors(block: Json) -> list[tuple[str, str]]:
+    """Each with the values or variants that lead to it."""
+    labels: dict[str, list[str]] = {name: [] for name in block["successors"]}
+    for branch in block["branches"]:
+        labels.get(branch["to"], []).append(branch["label"])
+    return [(name, " | ".join(each)) for name, each in labels.items()]
 
 
 def _diagram(bodies: list[Json]) -> Diagram:
@@ -81,7 +92,7 @@ def _diagram(bodies: list[Json]) -> Diagram:
             key = f"{body['symbol']} {block['name']}"
             lines = [f"bb{block['name']} · {block['fingerprint']}", *block["statements"], block["terminator"]]
             boxes.append(Box(key, lines, full_name(body), block["name"] == "0"))
-            arrows += [Arrow(key, f"{body['symbol']} {name}") for name in block["successors"]]
+            arrows += [Arrow(key, f"{body['symbol']} {name}", label) for name, label in _successors(block)]
     return Diagram(boxes, arrows, "TB")
 
 

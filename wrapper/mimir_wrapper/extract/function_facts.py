@@ -74,6 +74,8 @@ class FunctionFacts(msgspec.Struct):
     body: str = ""  # the payload
     exact: str = ""
     blocks: list[str] = []  # their payloads, in the order of the body's
+    branches: dict[str, str] = {}  # by block, for each switch
+    variables: dict[str, str] = {}  # by block, for each call whose result goes straight to a variable
     tally: Tally = msgspec.field(default_factory=Tally)
 
 

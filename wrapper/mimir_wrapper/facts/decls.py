@@ -67,6 +67,7 @@ class Adt(_Generic):
     variants: list[Variant] = []
     is_union: bool = False
     numbered: bool = False  # it has explicit discriminants
+    discriminants: dict[str, int | None] = {}  # the explicit ones, by variant; None for one that is not a literal
     borrows: bool = False  # it has a lifetime parameter
 
 

@@ -37,6 +37,11 @@ class Block(NamedTuple):
         kind, _, rest = self.terminator.text.partition(" ")
         return rest.partition("⟨")[0] if kind in ("call", "tailcall") else None
 
+    @property
+    def destination(self) -> str | None:
+        """The place that gets a call's result."""
+        return self.terminator.text.rpartition("⟩->")[2] if self.terminator.text.startswith("call ") else None
+
 
 def fnv64(text: str) -> str:
     state = 0xCBF29CE484222325
@@ -58,6 +63,15 @@ def decode_body(payload: str) -> list[BlockEntry]:
         kind, _, after = rest.partition(">")
         blocks.append(BlockEntry(name, fingerprint, kind, tuple(filter(None, after.split("+")))))
     return blocks
+
+
+def encode_branches(branches: list[tuple[str, str]]) -> str:
+    """Each is a label and the name of a block."""
+    return UNIT.join(f"{label}>{block}" for label, block in branches)
+
+
+def decode_branches(text: str) -> tuple[tuple[str, str], ...]:
+    return tuple(entry.rpartition(">")[::2] for entry in text.split(UNIT) if entry)
 
 
 def decode_block(payload: str) -> Block:

@@ -47,6 +47,8 @@ NODES = pa.schema(
         ("ty", _TEXT),  # the type of a field, param, ret, const or static; the payload of a mir_body or mir_block
         ("fingerprint", _TEXT),  # of a mir_body or mir_block
         ("exact", _TEXT),  # of a mir_body: a hash that also covers constant values
+        ("branches", _TEXT),  # of a mir_block that is a switch: what leads to each successor
+        ("variable", _TEXT),  # of a mir_block that is a call: the variable that gets its result
         ("gate", _TEXT),  # the cfg predicate under which it exists, with those of everything around it
         ("unmet", _TEXT),  # of a cfg_gated_out: the part of its cfg predicate that is false in this unit
         ("stands_for", _TEXT),  # of a cfg_gated_out: the kind that it would have

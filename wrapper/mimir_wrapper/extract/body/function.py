@@ -8,6 +8,7 @@ from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.type_syntax import LIMIT
 from mimir_wrapper.extract.body.blocks import Blocks, Renderer
+from mimir_wrapper.extract.body.branches import record_block_labels
 from mimir_wrapper.extract.body.callees import Resolved
 from mimir_wrapper.extract.body.calls import Calls
 from mimir_wrapper.extract.body.disambiguate import choose
@@ -163,6 +164,7 @@ class _Reader:
         self.calls.finish()
         if handler := self.function.unit.panic_handler:
             record_panics(self.out, handler, self.prefix, self.callees)
+        record_block_labels(self.out, reachable, self.prefix)
         record_drops(self.out, self.body, reachable, self.prefix)
         self.function.blocks.add(self.body, reachable, self.prefix, self.out.placer, self.callees)
         self._returns()

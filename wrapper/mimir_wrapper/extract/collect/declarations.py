@@ -5,6 +5,7 @@ Records are made on demand, since a header can name any other item, and an alias
 
 from collections.abc import Iterable
 
+from mimir_wrapper.compiler.discriminants import discriminant
 from mimir_wrapper.compiler.items import parse_items
 from mimir_wrapper.compiler.signatures import SELF
 from mimir_wrapper.compiler.tokens import Tokens
@@ -136,7 +137,7 @@ class Declarations:
         entry = self.entries[number]
         record.is_union, record.borrows = entry.item.kind == "union", entry.signature.borrows
         variants = self.children[number] if entry.item.kind == "enum" else [entry]
-        record.variants = []
+        record.variants, record.discriminants = [], {}
         for variant in variants:
             fields = []
             for field in self.children[self._numbers[variant.definition.moniker]]:
@@ -144,7 +145,9 @@ class Declarations:
                 self.mentions[field.definition.moniker] = [fields[-1].ty]
             record.variants.append(Variant("" if variant is entry else variant.item.name, fields))
             after = self.tokens.partner[variant.item.body] if variant.item.body else variant.item.name_at
-            record.numbered |= variant is not entry and self.tokens.words[after + 1] == "="
+            if variant is not entry and self.tokens.words[after + 1] == "=":
+                record.numbered = True
+                record.discriminants[variant.item.name] = discriminant(self.tokens.words, after + 2)
         return []
 
     def _trait(self, number: int, record: Trait, written: Written) -> list[Ty]:

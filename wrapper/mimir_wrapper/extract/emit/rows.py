@@ -46,7 +46,7 @@ class Rows:
         self._nodes: list[dict[str, Any]] = []
         self._edges: Counter[tuple[str, str, str]] = Counter()
         self._spans: list[tuple[Any, ...]] = []
-        self._blocks: list[tuple[str, ...]] = []
+        self._blocks: list[tuple[str | None, ...]] = []
         self._successors: list[tuple[str, str]] = []
 
     def add(self, definition: Def, anchor: Anchor, facts: FunctionFacts | None) -> None:
@@ -81,7 +81,8 @@ class Rows:
 
     def batches(self) -> Batches:
         edges = [(*edge, count) for edge, count in self._edges.items()]
-        blocks = dict(zip(("id", "name", "parent", "ty", "fingerprint"), zip(*self._blocks, strict=True), strict=False))
+        columns = ("id", "name", "parent", "ty", "fingerprint", "branches", "variable")
+        blocks = dict(zip(columns, zip(*self._blocks, strict=True), strict=False))
         constant = {
             "kind": NodeKind.MIR_BLOCK.value,
             "origin": self._origin,
@@ -173,8 +174,8 @@ class Rows:
         entries = payload.decode_body(facts.body)
         ids = {entry.name: moniker.mir_block(key, entry.name) for entry in entries}
         self._blocks += [
-            (ids[entry.name], f"bb{entry.name}", key, text, entry.fingerprint)
-            for entry, text in zip(entries, facts.blocks, strict=True)
+            (ids[name], f"bb{name}", key, text, own, facts.branches.get(name), facts.variables.get(name))
+            for (name, own, *_), text in zip(entries, facts.blocks, strict=True)
         ]
         self._successors += [
             (ids[entry.name], ids[after]) for entry in entries for after in entry.successors if after in ids

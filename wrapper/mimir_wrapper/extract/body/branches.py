@@ -1,0 +1,86 @@
+"""What the branches of a switch stand for, and which variable a call's result goes to.
+
+MIR switches on raw bits: `switchInt(move _5) -> [255: bb2, otherwise: bb1]`. The operand's type says that they mean
+`-1`, or the statement before it, `_5 = discriminant(_1)`, that they mean `Less`.
+"""
+
+from collections.abc import Sequence
+
+from mimir_wrapper.compiler.mir import Block
+from mimir_wrapper.compiler.statements import Operand
+from mimir_wrapper.extract.body.recorder import Recorder
+from mimir_wrapper.facts import payload
+from mimir_wrapper.facts import types as t
+from mimir_wrapper.facts.decls import Adt
+
+OTHERWISE = "otherwise"
+_MOST_NAMED = 3  # of the variants that `otherwise` leaves
+
+
+def record_block_labels(out: Recorder, reachable: Sequence[int], prefix: str) -> None:
+    body = out.types.body
+    for number in reachable:
+        block = body.blocks[number]
+        last = block.lines[-1].statement
+        if last.kind == "switch":
+            labels = _labels(out, block, last.operands[0])
+            branches = [(labels[value], f"{prefix}{after}") for value, after in block.successors]
+            out.facts.branches[f"{prefix}{number}"] = payload.encode_branches(branches)
+        elif last.kind == "call" and last.dest and not last.dest.projection and last.dest.local in body.names:
+            out.facts.variables[f"{prefix}{number}"] = body.names[last.dest.local]
+
+
+def _labels(out: Recorder, block: Block, operand: Operand) -> dict[str, str]:
+    """By the value as MIR prints it."""
+    tested = out.types.operand(operand)
+    primitive = tested.name if tested.kind == t.PRIM else ""
+    numbers = {value: _signed(int(value), primitive) for value, _ in block.successors if value.isdecimal()}
+    enum = _inspected_enum(out, block, operand)
+    names = {0: "false", 1: "true"} if primitive == "bool" else _variants(enum) if enum else {}
+    labels = {
+        value: names.get(number) or (_char(number) if primitive == "char" else str(number))
+        for value, number in numbers.items()
+    }
+    all_known = names.keys() >= set(numbers.values()) and (enum is None or len(names) == len(enum.variants))
+    left = [name for number, name in names.items() if number not in numbers.values()] if all_known else []
+    return {value: value for value, _ in block.successors} | labels | _otherwise(left)
+
+
+def _otherwise(left: list[str]) -> dict[str, str]:
+    return {OTHERWISE: " | ".join(left)} if 0 < len(left) <= _MOST_NAMED else {}
+
+
+def _inspected_enum(out: Recorder, block: Block, operand: Operand) -> Adt | None:
+    for line in reversed(block.lines):
+        statement = line.statement
+        if statement.name == "discriminant" and statement.place and statement.dest == operand.place:
+            inspected = out.types.place(statement.place)
+            if inspected.kind == t.ADT:
+                out.keys.add(inspected.name)
+                return out.catalog.get(inspected.name, Adt)
+    return None
+
+
+def _variants(enum: Adt) -> dict[int, str]:
+    """By discriminant. A variant's is unknown if it, or the last explicit one before it, is not a literal."""
+    if enum.numbered and not enum.discriminants:
+        return {}
+    names, value = {}, None if enum.variants and enum.variants[0].name in enum.discriminants else -1
+    for variant in enum.variants:
+        value = enum.discriminants.get(variant.name, None if value is None else value + 1)
+        if value is not None:
+            names[value] = variant.name
+    return names
+
+
+def _signed(bits: int, primitive: str) -> int:
+    if not primitive.startswith("i"):
+        return bits
+    width = 64 if primitive == "isize" else int(primitive[1:])
+    return bits - (1 << width) if bits >> (width - 1) else bits
+
+
+def _char(code: int) -> str:
+    character = chr(code)
+    text = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", "'": r"\'"}.get(character)
+    return f"'{text or (character if character.isprintable() else f'{chr(92)}u{{{code:x}}}')}'"
