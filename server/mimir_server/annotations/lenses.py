@@ -9,6 +9,7 @@ from mimir_graph.queries.support import lookup, places
 from mimir_graph.results import Lensed
 from mimir_graph.snapshot import Snapshot
 from mimir_server.annotations.lens_kinds import INCOMPLETE, KINDS
+from mimir_server.annotations.staleness import may_be_stale
 from mimir_server.errors import BadQuestion
 from mimir_server.requests.support.params import Cursor
 from mimir_server.requests.support.view import View
@@ -37,12 +38,12 @@ def lenses(view: View, file: str, settings: LensSettings) -> list[Json]:
     key = (lenses, file, settings)
     if key not in view.published.memo:
         view.published.memo[key] = sorted(_titled(view.snapshot, file, settings), key=lambda lens: lens.at.span[2:])
-    result = []
+    result, mark = [], _mark(view, file)
     for at, kind, title in view.published.memo[key]:
         if place := view.location(at.span):
             symbols = [symbol.id for symbol in at.symbols]
             peek = {"uri": place["uri"], "position": place["range"]["start"], "lens": kind, "symbols": symbols}
-            title = title.removesuffix(INCOMPLETE) + INCOMPLETE if view.published.partial else title
+            title = title.removesuffix(mark) + mark
             command = {"title": title, "command": KINDS[kind].command, "arguments": [peek]}
             result.append({"range": place["range"], "command": command})
     return result
@@ -60,6 +61,13 @@ def peek(view: View, click: Peek) -> list[Json]:
         if any(symbol.id in named for symbol in at.symbols) if click.symbols else at.span[:4] in cursors:
             return view.locations(kind.spans(view.snapshot, at))
     return []
+
+
+def _mark(view: View, file: str) -> str:
+    if view.published.partial:
+        return INCOMPLETE
+    failed = view.published.failed
+    return " · stale" if failed and may_be_stale(view.snapshot.units, failed, file) else ""
 
 
 def _titled(snapshot: Snapshot, file: str, settings: LensSettings) -> Iterator[_Lens]:

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import last_built
 from mimir_server.indexing.changes import Changes
 from mimir_server.indexing.health import Health, State, health_of, is_partial
@@ -44,6 +45,7 @@ class Project:
         self.published: Published | None = None
         self.report: Report | None = None
         self.warm = threading.Event()  # set once the facts of an earlier run are published, or there are none
+        self._failed: tuple[str, ...] = ()
         self._listener = listener
         self._options = self._wanted_options = options
         self._changes = Changes()
@@ -100,6 +102,14 @@ class Project:
             self.request()
         self._notice_build()
         return self.published
+
+    def settled(self) -> Published:
+        """Waits until no work is pending."""
+        with self._state:
+            self._state.wait_for(lambda: self._closed or self.health.state != State.INDEXING)
+            if self.published is None or self._closed:
+                raise Refusal(self.health.message)
+            return self.published
 
     def build(self, *, release: bool) -> Build:
         """Returns when the sizes are published. Indexing goes on meanwhile."""
@@ -188,7 +198,7 @@ class Project:
         report, snapshot = with_sound_files(self._index)
         details = f"\n{report.log}".rstrip()
         log.info("Indexed %s in %.2f s; %d units compiled%s", self.root, report.seconds, len(report.compiled), details)
-        self.report = report
+        self.report, self._failed = report, tuple(failure.unit for failure in report.failures)
         health = health_of(report, sorted(snapshot.bad))
         if health.state != State.ERROR:
             self._publish(snapshot, is_partial(report) or bool(snapshot.bad), health)
@@ -235,13 +245,14 @@ class Project:
             memo = self.published.memo if self.published and self.published.snapshot is snapshot else {}
             generation = self._listener.next_generation()
             self.published = Published(
-                snapshot, self.root, generation, self.health.caveat, partial, self._options, memo
+                snapshot, self.root, generation, self.health.caveat, partial, self._options, memo, self._failed
             )
             self._finish(outcome or self.health)
         self._listener.snapshot_published()
 
     def _fail(self, message: str) -> None:
         self._listener.setup_failed(message)
+        self._failed = ("cargo",)
         if self.published:
             self._publish(self.published.snapshot, self.published.partial, Health(State.DEGRADED, message))
         else:

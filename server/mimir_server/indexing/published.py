@@ -19,3 +19,4 @@ class Published:
     partial: bool  # some units have no facts at all, so counts may be far too low
     options: Options  # what cargo was run with
     memo: dict[object, Any] = field(default_factory=dict)  # results that depend on the snapshot alone
+    failed: tuple[str, ...] = ()  # what failed or was skipped in the last run that ended, as a `Failure` names it
