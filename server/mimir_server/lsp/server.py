@@ -44,6 +44,7 @@ HANDLERS = {
     "mimir/peek": "code_lens.peek",
     "mimir/reindex": "workspace.reindex",
     "mimir/build": "build.build",
+    "mimir/diff": "diff.diff",
     "mimir/doctor": "workspace.doctor",
 }
 
@@ -69,6 +70,7 @@ def serve() -> int:
     finally:
         if server.session:
             server.session.projects.close()
+            server.session.cleanup.close()
     return 1
 
 

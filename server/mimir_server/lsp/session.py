@@ -4,11 +4,13 @@ import importlib
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mimir_server.errors import Refusal
 from mimir_server.indexing.health import Health
+from mimir_server.indexing.project import Project
 from mimir_server.indexing.projects import Projects
 from mimir_server.lsp.client import Client
 from mimir_server.settings import Settings, parse_settings
@@ -32,6 +34,7 @@ class Session:
         self.documents = Documents(folders, encoding)
         self.projects = Projects(self)
         self.slow_lane = ThreadPoolExecutor(2, "slow question")
+        self.cleanup = ExitStack()  # closed when the server ends
         self._hooks = ThreadPoolExecutor(1, "after publish")
 
     def read_settings(self, section: object) -> None:
@@ -69,6 +72,14 @@ class Session:
 
     def view(self, uri: str) -> "View | None":
         return next((view for view in self.views() if view.file(uri)), None)
+
+    def project(self, uri: str | None) -> Project:
+        """That of a document, or else the first."""
+        projects = self.projects.all
+        if not projects:
+            raise Refusal(self.projects.health.message)
+        view = self.view(uri) if uri else None
+        return next((each for each in projects if view and each.root == view.published.root), projects[0])
 
     def status_changed(self, health: Health, generation: int) -> None:
         self.client.send_status(health, generation)

@@ -20,11 +20,8 @@ class _Params(msgspec.Struct, rename="camel"):
 
 
 def build(session: Session, params: object) -> Future[Json]:
-    asked, projects = parse(params, _Params), session.projects.all
-    if not projects:
-        raise Refusal(session.projects.health.message)
-    view = asked.text_document and session.view(asked.text_document.uri)
-    project = next((each for each in projects if view and each.root == view.published.root), projects[0])
+    asked = parse(params, _Params)
+    project = session.project(asked.text_document.uri if asked.text_document else None)
 
     def run() -> Json:
         try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
-from mimir_graph.history.diff import Change, Gained, diff
+from mimir_graph.history.diff import Change, Diff, Gained, diff
 from mimir_graph.history.sides import Side, Use
 from mimir_graph.queries.effects import Cause, effects
 from mimir_graph.queries.support.rules import BadRules, read_rules
@@ -32,7 +32,11 @@ def changes(before: View, after: View, failed: Sequence[str], limit: int) -> Jso
 
     try:
         rules = read_rules(after.rules) if after.rules.exists() else ()
-        found = diff(Side(before.snapshot, compared), Side(after.snapshot, compared), rules)
+        # An editor asks again after each edit, when only the positions have changed.
+        memo, asked = after.published.memo, (before.snapshot, tuple(failed), rules)
+        if diff not in memo or memo[diff][0] != asked:
+            memo[diff] = asked, diff(Side(before.snapshot, compared), Side(after.snapshot, compared), rules)
+        found: Diff = memo[diff][1]
     except BadRules as error:
         raise BadQuestion(str(error)) from error
 
