@@ -57,9 +57,16 @@ def test_the_protocol_page_has_every_setting_with_its_default():
     assert {name: json.loads(default) for name, default in rows} == DEFAULTS
 
 
-def test_the_extension_offers_every_setting_with_the_same_default():
+def test_every_question_has_a_command_in_the_extension():
+    asked = set(re.findall(r"""\.ask\(\s*["`](mimir/\w+)""", EXTENSION))
+    by_direction, by_a_lens = {"mimir/callers", "mimir/callees"}, {"mimir/targets"}
+    assert {*METHODS, "mimir/diff"} - asked == by_direction | by_a_lens
+
+
+def test_the_extension_offers_every_setting_with_the_same_default_but_starts_quieter():
     offered = extension_settings()
-    assert {name: offered.get(name, "absent") for name in DEFAULTS} == DEFAULTS | {"mimir.callHierarchy.enable": False}
+    quiet = dict.fromkeys(("mimir.callHierarchy.enable", "mimir.lens.reach", "mimir.lens.tests"), False)
+    assert {name: offered.get(name, "absent") for name in DEFAULTS} == DEFAULTS | quiet
 
 
 def test_the_extension_s_own_settings_and_palette_commands_are_on_its_page():

@@ -1,78 +1,81 @@
 /** Every command of package.json, by the part of its name after `mimir.`. */
 import * as vscode from "vscode";
 import type { Doctor } from "./doctor";
+import { current } from "./items";
 import { declaration, peek, reveal, subjectAt } from "./navigation";
-import { CallGraph } from "./pictures/callGraph";
-import { ControlFlow } from "./pictures/controlFlow";
 import { showPicture } from "./pictures/panel";
-import type { Picture } from "./pictures/picture";
+import type { Recipe } from "./pictures/picture";
 import type { Item, Peek, Subject } from "./protocol";
 import type { Session } from "./server/session";
 import type { Sessions } from "./server/sessions";
-import { showMenu } from "./status";
-import { askForSymbol, isField, single, type Target, targetOf } from "./subjects";
-import { runTests } from "./testRuns";
+import { chooseLenses, setSetting, showMenu } from "./status";
+import { askForSymbol, isField, single, type Target, targetAt, targetOf } from "./subjects";
+import type { TestRunner } from "./testing/runner";
+import { changes } from "./tree/changes";
 import * as neighbours from "./tree/neighbours";
+import type { Node } from "./tree/nodes";
 import * as questions from "./tree/questions";
 import type { Topic } from "./tree/rows";
 import * as sizes from "./tree/sizes";
-import { type Node, type View, viewOptions } from "./tree/view";
+import { type View, viewOptions } from "./tree/view";
 
 export type Commands = Record<string, (argument: never) => unknown>;
 
 export function serverCommands(sessions: Sessions, log: vscode.LogOutputChannel, doctor: Doctor): Commands {
   return {
     showMenu: () => showMenu(sessions),
+    chooseLenses,
     install: () => sessions.install(),
     restart: () => sessions.restart(),
-    reindex: () => sessions.require().ask("mimir/reindex", { clean: false }),
-    reindexClean: () => sessions.require().ask("mimir/reindex", { clean: true }),
+    reindex: async () => (await sessions.choose()).ask("mimir/reindex", { clean: false }),
+    reindexClean: async () => (await sessions.choose()).ask("mimir/reindex", { clean: true }),
     showLog: () => log.show(),
-    doctor: () => doctor.show(sessions.require()),
+    doctor: async () => doctor.show(await sessions.choose()),
   };
 }
 
-export function lensCommands(sessions: Sessions, view: View): Commands {
+export function lensCommands(sessions: Sessions, view: View, runner: TestRunner): Commands {
+  const targetOfLens = async (lens: Peek) => targetAt(await sessions.of(vscode.Uri.parse(lens.uri)), subjectOf(lens));
   return {
     async peek(lens: Peek) {
       const uri = vscode.Uri.parse(lens.uri);
-      await peek(uri, lens.position, await sessions.require(uri).ask("mimir/peek", lens));
+      await peek(uri, lens.position, await (await sessions.of(uri)).ask("mimir/peek", lens));
     },
     async runTests(lens: Peek) {
-      const session = sessions.require(vscode.Uri.parse(lens.uri));
-      await runTests(session.root, (await session.ask("mimir/tests", { ...subjectOf(lens), possible: false })).runs);
+      const { session, items } = await targetOfLens(lens);
+      const select = (possible: boolean) => session.ask("mimir/tests", { ...subjectOf(lens), possible });
+      await runner.run(session, { reaching: items[0].name, select }, false);
     },
     async listInstances(lens: Peek) {
-      const session = sessions.require(vscode.Uri.parse(lens.uri));
-      await view.show(session, sizes.instances(session, subjectOf(lens)));
+      const target = await targetOfLens(lens);
+      const item = await single(target);
+      if (item) await view.show(target.session, sizes.instances(target.session, item));
     },
   };
 }
 
-export function viewCommands(sessions: Sessions, view: View): Commands {
-  let tested: { session: Session; subject: Subject } | undefined;
+export function questionCommands(sessions: Sessions, view: View, runner: TestRunner): Commands {
   const about = (topic: (target: Target) => Topic | Promise<Topic | undefined>) => async (source: unknown) => {
     const target = await targetOf(sessions, source);
     const chosen = await topic(target);
     if (chosen) await view.show(target.session, chosen);
   };
-  const aboutOne = (topic: (session: Session, subject: Subject, name: string) => Topic) =>
+  const aboutOne = (topic: (session: Session, item: Item) => Topic) =>
     about(async (target) => {
       const item = await single(target);
-      return item && topic(target.session, { symbol: item.symbol }, item.name);
+      return item && topic(target.session, item);
     });
-  const aboutAll = (topic: (session: Session) => Topic) => () =>
-    view.show(sessions.require(), topic(sessions.require()));
-  const findBloat = (release: boolean) => async () => {
-    const session = sessions.require();
-    const progress = { location: vscode.ProgressLocation.Notification, title: "Mímir is running cargo build" };
-    await vscode.window.withProgress(progress, () => session.ask("mimir/build", { release }));
-    await view.show(session, sizes.bloat(session));
+  const aboutAll = (topic: (session: Session) => Topic | Promise<Topic | undefined>) => async () => {
+    const session = await sessions.choose();
+    const chosen = await topic(session);
+    if (chosen) await view.show(session, chosen);
   };
-  const set = (setting: string, value: unknown) => () => {
-    const settings = vscode.workspace.getConfiguration("mimir.view");
-    return settings.update(setting, value, settings.inspect(setting)?.workspaceValue === undefined);
-  };
+  const findBloat = (release: boolean) =>
+    aboutAll(async (session) => {
+      const progress = { location: vscode.ProgressLocation.Notification, title: "Mímir is running cargo build" };
+      await vscode.window.withProgress(progress, () => session.ask("mimir/build", { release }));
+      return sizes.bloat(session);
+    });
   return {
     // The nearest thing to a field's callers is its writers.
     showCallers: about(({ session, items }) =>
@@ -89,14 +92,11 @@ export function viewCommands(sessions: Sessions, view: View): Commands {
       const to = from && (await askForSymbol(target.session, `Path from ${from.name} to`));
       return to && questions.path(target.session, from, to);
     }),
-    showTests: aboutOne((session, subject, name) => {
-      tested = { session, subject };
-      return questions.tests(session, subject, name);
-    }),
-    async runShownTests() {
-      if (!tested) return;
-      const { runs } = await tested.session.ask("mimir/tests", { ...tested.subject, possible: viewOptions().possible });
-      await runTests(tested.session.root, runs);
+    showTests: aboutOne(questions.tests),
+    async runReachingTests(source: unknown) {
+      const target = await targetOf(sessions, source);
+      const item = await single(target);
+      if (item) await runner.run(target.session, questions.testsOf(target.session, item), false);
     },
     showImpact: aboutOne(questions.impact),
     showEffects: aboutOne(questions.effects),
@@ -107,13 +107,37 @@ export function viewCommands(sessions: Sessions, view: View): Commands {
     findBloat: findBloat(false),
     findReleaseBloat: findBloat(true),
     checkGates: aboutAll(questions.gates),
-    openRow: (node: Node) => view.open(node),
+    showTables: aboutAll(questions.tables),
+    showUses: aboutAll(async (session) => {
+      const prompt = "A crate's name, such as serde, tokio@1 or std";
+      const crate = (await vscode.window.showInputBox({ title: "Uses of a crate", prompt }))?.trim();
+      return crate ? questions.uses(session, crate) : undefined;
+    }),
+  };
+}
+
+export function viewCommands(sessions: Sessions, view: View, changesView: View, runner: TestRunner): Commands {
+  const set = (setting: string, value: unknown) => () => setSetting("mimir.view", setting, value);
+  const runTestsOf = ({ shown }: View) =>
+    shown?.topic.tests && runner.run(shown.session, shown.topic.tests, viewOptions().possible);
+  const compare = (session: Session, revision: string) => changesView.show(session, changes(session, revision));
+  return {
+    showChanges: async () => compare(await sessions.choose(), "HEAD"),
+    async showChangesSince() {
+      const session = await sessions.choose();
+      const prompt = "A commit, a branch, or main... for the commit where HEAD left main";
+      const revision = (await vscode.window.showInputBox({ title: "Changes since", prompt }))?.trim();
+      if (revision) await compare(session, revision);
+    },
+    runShownTests: () => runTestsOf(view),
+    runAffectedTests: () => runTestsOf(changesView),
+    openRow: (node: Node) => (changesView.owns(node) ? changesView : view).open(node),
     async openDeclaration({ row, session }: Node) {
-      const answer = row.item && (await session.ask("mimir/subjects", { symbol: row.item.symbol }));
-      const [place] = answer?.subjects.flatMap(declaration) ?? [];
+      const [place] = row.item ? declaration(await current(session, row.item)) : [];
       if (place) await reveal(place, false);
     },
     clearView: () => view.clear(),
+    clearChanges: () => changesView.clear(),
     foldTests: set("tests", "fold"),
     listTests: set("tests", "show"),
     hideTests: set("tests", "hide"),
@@ -123,17 +147,17 @@ export function viewCommands(sessions: Sessions, view: View): Commands {
 }
 
 export function pictureCommands(sessions: Sessions, home: vscode.Uri): Commands {
-  const of = (picture: (session: Session, item: Item) => Picture) => async (source: unknown) => {
+  const of = (recipe: (item: Item) => Recipe) => async (source: unknown) => {
     const target = await targetOf(sessions, source);
     const item = await single({ ...target, items: functions(target.items) });
-    if (item) showPicture(home, target.session, picture(target.session, item));
+    if (item) showPicture(home, target.session, recipe(item));
   };
   return {
-    showCallGraph: of((session, item) => {
+    showCallGraph: of((item) => {
       const { tests, possible } = viewOptions();
-      return new CallGraph(session, item, { tests: item.test || tests === "show", possible, outside: false });
+      return { kind: "calls", item, filters: { tests: item.test || tests === "show", possible, outside: false } };
     }),
-    showMir: of((session, item) => new ControlFlow(session, item)),
+    showMir: of((item) => ({ kind: "mir", item })),
   };
 }
 

@@ -1,9 +1,12 @@
 import * as vscode from "vscode";
-import { lensCommands, pictureCommands, serverCommands, viewCommands } from "./commands";
+import { lensCommands, pictureCommands, questionCommands, serverCommands, viewCommands } from "./commands";
 import { Doctor } from "./doctor";
-import { Locator } from "./server/locate";
+import { Locator } from "./install/locate";
+import { restorePictures } from "./pictures/panel";
 import { Sessions } from "./server/sessions";
 import { showStatus } from "./status";
+import { TestRunner } from "./testing/runner";
+import { dimPossibleRows } from "./tree/nodes";
 import { View } from "./tree/view";
 import { reason, unlinked } from "./wording";
 
@@ -12,14 +15,18 @@ let running: Sessions | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Mímir", { log: true });
   const sessions = (running = new Sessions(new Locator(context, log), log));
-  const view = new View();
+  const view = new View({ id: "mimir.view", title: "Mímir", context: "mimir.topic" }, sessions);
+  const changes = new View({ id: "mimir.changes", title: "Changes", context: "mimir.comparing" }, sessions);
+  const runner = new TestRunner();
   const doctor = new Doctor();
-  context.subscriptions.push(log, view, doctor, sessions.listen(), showStatus(sessions));
+  context.subscriptions.push(log, view, changes, runner, doctor, sessions.listen(), showStatus(sessions));
+  context.subscriptions.push(dimPossibleRows(), restorePictures(context.extensionUri, sessions));
 
   const commands = {
     ...serverCommands(sessions, log, doctor),
-    ...lensCommands(sessions, view),
-    ...viewCommands(sessions, view),
+    ...lensCommands(sessions, view, runner),
+    ...questionCommands(sessions, view, runner),
+    ...viewCommands(sessions, view, changes, runner),
     ...pictureCommands(sessions, context.extensionUri),
   };
   for (const [name, command] of Object.entries(commands)) {
@@ -27,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
       try {
         await command(argument);
       } catch (error) {
+        if (error instanceof vscode.CancellationError) return;
         log.warn(`mimir.${name}: ${reason(error)}`);
         void vscode.window.showWarningMessage(unlinked(reason(error)));
       }

@@ -10,13 +10,16 @@ export interface Requests {
   "mimir/callGraph": [Question & Neighbourhood, Answer<GraphNode>];
   "mimir/mir": [Question, Answer<Body>];
   "mimir/path": [{ from: Subject; to: Subject; possible: boolean }, Answer<Hop>];
-  "mimir/tests": [Question, Answer<Witnessed> & { runs: TestRun[] }];
+  "mimir/tests": [Question, Answer<Test> & TestSelection];
   "mimir/impact": [Question, Answer<Witnessed & { crate: string }>];
   "mimir/effects": [Question, Answer<Effect> & { summary: string }];
   "mimir/dead": [Nothing, Answer<Dead> & { configuration: string; heldBack: number }];
   "mimir/clones": [Subject | Nothing, Answer<Clone>];
   "mimir/cycles": [Nothing, Answer<Witnessed & { group: number }>];
   "mimir/check": [Nothing, Answer<Witnessed & { rule: string }>];
+  "mimir/tables": [{ possible: boolean; tests: boolean }, Answer<Witnessed & TableUse> & { tables: Table[] }];
+  "mimir/uses": [{ crate: string; possible: boolean }, Answer<Witnessed & { onlyTests: boolean }>];
+  "mimir/diff": [{ revision: string }, Changes];
   "mimir/bloat": [Partial<Question> & { artifact?: string; show?: "generic" | "all" }, Answer<Sized> & Built];
   "mimir/build": [{ release: boolean }, Built];
   "mimir/peek": [Peek, Location[]];
@@ -26,6 +29,7 @@ export interface Requests {
 
 /** Whatever can put a request to a server. */
 export interface Asker {
+  readonly status?: Status;
   ask<M extends keyof Requests>(method: M, params: Requests[M][0]): Promise<Requests[M][1]>;
 }
 
@@ -118,6 +122,54 @@ export interface TestRun {
   args: string[];
 }
 
+export interface Test extends Witnessed {
+  ignored?: boolean;
+}
+
+export interface TestSelection {
+  items: Test[];
+  runs: TestRun[];
+  /** How many tests get there only through a possible link. */
+  possible: number;
+  incomplete: string | null;
+}
+
+export interface TableUse {
+  table: string;
+  access: "read" | "write";
+  depth: number;
+}
+
+export interface Table {
+  name: string;
+  access: TableUse["access"];
+  total: number;
+}
+
+export interface Section<T> {
+  items: T[];
+  total: number;
+}
+
+/** A call or a write that a function gained or lost. What was removed has the positions of the base commit. */
+export interface Use extends Item {
+  change: "added" | "removed";
+  target: Item | null;
+  site: Location | null;
+  via?: Via;
+}
+
+export interface Changes {
+  base: string;
+  functions: Section<Item & { change: "changed" | "added" | "removed" | "moved" }>;
+  calls: Section<Use>;
+  writers: Section<Use>;
+  effects: Section<Witnessed & { effect: string }>;
+  bypasses: Section<Witnessed & { rule: string }>;
+  tests: Section<Test> & { runs: TestRun[] };
+  incomplete: string | null;
+}
+
 export interface Neighbourhood {
   callers: number;
   callees: number;
@@ -135,6 +187,7 @@ export interface GraphNode extends Item {
 export interface Body extends Item {
   uri: string;
   fingerprint: string;
+  totalBlocks: number;
   blocks: Block[];
 }
 
@@ -144,6 +197,10 @@ export interface Block {
   kind: string;
   callee: string | null;
   successors: string[];
+  /** Older servers send none of these three. */
+  branches?: { label: string; to: string }[];
+  destination?: string | null;
+  variable?: string | null;
   statements: string[];
   terminator: string;
   ranges: Range[];

@@ -5,7 +5,7 @@ import { subjectAt } from "./navigation";
 import type { Item, Subject } from "./protocol";
 import type { Session } from "./server/session";
 import type { Sessions } from "./server/sessions";
-import { Node } from "./tree/view";
+import { Node } from "./tree/nodes";
 import { reason } from "./wording";
 
 export interface Target {
@@ -18,10 +18,14 @@ export async function targetOf(sessions: Sessions, source: unknown): Promise<Tar
   if (source instanceof Node && source.row.item) return { session: source.session, items: [source.row.item] };
   const editor = vscode.window.activeTextEditor ?? vscode.window.visibleTextEditors.find(isRust);
   if (!editor || !isRust(editor)) throw new Error("Put the cursor on a function or a field in a Rust file first.");
-  const session = sessions.require(editor.document.uri);
-  const [first, ...rest] = await resolve(session, subjectAt(editor.document.uri.toString(), editor.selection.active));
+  const { uri } = editor.document;
+  return targetAt(await sessions.of(uri), subjectAt(uri.toString(), editor.selection.active));
+}
+
+export async function targetAt(session: Session, subject: Subject): Promise<Target> {
+  const [first, ...rest] = await resolve(session, subject);
   if (first) return { session, items: [first, ...rest] };
-  const unknown = editor.document.isDirty ? "Code that is new is known once it is saved." : "";
+  const unknown = vscode.window.activeTextEditor?.document.isDirty ? "Code that is new is known once it is saved." : "";
   throw new Error(`Mímir knows of no function or field at the cursor. ${unknown}`);
 }
 

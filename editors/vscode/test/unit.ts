@@ -1,3 +1,5 @@
+import "./unit/install";
+import "./unit/libtest";
 import "./unit/pictures";
-import "./unit/server";
+import "./unit/roots";
 import "./unit/tree";

@@ -8,6 +8,8 @@ const READABLE = 0.55;
 const COMFORTABLE = 0.85;
 
 export class Camera {
+  /** How the view was chosen, until the user moves it. It is chosen again when the page changes size. */
+  private framing?: () => void;
   private readonly canvas;
   private readonly zoom = zoom<SVGSVGElement, unknown>()
     .scaleExtent([0.02, 4])
@@ -19,15 +21,21 @@ export class Camera {
     private readonly svg: SVGSVGElement,
     moved: SVGGElement,
   ) {
-    this.zoom.on("zoom", ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) =>
-      moved.setAttribute("transform", transform.toString()),
-    );
+    this.zoom.on("zoom", ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) => {
+      this.framing = undefined;
+      moved.setAttribute("transform", transform.toString());
+    });
+    new ResizeObserver(() => this.framing?.()).observe(svg);
     this.canvas = select(svg).call(this.zoom).on("dblclick.zoom", null);
     this.canvas.on("wheel.pan", (event: WheelEvent) => {
       if (event.ctrlKey || event.metaKey) return;
       const { k } = zoomTransform(svg);
       this.shift(-event.deltaX / k, -event.deltaY / k);
     });
+  }
+
+  get moved(): boolean {
+    return !this.framing;
   }
 
   scale(factor: number): void {
@@ -40,12 +48,15 @@ export class Camera {
 
   fit(scene: Scene): void {
     this.look(scene, { x: 0, y: 0, width: scene.width, height: scene.height }, this.fitting(scene));
+    this.framing = () => this.fit(scene);
   }
 
-  /** Shows the whole scene if it can still be read, or else the part around a box. */
+  /** Shows the whole scene. One that is read from top to bottom, and would be too small for that, starts at a box. */
   open(scene: Scene, box: Rect): void {
-    const whole = this.fitting(scene);
-    this.look(scene, box, whole >= READABLE ? whole : COMFORTABLE);
+    const [whole, across] = [this.fitting(scene), this.fitting({ ...scene, height: 1 })];
+    const scrolled = across >= READABLE ? Math.min(across, COMFORTABLE) : COMFORTABLE;
+    this.look(scene, box, scene.direction === "LR" || whole >= READABLE ? whole : scrolled);
+    this.framing = () => this.open(scene, box);
   }
 
   /** Moves only if the box is out of sight. */
@@ -58,13 +69,14 @@ export class Camera {
   }
 
   private fitting({ width, height }: Scene): number {
-    return Math.min(1, (this.svg.clientWidth - 2 * MARGIN) / width, (this.svg.clientHeight - 2 * MARGIN) / height);
+    const room = (side: number) => Math.max(1, side - 2 * MARGIN); // a hidden page has none
+    return Math.min(1, room(this.svg.clientWidth) / width, room(this.svg.clientHeight) / height);
   }
 
   /** Centres a box as far as that wastes no room on the emptiness around the scene. */
   private look(scene: Scene, box: Rect, k: number): void {
     const offset = (room: number, size: number, centre: number) =>
-      size * k <= room - 2 * MARGIN
+      size * k <= room - MARGIN
         ? (room - size * k) / 2
         : Math.min(MARGIN, Math.max(room - MARGIN - size * k, room / 2 - centre * k));
     const x = offset(this.svg.clientWidth, scene.width, box.x + box.width / 2);

@@ -13,6 +13,7 @@ let selected: string | undefined;
 
 window.addEventListener("message", ({ data }: MessageEvent<ToPage>): void => {
   if (data.type === "select") return select(data.id);
+  if (data.type === "keep") return void host.setState(data.state);
   document.body.classList.toggle("problem", data.type === "problem");
   element("note").textContent = data.type === "problem" ? data.text : data.scene.note;
   if (data.type === "problem") return;
@@ -42,9 +43,9 @@ function show(scene: Scene): void {
   const anchor = last?.type === "handle" ? last.id : (selected ?? scene.focus);
   const [from, to] = [find(before, anchor), find(scene, anchor)];
   const focus = find(scene, scene.focus);
-  // A box that was clicked stays under the pointer, and a save moves nothing. Other changes get a fresh view.
-  if (from && to && (!last || last.type === "handle")) camera.shift(from.x - to.x, from.y - to.y);
-  else if (focus) camera.open(scene, focus);
+  // Once the user has moved the view, a clicked box stays under the pointer, and a save moves nothing.
+  if (camera.moved && from && to && (!last || last.type === "handle")) camera.shift(from.x - to.x, from.y - to.y);
+  else if (focus) camera.open(scene, find(scene, selected) ?? focus);
   last = undefined;
 }
 

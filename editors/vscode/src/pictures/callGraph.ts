@@ -2,20 +2,15 @@
  * The neighbourhood of a function. An open side of a box shows a few neighbours, and one more box from which any of
  * the others can be picked, so thousands of callers make no bigger a picture than twenty.
  */
+import { current } from "../items";
 import type { Asker, Direction, Item, Linked } from "../protocol";
 import { count, shorten } from "../wording";
-import type { Change, Editor, Picture } from "./picture";
+import type { Change, Editor, Filters, Picture, Recipe } from "./picture";
 import type { Arrow, Box, Control, Drawing, Gesture, Handle } from "./scene";
 
 export const NEIGHBOURS = 12;
 export const MOST_BOXES = 250;
 const SIDES = { left: "callers", right: "callees" } as const;
-
-export interface Filters {
-  tests: boolean;
-  possible: boolean;
-  outside: boolean;
-}
 
 interface Side {
   neighbours: Linked[];
@@ -36,8 +31,10 @@ export class CallGraph implements Picture {
     ["implicit", "drop, library, reference"],
     ["possible", "possible"],
   ];
-  private readonly open = new Set<string>();
-  private readonly picked = new Set<string>();
+  private readonly open: Set<string>;
+  private readonly picked: Set<string>;
+  private readonly filters: Filters;
+  private root: Item;
   private readonly sides = new Map<string, Side>();
   private readonly homes = new Map<string, Home>();
   private nodes = new Map<string, Item>();
@@ -45,11 +42,16 @@ export class CallGraph implements Picture {
 
   constructor(
     private readonly server: Asker,
-    private readonly root: Item,
-    private readonly filters: Filters,
+    { item, filters, open, picked }: Recipe & { kind: "calls" },
   ) {
-    this.title = `Calls: ${root.name}`;
-    this.open.add(key("callers", root.symbol)).add(key("callees", root.symbol));
+    [this.root, this.filters] = [item, filters];
+    this.title = `Calls: ${item.name}`;
+    this.open = new Set(open ?? [key("callers", item.symbol), key("callees", item.symbol)]);
+    this.picked = new Set(picked);
+  }
+
+  recipe(): Recipe {
+    return { kind: "calls", item: this.root, filters: this.filters, open: [...this.open], picked: [...this.picked] };
   }
 
   controls(): Control[] {
@@ -61,6 +63,11 @@ export class CallGraph implements Picture {
   }
 
   async draw(): Promise<Drawing> {
+    const root = await current(this.server, this.root);
+    for (const direction of Object.values(SIDES)) {
+      if (this.open.delete(key(direction, this.root.symbol))) this.open.add(key(direction, root.symbol));
+    }
+    this.root = root;
     const { incomplete } = await this.side("callees", this.root.symbol);
     const nodes = new Map([[this.root.symbol, this.root]]);
     const folded: typeof this.folded = new Map();
@@ -120,8 +127,7 @@ export class CallGraph implements Picture {
     const node = this.nodes.get(gesture.id);
     if (!node) return {};
     // The function may have moved since it was drawn. One from a library is shown where it is used.
-    const asked = node.outside ? undefined : await this.server.ask("mimir/subjects", { symbol: node.symbol });
-    const { uri, selectionRange } = asked?.subjects[0] ?? node;
+    const { uri, selectionRange } = node.outside ? await this.usedAt(node) : await current(this.server, node);
     if (uri) await editor.jump({ uri, range: selectionRange });
     return { select: node.symbol };
   }
@@ -129,6 +135,11 @@ export class CallGraph implements Picture {
   forget(): void {
     this.sides.clear();
     this.homes.clear();
+  }
+
+  private async usedAt(node: Item): Promise<Item> {
+    await this.draw();
+    return this.nodes.get(node.symbol) ?? { ...node, uri: null };
   }
 
   private async side(direction: Direction, symbol: string): Promise<Side> {

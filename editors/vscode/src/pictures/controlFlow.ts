@@ -1,30 +1,38 @@
 /** The MIR of a function. A long body is drawn as a window of blocks, which moves with the user. */
 import type { Position, Range } from "vscode-languageclient";
+import { current } from "../items";
 import type { Answer, Asker, Block, Body, Item } from "../protocol";
 import { count, shorten } from "../wording";
-import type { Change, Choice, Editor, Picture } from "./picture";
+import type { Change, Choice, Editor, Picture, Recipe } from "./picture";
 import type { Arrow, Box, Control, Drawing, Gesture, Line } from "./scene";
 
 export const WINDOW = 60;
 const FAN = 8; // how many successors or predecessors of one block a window takes in
 const STATEMENTS = 6;
 const COLUMNS = 56;
+const LABEL_COLUMNS = 24;
 
 export class ControlFlow implements Picture {
   readonly title: string;
   readonly legend: Picture["legend"] = [];
   private answer?: Answer<Body>;
-  private centre = "0";
+  private subject: Item;
+  private centre: string;
   private selected?: string;
-  private statements = true;
+  private statements: boolean;
   private shown = new Set<string>();
   private folded = new Map<string, Block[]>();
 
   constructor(
     private readonly server: Asker,
-    private readonly subject: Item,
+    { item, centre = "0", statements = true }: Recipe & { kind: "mir" },
   ) {
-    this.title = `MIR: ${subject.name}`;
+    [this.subject, this.centre, this.statements] = [item, centre, statements];
+    this.title = `MIR: ${item.name}`;
+  }
+
+  recipe(): Recipe {
+    return { kind: "mir", item: this.subject, centre: this.centre, statements: this.statements };
   }
 
   controls(): Control[] {
@@ -44,7 +52,9 @@ export class ControlFlow implements Picture {
     const arrows: Arrow[] = [];
     for (const block of blocks) {
       const from = block.name;
-      for (const { name: to } of links.after(block)) if (this.shown.has(to)) arrows.push({ from, to, styles: [] });
+      for (const { name: to } of links.after(block)) {
+        if (this.shown.has(to)) arrows.push({ from, to, label: branchLabel(block, to), styles: [] });
+      }
       for (const side of ["before", "after"] as const) {
         const hidden = links[side](block).filter(({ name }) => !this.shown.has(name));
         if (!hidden[0]) continue;
@@ -52,11 +62,13 @@ export class ControlFlow implements Picture {
         const text = `${hidden[1] ? count(hidden.length, "block") : label(hidden[0].name)}…`;
         this.folded.set(id, hidden);
         boxes.push({ id, groups: frames(from), lines: [{ text }], tooltip: "Go there", styles: ["more"], handles: [] });
-        arrows.push({ ...(side === "after" ? { from, to: id } : { from: id, to: from }), styles: ["more"] });
+        const ends = side === "after" ? { from, to: id } : { from: id, to: from };
+        const branch = side === "after" ? branchLabel(block, hidden[0].name) : branchLabel(hidden[0], from);
+        arrows.push({ ...ends, label: hidden[1] ? undefined : branch, styles: ["more"] });
       }
     }
-    const part = blocks.length < body.blocks.length ? `${blocks.length} of ` : "";
-    const note = [`${part}${count(body.blocks.length, "block")}`, body.fingerprint, this.answer?.incomplete];
+    const part = blocks.length < body.totalBlocks ? `${blocks.length} of ` : "";
+    const note = [`${part}${count(body.totalBlocks, "block")}`, body.fingerprint, this.answer?.incomplete];
     const focus = this.shown.has(this.centre) ? this.centre : (blocks[0]?.name ?? "");
     return { direction: "TB", boxes, arrows, focus, note: note.filter(Boolean).join(" · ") };
   }
@@ -69,7 +81,9 @@ export class ControlFlow implements Picture {
     const body = await this.body();
     const choices = gesture.type === "control" ? body.blocks : this.folded.get(gesture.id);
     let name: string | undefined = gesture.id;
-    if (choices) name = choices[1] ? await editor.pickOne("Go to block", choices.map(choice)) : choices[0]?.name;
+    const parent = body.blocks.find((each) => gesture.id === `after ${each.name}`);
+    const offered = choices?.map((each) => choice(each, parent));
+    if (offered) name = offered[1] ? await editor.pickOne("Go to block", offered) : offered[0]?.id;
     const block = body.blocks.find((each) => each.name === name);
     if (!block) return {};
     await editor.highlight(body.uri, block.ranges);
@@ -98,12 +112,14 @@ export class ControlFlow implements Picture {
   }
 
   private async body(): Promise<Body> {
+    if (!this.answer) this.subject = await current(this.server, this.subject);
     const answer = (this.answer ??= await this.server.ask("mimir/mir", { symbol: this.subject.symbol }));
     if (!answer.items[0]) throw new Error(answer.incomplete ?? `${this.subject.name} has no body.`);
     return answer.items[0];
   }
 
-  private box({ name, fingerprint, kind, callee, statements, terminator }: Block): Box {
+  private box(block: Block): Box {
+    const { name, fingerprint, kind, callee, statements, terminator } = block;
     const kept = !this.statements
       ? []
       : statements.slice(0, statements.length > STATEMENTS ? STATEMENTS - 1 : STATEMENTS);
@@ -117,7 +133,7 @@ export class ControlFlow implements Picture {
       lines: [
         { text: label(name), aside: fingerprint, style: "strong" },
         ...lines,
-        { text: shorten(callee ? `${kind} ${callee}` : this.statements ? terminator : kind, COLUMNS) },
+        { text: shorten(callee || !this.statements ? ending(block) : terminator, COLUMNS) },
       ],
       tooltip: [...statements.slice(0, 100), terminator].join("\n"),
       styles: name === "0" || kind === "return" ? ["focus"] : [],
@@ -170,8 +186,23 @@ function frames(name: string): string[] {
   return closure ? [`closure ${closure}`] : [];
 }
 
-function choice({ name, fingerprint, kind, callee, ranges }: Block): Choice {
+/** A block's terminator in short. That of a call says where the result goes. */
+function ending({ kind, callee, destination, variable }: Block): string {
+  const name = variable ?? (destination === "_0" ? "return value" : undefined);
+  return `${destination ? `${destination}${name ? ` (${name})` : ""} = ` : ""}${kind}${callee ? ` ${callee}` : ""}`;
+}
+
+/** The values or variants with which a switch goes to a block. */
+function branchLabel({ branches }: Block, to: string): string | undefined {
+  const labels = branches?.filter((branch) => branch.to === to).map(({ label }) => label);
+  return labels?.length ? shorten(labels.join(" | "), LABEL_COLUMNS) : undefined;
+}
+
+function choice(block: Block, parent?: Block): Choice {
+  const { name, fingerprint, ranges } = block;
   const line = ranges[0] && `line ${ranges[0].start.line + 1}`;
-  const description = [callee ? `${kind} ${callee}` : kind, line, fingerprint].filter(Boolean).join(" · ");
+  const description = [parent && branchLabel(parent, name), ending(block), line, fingerprint]
+    .filter(Boolean)
+    .join(" · ");
   return { id: name, label: label(name), description };
 }

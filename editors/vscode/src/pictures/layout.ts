@@ -68,6 +68,7 @@ export function layOut(viz: Viz, drawing: Drawing): Scene {
   const objects = new Map(placed.objects?.map((object) => [object.name, object]));
   const edges = new Map(placed.edges?.map((edge) => [Number(edge.id), edge]));
   return {
+    direction: drawing.direction,
     focus: drawing.focus,
     note: drawing.note,
     width,

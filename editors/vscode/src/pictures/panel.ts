@@ -5,21 +5,48 @@ import { Worker } from "node:worker_threads";
 import * as vscode from "vscode";
 import { Highlight, reveal } from "../navigation";
 import type { Session } from "../server/session";
+import type { Sessions } from "../server/sessions";
 import { reason, shorten, unlinked } from "../wording";
-import type { Change, Editor, Picture } from "./picture";
+import { CallGraph } from "./callGraph";
+import { ControlFlow } from "./controlFlow";
+import type { Change, Editor, Picture, Recipe } from "./picture";
 import type { Drawing, FromPage, Scene, ToPage } from "./scene";
 
 const LAYOUT_SECONDS = 30;
 
-export function showPicture(home: vscode.Uri, session: Session, picture: Picture): void {
+interface Kept {
+  root: string;
+  recipe: Recipe;
+}
+
+export function showPicture(home: vscode.Uri, session: Session, recipe: Recipe): void {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  const other = tabs.find(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith("mimir"));
+  // A picture opens among the other pictures, but never over the code that is being read.
+  const other = tabs.find(
+    ({ input, group }) =>
+      input instanceof vscode.TabInputWebview &&
+      input.viewType.endsWith("mimir") &&
+      group.viewColumn !== vscode.window.activeTextEditor?.viewColumn,
+  );
   const column = { viewColumn: other?.group.viewColumn ?? vscode.ViewColumn.Beside, preserveFocus: true };
-  const panel = vscode.window.createWebviewPanel("mimir", shorten(picture.title, 48), column, {
-    enableScripts: true,
-    retainContextWhenHidden: true,
-    localResourceRoots: ["dist", "media"].map((folder) => vscode.Uri.joinPath(home, folder)),
+  fill(vscode.window.createWebviewPanel("mimir", "", column, { retainContextWhenHidden: true }), home, session, recipe);
+}
+
+export function restorePictures(home: vscode.Uri, sessions: Sessions): vscode.Disposable {
+  return vscode.window.registerWebviewPanelSerializer("mimir", {
+    async deserializeWebviewPanel(panel, kept: Kept | undefined) {
+      const session = kept && (await sessions.at(kept.root).catch(() => undefined));
+      if (session) fill(panel, home, session, kept.recipe);
+      else panel.dispose();
+    },
   });
+}
+
+function fill(panel: vscode.WebviewPanel, home: vscode.Uri, session: Session, recipe: Recipe): void {
+  const picture: Picture = recipe.kind === "calls" ? new CallGraph(session, recipe) : new ControlFlow(session, recipe);
+  panel.title = shorten(picture.title, 48);
+  const localResourceRoots = ["dist", "media"].map((folder) => vscode.Uri.joinPath(home, folder));
+  panel.webview.options = { enableScripts: true, localResourceRoots };
   const highlight = new Highlight();
   const editor = editorWith(highlight);
   const post = (message: ToPage) => panel.webview.postMessage(message);
@@ -32,6 +59,7 @@ export function showPicture(home: vscode.Uri, session: Session, picture: Picture
       try {
         const { redraw, select } = await step();
         if (redraw) {
+          await post({ type: "keep", state: { root: session.root.fsPath, recipe: picture.recipe() } satisfies Kept });
           const scene = await layOutInWorker(home, await picture.draw());
           await post({ type: "scene", scene, controls: picture.controls(), legend: picture.legend });
         }
@@ -53,6 +81,7 @@ export function showPicture(home: vscode.Uri, session: Session, picture: Picture
   const owned = vscode.Disposable.from(
     highlight,
     session.onSnapshot(refresh),
+    session.onClose(() => void panel.dispose()),
     panel.onDidChangeViewState(() => {
       if (!panel.visible) highlight.clear();
       else if (stale) refresh();

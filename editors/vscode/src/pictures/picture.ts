@@ -1,10 +1,23 @@
 import type { Location, Position, Range } from "vscode-languageclient";
+import type { Item } from "../protocol";
 import type { Control, Drawing, Gesture } from "./scene";
+
+/** All that it takes to draw a picture again in a reloaded window. */
+export type Recipe =
+  | { kind: "calls"; item: Item; filters: Filters; open?: string[]; picked?: string[] }
+  | { kind: "mir"; item: Item; centre?: string; statements?: boolean };
+
+export interface Filters {
+  tests: boolean;
+  possible: boolean;
+  outside: boolean;
+}
 
 /** What a picture shows and how it answers the user. It knows nothing of VS Code or of layout. */
 export interface Picture {
   title: string;
   legend: [style: string, meaning: string][];
+  recipe(): Recipe;
   controls(): Control[];
   draw(): Promise<Drawing>;
   respond(gesture: Gesture, editor: Editor): Promise<Change>;

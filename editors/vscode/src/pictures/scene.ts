@@ -53,7 +53,7 @@ export interface Rect {
 }
 
 /** A drawing that has been laid out. */
-export interface Scene extends Pick<Drawing, "focus" | "note"> {
+export interface Scene extends Pick<Drawing, "direction" | "focus" | "note"> {
   width: number;
   height: number;
   boxes: (Box & Rect)[];
@@ -70,6 +70,8 @@ export interface Control {
 
 export type ToPage =
   | { type: "scene"; scene: Scene; controls: Control[]; legend: [style: string, meaning: string][] }
+  /** For the page to leave with VS Code, which hands it back after Reload Window. */
+  | { type: "keep"; state: unknown }
   | { type: "select"; id: string }
   | { type: "problem"; text: string };
 

@@ -1,23 +1,51 @@
-import { existsSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
-
 /**
- * Where to start a server for a directory inside an open folder: the folder itself if Cargo finds a manifest from
- * there, or else the outermost directory on the way down that has one, as `backend/` in a mixed repository.
+ * Which Cargo workspace a directory belongs to. These are Cargo's rules, applied without Cargo as the server applies
+ * them, so that a workspace with a broken manifest is found too.
  */
-export function cargoRoot(folder: string, directory: string): string | undefined {
-  for (let above = folder; ; above = dirname(above)) {
-    if (hasManifest(above)) return folder;
-    if (above === dirname(above)) break;
-  }
-  let below = folder;
-  for (const part of relative(folder, directory).split(sep)) {
-    below = join(below, part);
-    if (hasManifest(below)) return below;
-  }
-  return undefined;
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { parse } from "smol-toml";
+
+interface Manifest {
+  package?: { workspace?: unknown };
+  workspace?: { members?: unknown; exclude?: unknown };
 }
 
-function hasManifest(directory: string): boolean {
-  return existsSync(join(directory, "Cargo.toml"));
+export function cargoRoot(directory: string): string | undefined {
+  const [own, ...above] = ancestors(directory).filter(isPackage);
+  if (!own) return undefined;
+  const manifest = read(own);
+  if (manifest?.workspace) return own;
+  if (typeof manifest?.package?.workspace === "string") return resolve(own, manifest.package.workspace);
+  const claims = (root: string) => {
+    const outer = read(root);
+    if (!outer?.workspace) return !outer;
+    const lists = (paths: unknown) =>
+      Array.isArray(paths) && paths.some((path) => contains(resolve(root, String(path)), own));
+    return lists(outer.workspace.members) || !lists(outer.workspace.exclude);
+  };
+  return above.find(claims) ?? own;
+}
+
+export function contains(outer: string, inner: string): boolean {
+  const path = relative(outer, inner);
+  return path.split(sep)[0] !== ".." && !isAbsolute(path);
+}
+
+function ancestors(directory: string): string[] {
+  return directory === dirname(directory) ? [directory] : [directory, ...ancestors(dirname(directory))];
+}
+
+/** A vendored dependency has a manifest too, but is not ours to build. */
+function isPackage(directory: string): boolean {
+  return existsSync(join(directory, "Cargo.toml")) && !existsSync(join(directory, ".cargo-checksum.json"));
+}
+
+/** Nothing for a broken manifest: the server will say what is wrong with it. */
+function read(directory: string): Manifest | undefined {
+  try {
+    return parse(new TextDecoder().decode(readFileSync(join(directory, "Cargo.toml"))));
+  } catch {
+    return undefined;
+  }
 }

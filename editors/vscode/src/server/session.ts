@@ -4,7 +4,9 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
+import { subjectAt } from "../navigation";
 import type { Asker, Requests, Status } from "../protocol";
+import { middleware, showHoversLast } from "./sharing";
 
 const STARTING: Status = { state: "indexing", generation: 0, message: "Starting the server.", failed: [] };
 const STOPPED: Status = {
@@ -24,19 +26,24 @@ const NO_PROGRESS: lsp.StaticFeature = {
 export class Session implements Asker {
   status = STARTING;
   private client?: lsp.LanguageClient;
+  private hovers?: vscode.Disposable;
   private readonly statusChanged = new vscode.EventEmitter<Status>();
   private readonly snapshotChanged = new vscode.EventEmitter<void>();
+  private readonly closed = new vscode.EventEmitter<void>();
   readonly onStatus = this.statusChanged.event;
   readonly onSnapshot = this.snapshotChanged.event;
+  /** The workspace has left the window. */
+  readonly onClose = this.closed.event;
 
   constructor(
     readonly root: vscode.Uri,
+    private readonly folder: () => vscode.Uri | undefined,
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
   /** Without `confined`, the server also sees files outside its root, such as the other members of its workspace. */
   async start(server: string, confined: boolean): Promise<void> {
-    await this.stop();
+    await this.stop(STARTING);
     this.log.info(`Starting ${server} in ${this.root.fsPath}`);
     const pattern = confined ? { baseUri: this.root.toString(), pattern: "**/*.rs" } : undefined;
     const client = new lsp.LanguageClient(
@@ -47,6 +54,7 @@ export class Session implements Asker {
         documentSelector: [{ scheme: "file", language: "rust", pattern }],
         workspaceFolder: { uri: this.root, name: basename(this.root.fsPath), index: 0 },
         initializationOptions: () => this.settings(),
+        middleware,
         outputChannel: this.log,
         revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
         stdioOptions: { stdout: toLog, stderr: toLog },
@@ -54,6 +62,7 @@ export class Session implements Asker {
     );
     client.registerFeature(NO_PROGRESS);
     this.client = client;
+    this.hovers = showHoversLast(client);
     client.onNotification("mimir/status", (status: Status) => {
       if (this.client === client) this.update(status);
     });
@@ -64,14 +73,35 @@ export class Session implements Asker {
     await client.start().catch(() => this.update(STOPPED));
   }
 
-  async stop(): Promise<void> {
+  async stop(status = STOPPED): Promise<void> {
     const client = this.client;
     this.client = undefined;
+    this.hovers?.dispose();
+    this.update(status);
     await client?.dispose(10_000).catch((error: unknown) => this.log.warn("The server did not stop cleanly.", error));
   }
 
+  async close(): Promise<void> {
+    this.closed.fire();
+    await this.stop();
+  }
+
+  /** Waits until the server has indexed what has been saved. */
+  async settled(): Promise<void> {
+    // The server answers in order, so by its answer we have the status that the last save led to.
+    await this.ask("mimir/subjects", subjectAt(this.root.toString(), { line: 0, character: 0 })).catch(() => undefined);
+    while (this.status.state === "indexing") {
+      await new Promise<void>((resolve) => {
+        const listener = this.onStatus(() => {
+          listener.dispose();
+          resolve();
+        });
+      });
+    }
+  }
+
   async ask<M extends keyof Requests>(method: M, params: Requests[M][0]): Promise<Requests[M][1]> {
-    if (!this.client || this.status === STOPPED) throw new Error(STOPPED.message);
+    if (!this.client || this.status === STOPPED) throw new Error(this.status.message);
     return this.client.sendRequest(method, params);
   }
 
@@ -81,8 +111,12 @@ export class Session implements Asker {
     await this.client.sendNotification(lsp.DidChangeConfigurationNotification.type, { settings });
   }
 
+  configuration(section?: string): vscode.WorkspaceConfiguration {
+    return vscode.workspace.getConfiguration(section, this.folder());
+  }
+
   private settings(): unknown {
-    return vscode.workspace.getConfiguration(undefined, this.root).get("mimir");
+    return this.configuration().get("mimir");
   }
 
   private update(status: Status): void {

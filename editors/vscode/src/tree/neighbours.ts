@@ -1,6 +1,7 @@
 /** The lazy trees: callers, callees, the uses of a field, and reach. */
+import { current } from "../items";
 import type { Asker, Direction, Item, Linked, Via } from "../protocol";
-import { count } from "../wording";
+import { count, reason } from "../wording";
 import { arrange, cutOff, folder, groupBy, hopRows, itemRow, type Options, remark, type Row, type Topic } from "./rows";
 
 /** In a narrow side bar a long name hides the notes, so the icon also says how a call is made. */
@@ -17,11 +18,11 @@ type Branch = (subject: Item, options: Options) => Promise<{ rows: Row[]; incomp
 
 export function calls(server: Asker, subjects: Item[], direction: Direction): Topic {
   const title = direction === "callers" ? "Callers" : "Callees";
-  return rooted(title, subjects, (subject, options) => linked(server, direction, [subject], options));
+  return rooted(server, title, subjects, (subject, options) => linked(server, direction, [subject], options));
 }
 
 export function writers(server: Asker, fields: Item[]): Topic {
-  return rooted("Writers", fields, async ({ symbol }, options) => {
+  return rooted(server, "Writers", fields, async ({ symbol }, options) => {
     const answer = await server.ask("mimir/fieldAccess", { symbol });
     const users = (...kinds: string[]) => {
       const rows = answer.items.flatMap((item): Row[] => {
@@ -44,7 +45,7 @@ export function writers(server: Asker, fields: Item[]): Topic {
 }
 
 export function reach(server: Asker, subjects: Item[]): Topic {
-  return rooted("Reach", subjects, async ({ symbol }, options) => {
+  return rooted(server, "Reach", subjects, async ({ symbol }, options) => {
     const side = async (label: string, icon: string, direction: "forward" | "backward") => {
       const answer = await server.ask("mimir/reach", { symbol, direction, possible: options.possible });
       const levels = groupBy(answer.items, ({ depth }) => depth).map(([depth, items]) => {
@@ -69,15 +70,17 @@ export function reach(server: Asker, subjects: Item[]): Topic {
 }
 
 /** One open root for each subject. A function in a macro's body has a subject for each expansion. */
-function rooted(title: string, subjects: Item[], branch: Branch): Topic {
+function rooted(server: Asker, title: string, subjects: Item[], branch: Branch): Topic {
   return {
     title,
     async load(options) {
-      const [first, ...rest] = subjects;
-      if (!first) return { rows: [], remarks: [] };
+      const found = await Promise.allSettled(subjects.map((item) => current(server, item)));
+      const [first, ...rest] = found.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
+      const gone = found.flatMap((each) => (each.status === "rejected" ? [reason(each.reason)] : []))[0] ?? null;
+      if (!first) return { rows: [], remarks: [gone] };
       const { rows, incomplete } = await branch(first, options);
       const lazy = rest.map((item) => ({ ...itemRow(item), children: async () => (await branch(item, options)).rows }));
-      return { rows: [{ ...itemRow(first), open: true, children: () => rows }, ...lazy], remarks: [incomplete] };
+      return { rows: [{ ...itemRow(first), open: true, children: () => rows }, ...lazy], remarks: [gone, incomplete] };
     },
   };
 }

@@ -1,5 +1,7 @@
 /** Answers about the whole graph, as trees. A row that rests on reach opens into its witness path. */
-import type { Asker, Dead, Item, Subject } from "../protocol";
+import { subjectOf } from "../items";
+import type { Asker, Dead, Item } from "../protocol";
+import type { Tests } from "../testing/runner";
 import { count } from "../wording";
 import { arrange, cutOff, folder, groupBy, hopRows, itemRow, type Topic, witnessedRow } from "./rows";
 
@@ -26,7 +28,7 @@ export function path(server: Asker, from: Item, to: Item): Topic {
   return {
     title: "Path",
     async load({ possible }) {
-      const ends = { from: { symbol: from.symbol }, to: { symbol: to.symbol } };
+      const ends = { from: await subjectOf(server, from), to: await subjectOf(server, to) };
       let answer = await server.ask("mimir/path", { ...ends, possible: false });
       if (!answer.items.length && possible) answer = await server.ask("mimir/path", { ...ends, possible });
       const none = `No ${possible ? "" : "evidenced "}path leads from ${from.name} to ${to.name}.`;
@@ -35,46 +37,57 @@ export function path(server: Asker, from: Item, to: Item): Topic {
   };
 }
 
-export function tests(server: Asker, subject: Subject, name: string): Topic {
+export function testsOf(server: Asker, subject: Item): Tests {
+  const select = async (possible: boolean) =>
+    server.ask("mimir/tests", { ...(await subjectOf(server, subject)), possible });
+  return { reaching: subject.name, select };
+}
+
+export function tests(server: Asker, subject: Item): Topic {
   return {
     title: "Tests",
+    tests: testsOf(server, subject),
     async load({ possible }) {
-      const answer = await server.ask("mimir/tests", { ...subject, possible });
+      const answer = await server.ask("mimir/tests", { ...(await subjectOf(server, subject)), possible });
+      const rows = answer.items.map((item) => witnessedRow(item, item.ignored ? ["ignored"] : []));
       return {
-        rows: [...answer.items.map((item) => ({ ...witnessedRow(item), icon: "beaker" })), ...cutOff(answer)],
-        remarks: [`${count(answer.total, "test reaches", "tests reach")} ${name}.`, answer.incomplete],
+        rows: [...rows.map((row) => ({ ...row, icon: "beaker" })), ...cutOff(answer)],
+        remarks: [`${count(answer.total, "test reaches", "tests reach")} ${subject.name}.`, answer.incomplete],
       };
     },
   };
 }
 
-export function impact(server: Asker, subject: Subject, name: string): Topic {
+export function impact(server: Asker, subject: Item): Topic {
   return {
     title: "Impact",
     async load(options) {
-      const answer = await server.ask("mimir/impact", subject);
+      const answer = await server.ask("mimir/impact", await subjectOf(server, subject));
       const crates = groupBy(answer.items, (item) => item.crate).map(([crate, items], index) => {
         const rows = items.map((item) => witnessedRow(item));
         return { ...folder(crate, "package", arrange(rows, options), index === 0), notes: [String(items.length)] };
       });
       return {
         rows: [...crates, ...cutOff(answer)],
-        remarks: [`A change to ${name} can affect ${count(answer.total, "item")}.`, answer.incomplete],
+        remarks: [`A change to ${subject.name} can affect ${count(answer.total, "item")}.`, answer.incomplete],
       };
     },
   };
 }
 
-export function effects(server: Asker, subject: Subject, name: string): Topic {
+export function effects(server: Asker, subject: Item): Topic {
   return {
     title: "Effects",
     async load() {
-      const answer = await server.ask("mimir/effects", subject);
+      const answer = await server.ask("mimir/effects", await subjectOf(server, subject));
       const kinds = groupBy(answer.items, (item) => item.effect).map(([effect, items]) => {
         const rows = items.map((item) => witnessedRow(item, item.syscalls.length ? [item.syscalls.join(", ")] : []));
         return folder(effect, EFFECTS[effect] ?? "zap", rows, rows.length <= 5);
       });
-      return { rows: [...kinds, ...cutOff(answer)], remarks: [`${name}: ${answer.summary}`, answer.incomplete] };
+      return {
+        rows: [...kinds, ...cutOff(answer)],
+        remarks: [`${subject.name}: ${answer.summary}`, answer.incomplete],
+      };
     },
   };
 }
@@ -96,18 +109,18 @@ export function dead(server: Asker): Topic {
 }
 
 /** The functions shaped like one subject, or without a subject every group in the workspace. */
-export function clones(server: Asker, subject?: Subject, name?: string): Topic {
+export function clones(server: Asker, subject?: Item): Topic {
   return {
     title: "Clones",
     async load() {
-      const answer = await server.ask("mimir/clones", subject ?? {});
+      const answer = await server.ask("mimir/clones", subject ? await subjectOf(server, subject) : {});
       const groups = groupBy(answer.items, (item) => item.group).map(([, items]) => {
         const rows = items.map((item) =>
           itemRow(item, [`${Math.floor(item.similarity * 100)}%`, count(item.blocks, "block")]),
         );
         return folder(items[0]?.name ?? "", "copy", rows, true);
       });
-      const none = name ? `No function has the shape of ${name}.` : "No two functions have the same shape.";
+      const none = subject ? `No function has the shape of ${subject.name}.` : "No two functions have the same shape.";
       return { rows: [...groups, ...cutOff(answer)], remarks: [answer.total ? null : none, answer.incomplete] };
     },
   };
@@ -139,6 +152,42 @@ export function gates(server: Asker): Topic {
       });
       const none = answer.total ? null : "Nothing bypasses a gate.";
       return { rows: [...rules, ...cutOff(answer)], remarks: [none, answer.incomplete] };
+    },
+  };
+}
+
+export function tables(server: Asker): Topic {
+  return {
+    title: "Tables",
+    async load({ possible, tests }) {
+      const answer = await server.ask("mimir/tables", { possible, tests: tests === "show" });
+      const rows = groupBy(answer.tables, ({ name }) => name).map(([table, accesses], _, all) => {
+        const lists = accesses.map(({ access, total }) => {
+          const items = answer.items.filter((item) => item.table === table && item.access === access);
+          const users = items.map((item) => witnessedRow(item, item.depth === 1 ? ["direct"] : []));
+          const [label, icon] = access === "write" ? ["Written by", "edit"] : ["Read by", "eye"];
+          return { ...folder(label, icon, [...users, ...cutOff({ items, total })], true), notes: [String(total)] };
+        });
+        return { ...folder(table, "database", lists, all.length <= 3), notes: [] };
+      });
+      const none = rows.length ? null : "No function is marked with a mimir::table attribute.";
+      return { rows, remarks: [none, answer.incomplete] };
+    },
+  };
+}
+
+export function uses(server: Asker, crate: string): Topic {
+  return {
+    title: "Uses",
+    async load({ possible }) {
+      const answer = await server.ask("mimir/uses", { crate, possible });
+      const rows = answer.items.map((item) => ({
+        ...witnessedRow(item, item.onlyTests ? ["only in tests"] : []),
+        label: item.path,
+      }));
+      const found = `The workspace reaches ${count(answer.total, "function")} of ${crate}.`;
+      const more = answer.total ? null : "Its types, constants or macros may still be used.";
+      return { rows: [...rows, ...cutOff(answer)], remarks: [found, more, answer.incomplete] };
     },
   };
 }

@@ -1,6 +1,7 @@
 /** The rows of the side bar as plain data. Nothing here needs VS Code. */
 import type { Location } from "vscode-languageclient";
-import type { Answer, Hop, Item, Witnessed } from "../protocol";
+import type { Hop, Item, Section, Witnessed } from "../protocol";
+import type { Tests } from "../testing/runner";
 import { count } from "../wording";
 
 export interface Row {
@@ -22,9 +23,11 @@ export interface Options {
   possible: boolean;
 }
 
-/** What the view shows. It is loaded again for each snapshot. */
+/** What the view shows. It is loaded again after each edit and snapshot. */
 export interface Topic {
   title: string;
+  /** What the run button in the view's title runs. */
+  tests?: Tests;
   load(options: Options): Promise<{ rows: Row[]; remarks: (string | null)[] }>;
 }
 
@@ -41,8 +44,9 @@ export function remark(label: string): Row {
 }
 
 /** Says what an answer's limit cut off. */
-export function cutOff({ items, total }: Answer<Item>): Row[] {
-  return total > items.length ? [remark(`${count(total - items.length, "more is", "more are")} not listed`)] : [];
+export function cutOff({ items, total }: Section<Item>, among?: string): Row[] {
+  const left = `${count(total - items.length, "more is", "more are")} not listed${among ? ` among the ${among}` : ""}`;
+  return total > items.length ? [remark(left)] : [];
 }
 
 /** Puts the workspace's own code first, and folds away tests and what lies outside. */

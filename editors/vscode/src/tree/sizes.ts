@@ -1,5 +1,6 @@
 /** The machine code of the last build, as trees. */
-import type { Asker, Built, Sized, Subject } from "../protocol";
+import { subjectOf } from "../items";
+import type { Asker, Built, Item, Sized } from "../protocol";
 import { bytes, count } from "../wording";
 import { cutOff, folder, itemRow, type Row, type Topic } from "./rows";
 
@@ -30,11 +31,11 @@ export function bloat(server: Asker): Topic {
   };
 }
 
-export function instances(server: Asker, subject: Subject): Topic {
+export function instances(server: Asker, subject: Item): Topic {
   return {
     title: "Instances",
     async load() {
-      const answer = await server.ask("mimir/bloat", subject);
+      const answer = await server.ask("mimir/bloat", await subjectOf(server, subject));
       const linked = answer.items.filter((item) => item.code.length);
       const rows = linked.map((item, index) => ({ ...sizedRow(item, [item.artifact]), open: index === 0 }));
       const none = rows.length ? null : "It has no code of its own: it is inlined, or not linked.";

@@ -1,68 +1,85 @@
-/** The side bar: shows one topic at a time, and loads it again for each snapshot. */
-import { posix } from "node:path";
+/** A tree in the side bar: shows one topic of one workspace, and loads it again after each edit and snapshot. */
 import * as vscode from "vscode";
-import { SymbolKind } from "vscode-languageclient";
 import { declaration, Highlight, reveal } from "../navigation";
 import type { Session } from "../server/session";
+import type { Sessions } from "../server/sessions";
 import { reason } from "../wording";
-import { type Options, remark, type Row, type Topic } from "./rows";
+import { childrenOf, Node, nodes, treeItem } from "./nodes";
+import type { Options, Topic } from "./rows";
 
-/** A row in its place in the tree. Menus pass one to their commands. */
-export class Node {
-  constructor(
-    readonly id: string,
-    readonly row: Row,
-    readonly session: Session,
-  ) {}
+const TYPING_PAUSE = 400; // milliseconds
+
+interface Shown {
+  id: string;
+  topic: Topic;
+  session: Session;
+  listeners: vscode.Disposable;
 }
 
-// A tree row can be dimmed only as a file is: by a decoration on its URI.
-const POSSIBLE = vscode.Uri.parse("mimir-possible:/link");
-const DIMMED = new vscode.FileDecoration(undefined, undefined, new vscode.ThemeColor("list.deemphasizedForeground"));
-
 export class View implements vscode.TreeDataProvider<Node>, vscode.Disposable {
-  private shown?: { id: string; topic: Topic; session: Session; listener: vscode.Disposable };
+  shown?: Shown;
   private serial = 0;
+  /** Rises whenever the server would give other rows or positions. */
+  private epoch = 0;
+  private loaded?: { epoch: number; roots: Promise<Node[]> };
+  private pause?: NodeJS.Timeout;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
-  private readonly tree = vscode.window.createTreeView("mimir.view", { treeDataProvider: this, showCollapseAll: true });
+  private readonly tree: vscode.TreeView<Node>;
   private readonly highlight = new Highlight();
-  private readonly owned = vscode.Disposable.from(
-    this.tree,
-    this.highlight,
-    vscode.window.registerFileDecorationProvider({
-      provideFileDecoration: ({ scheme }) => (scheme === POSSIBLE.scheme ? DIMMED : undefined),
-    }),
-    vscode.workspace.onDidChangeConfiguration((event) => {
-      if (event.affectsConfiguration("mimir.view")) this.changed.fire();
-    }),
-    vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
-      if (kind === vscode.TextEditorSelectionChangeKind.Mouse) this.highlight.clear();
-      if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) this.highlight.clear();
-    }),
-  );
+  private readonly owned: vscode.Disposable;
+
+  /** `context` is the key that tells menus the title of the topic. */
+  constructor(
+    private readonly place: { id: string; title: string; context: string },
+    private readonly sessions: Sessions,
+  ) {
+    this.tree = vscode.window.createTreeView(place.id, { treeDataProvider: this, showCollapseAll: true });
+    this.owned = vscode.Disposable.from(
+      this.tree,
+      this.highlight,
+      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("mimir.view") && this.refresh()),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length) this.edited(document);
+      }),
+      vscode.workspace.onDidCloseTextDocument((document) => this.edited(document)),
+      vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+        if (kind === vscode.TextEditorSelectionChangeKind.Mouse) this.highlight.clear();
+        if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) this.highlight.clear();
+      }),
+    );
+  }
 
   async show(session: Session, topic: Topic): Promise<void> {
     this.clear();
-    this.shown = { id: String(++this.serial), topic, session, listener: session.onSnapshot(() => this.changed.fire()) };
+    const listeners = vscode.Disposable.from(
+      session.onSnapshot(() => this.refresh()),
+      session.onClose(() => this.clear()),
+    );
+    this.shown = { id: `${this.place.id} ${++this.serial}`, topic, session, listeners };
     this.tree.title = topic.title;
     this.tree.message = "Asking…";
-    await vscode.commands.executeCommand("setContext", "mimir.topic", topic.title);
-    this.changed.fire();
-    await vscode.commands.executeCommand("mimir.view.focus");
+    await vscode.commands.executeCommand("setContext", this.place.context, topic.title);
+    this.refresh();
+    await vscode.commands.executeCommand(`${this.place.id}.focus`);
   }
 
   clear(): void {
-    this.shown?.listener.dispose();
+    this.shown?.listeners.dispose();
     this.shown = this.tree.message = undefined;
-    this.tree.title = "Mímir";
+    this.tree.title = this.place.title;
     this.highlight.clear();
-    void vscode.commands.executeCommand("setContext", "mimir.topic", undefined);
-    this.changed.fire();
+    void vscode.commands.executeCommand("setContext", this.place.context, undefined);
+    this.refresh();
+  }
+
+  owns({ id }: Node): boolean {
+    return id.startsWith(`${this.place.id} `);
   }
 
   /** Goes to a row's first site, and marks the others in that file. */
-  async open({ row }: Node): Promise<void> {
+  async open(clicked: Node): Promise<void> {
+    const { row } = await this.upToDate(clicked);
     const places = row.sites ?? (row.item ? declaration(row.item) : []);
     const [first] = places;
     if (!first) return;
@@ -71,71 +88,58 @@ export class View implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   }
 
   async getChildren(parent?: Node): Promise<Node[]> {
-    const shown = this.shown;
+    if (parent) return childrenOf(parent);
+    if (this.loaded?.epoch !== this.epoch) this.loaded = { epoch: this.epoch, roots: this.load() };
+    return this.loaded.roots;
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    return treeItem(node);
+  }
+
+  dispose(): void {
+    clearTimeout(this.pause);
+    this.shown?.listeners.dispose();
+    this.owned.dispose();
+  }
+
+  private async load(): Promise<Node[]> {
+    const { shown, epoch } = this;
     if (!shown) return [];
-    if (parent) {
-      try {
-        return nodes(parent.id, (await parent.row.children?.()) ?? [], parent.session);
-      } catch (error) {
-        return nodes(parent.id, [remark(reason(error))], parent.session);
-      }
-    }
     const { rows, remarks } = await shown.topic
       .load(viewOptions())
       .catch((error: unknown) => ({ rows: [], remarks: [reason(error)] }));
     if (shown !== this.shown) return [];
-    this.tree.message = remarks.filter(Boolean).join(" ") || undefined;
-    return nodes(shown.id, rows, shown.session);
-  }
-
-  getTreeItem(node: Node): vscode.TreeItem {
-    const { label, item, sites, possible, open, children } = node.row;
-    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-    const shown = new vscode.TreeItem(label, children ? (open ? Expanded : Collapsed) : None);
-    const notes = possible ? [...node.row.notes, "possible"] : [...node.row.notes];
-    const icon = node.row.icon ?? (item && iconOf(item.kind, item.test));
-    shown.id = node.id;
-    if (icon)
-      shown.iconPath = new vscode.ThemeIcon(icon, possible ? new vscode.ThemeColor("disabledForeground") : undefined);
-    if (possible) shown.resourceUri = POSSIBLE;
-    shown.tooltip = label || notes.join(" ");
-    const place = sites?.[0] ?? (item && declaration(item)[0]);
-    if (item && place) {
-      const uri = vscode.Uri.parse(place.uri);
-      // Only a site's line is known to be current: a root is kept from the snapshot that it was asked of.
-      const line = sites ? `:${place.range.start.line + 1}` : "";
-      const caveat = possible ? "\nPossible: this type-checks, but nothing shows that the type gets there." : "";
-      shown.tooltip = `${item.path}\n${[...notes, vscode.workspace.asRelativePath(uri) + line].join(" · ")}${caveat}`;
-      if (sites || !item.outside) notes.push(posix.basename(uri.path) + line);
-      shown.contextValue = item.outside ? "outside" : item.kind === SymbolKind.Field ? "field" : "item";
-      shown.command = { command: "mimir.openRow", title: "Open", arguments: [node] };
+    if (epoch === this.loaded?.epoch) {
+      const name = this.sessions.nameOf(shown.session);
+      this.tree.message = [name && `In ${name}.`, ...remarks].filter(Boolean).join(" ") || undefined;
     }
-    shown.description = notes.join(" · ");
-    return shown;
+    return nodes({ id: shown.id, session: shown.session, epoch }, rows);
   }
 
-  dispose(): void {
-    this.shown?.listener.dispose();
-    this.owned.dispose();
+  /** A click can come between an edit and the refresh that follows it. */
+  private async upToDate(node: Node): Promise<Node> {
+    if (node.epoch === this.epoch) return node;
+    const siblings = await this.getChildren(node.parent && (await this.upToDate(node.parent)));
+    const same = siblings.find(({ id }) => id === node.id);
+    if (!same) throw new Error(`The code of the row ${node.row.label} has been edited away.`);
+    return same;
+  }
+
+  private edited({ languageId, uri }: vscode.TextDocument): void {
+    if (!this.shown || languageId !== "rust" || uri.scheme !== "file") return;
+    this.epoch++;
+    clearTimeout(this.pause);
+    this.pause = setTimeout(() => this.changed.fire(), TYPING_PAUSE);
+  }
+
+  private refresh(): void {
+    this.epoch++;
+    this.changed.fire();
   }
 }
 
 export function viewOptions(): Options {
   const settings = vscode.workspace.getConfiguration("mimir.view");
   return { tests: settings.get("tests", "fold"), possible: settings.get("possible", true) };
-}
-
-function nodes(parent: string, rows: Row[], session: Session): Node[] {
-  const seen = new Map<string, number>();
-  return rows.map((row) => {
-    const repeat = seen.get(row.key) ?? 0;
-    seen.set(row.key, repeat + 1);
-    return new Node(`${parent}\n${row.key}#${repeat}`, row, session);
-  });
-}
-
-function iconOf(lspKind: number, test: boolean): string {
-  if (test) return "beaker";
-  const name = vscode.SymbolKind[lspKind - 1] ?? "Function";
-  return `symbol${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }

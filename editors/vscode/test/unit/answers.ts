@@ -13,5 +13,12 @@ export function answer<T>(items: T[]): Answer<T> {
 }
 
 export function server(reply: (method: string, symbol: string) => unknown): Asker {
-  return { ask: (method, params) => Promise.resolve(reply(method, (params as { symbol: string }).symbol) as never) };
+  return {
+    ask(method, params) {
+      const { symbol } = params as { symbol: string };
+      return Promise.resolve(
+        (method === "mimir/subjects" ? { subjects: [item(symbol)] } : reply(method, symbol)) as never,
+      );
+    },
+  };
 }

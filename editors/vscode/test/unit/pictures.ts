@@ -26,7 +26,7 @@ function calledBy(callers: GraphNode[], possible = 0): CallGraph {
     if (method === "mimir/callGraph") return answer([root, ...callers].filter((node) => node.symbol === symbol));
     return answer(method === "mimir/callers" ? linked : []);
   });
-  return new CallGraph(asker, root, { tests: true, possible: true, outside: false });
+  return new CallGraph(asker, { kind: "calls", item: root, filters: { tests: true, possible: true, outside: false } });
 }
 
 function body(size: number, successors: (block: number) => number[]): ControlFlow {
@@ -35,8 +35,8 @@ function body(size: number, successors: (block: number) => number[]): ControlFlo
     successors: successors(n).map(String),
     ranges: [{ start: { line: n, character: 0 }, end: { line: n, character: 0 } }],
   }));
-  const asker = server(() => answer([{ ...item("f"), fingerprint: "", blocks }]));
-  return new ControlFlow(asker, item("f"));
+  const asker = server(() => answer([{ ...item("f"), fingerprint: "", totalBlocks: size, blocks }]));
+  return new ControlFlow(asker, { kind: "mir", item: item("f") });
 }
 
 function texts({ boxes }: Drawing): (string | undefined)[] {

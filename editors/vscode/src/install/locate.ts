@@ -1,20 +1,26 @@
-/** Finding the server: by setting, then on PATH, then in the private environment, which is offered if it is empty. */
+/** Finding the server: by setting, then on PATH, then in the private environment. */
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import which from "which";
-import { reason } from "../wording";
+import { versionOf } from "../run";
+import { reason, unlinked } from "../wording";
 import { Environment } from "./environment";
-import { findPython } from "./python";
-import { versionOf } from "./run";
 
 export class Locator {
-  private installing?: Promise<string | undefined>;
+  private work?: Promise<string | undefined>;
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** An install has begun or ended. */
+  readonly onChange = this.changed.event;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
   ) {}
+
+  get installing(): boolean {
+    return this.work !== undefined;
+  }
 
   /** The server's executable, or nothing if there is none yet. */
   async find(): Promise<string | undefined> {
@@ -30,32 +36,47 @@ export class Locator {
       this.log.info(`Passing over ${candidate}: its --version does not name mimir-ls.`);
     }
     const environment = await this.environment();
-    // Whoever agreed to the first install is not asked again for each update of the extension.
-    return (await environment.server()) ?? ((await environment.everInstalled()) ? this.install() : undefined);
+    environment.tidy().catch((error: unknown) => this.log.warn("Replaced servers were not removed.", error));
+    return (await environment.server()) ?? ((await environment.everInstalled()) ? this.update(environment) : undefined);
   }
 
   /** Installs the carried wheel. Gives nothing if the user cancels. */
   install(): Promise<string | undefined> {
     const options = { location: vscode.ProgressLocation.Notification, title: "Installing Mímir", cancellable: true };
-    this.installing ??= Promise.resolve(
+    this.work ??= Promise.resolve(
       vscode.window.withProgress(options, (progress, token) => this.installWith(progress, token)),
-    ).finally(() => (this.installing = undefined));
-    return this.installing;
+    ).finally(() => {
+      this.work = undefined;
+      this.changed.fire();
+    });
+    this.changed.fire();
+    return this.work;
+  }
+
+  /** Whoever agreed to the first install is not asked again for each update of the extension. */
+  private async update(environment: Environment): Promise<string | undefined> {
+    const earlier = await environment.anyServer();
+    try {
+      return (await this.install()) ?? earlier;
+    } catch (error) {
+      if (!earlier) throw error;
+      void vscode.window.showWarningMessage(unlinked(`${reason(error)} The earlier server stays in use.`));
+      return earlier;
+    }
   }
 
   private async installWith(progress: vscode.Progress<{ message: string }>, token: vscode.CancellationToken) {
     const abort = new AbortController();
     token.onCancellationRequested(() => abort.abort());
-    const python = await findPython(pathSetting("python"));
-    progress.report({ message: "making a Python environment" });
     const onLine = (line: string) => {
       this.log.info(line);
-      const fetching = /^Collecting ([\w.-]+)/.exec(line)?.[1];
+      const fetching = /^(?:Collecting|Downloading) ([\w.-]+)/.exec(line)?.[1];
       if (fetching) progress.report({ message: `fetching ${fetching}` });
+      if (line.startsWith("Trying ")) progress.report({ message: line.replace("Trying", "with") });
       if (line.startsWith("Installing collected")) progress.report({ message: "unpacking" });
     };
     try {
-      return await (await this.environment()).install(python, abort.signal, onLine);
+      return await (await this.environment()).install(pathSetting("python"), { signal: abort.signal, onLine });
     } catch (cause) {
       if (abort.signal.aborted) return undefined;
       throw new Error(`Mímir's server could not be installed. ${reason(cause)}`, { cause });
