@@ -1,7 +1,9 @@
 """rust-analyzer, from Debian's packages: unpacked, not installed, so the machine's toolchain stays as it is."""
 
 import re
+import shlex
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -25,6 +27,15 @@ def fetch(folder: Path) -> Path:
 def version(home: Path) -> str:
     command = [str(home / "usr/bin/rust-analyzer"), "--version"]
     return subprocess.run(command, env=_environment(home), check=True, capture_output=True, text=True).stdout.strip()
+
+
+def launcher(home: Path) -> Path:
+    """A script that starts it, for an editor to run."""
+    script = home / "start"
+    words = ["env", *(f"{name}={value}" for name, value in _environment(home).items()), f"{home}/usr/bin/rust-analyzer"]
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+    script.chmod(0o755)
+    return script
 
 
 def start(home: Path, root: Path, tests: bool) -> Client:
@@ -54,3 +65,7 @@ def _dependency(package: str, prefix: str) -> str:
     if not found:
         raise SystemExit(f"apt does not know {package}. It is in Debian 12: run `apt-get update` there.")
     return found[1]
+
+
+if __name__ == "__main__":
+    print(launcher(fetch(Path(sys.argv[1]))))

@@ -1,7 +1,7 @@
 /** A real VS Code with the packaged extension: code-server in folders of its own, shown by Chromium. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium, type Page } from "playwright-core";
@@ -32,7 +32,17 @@ export interface CodeServer {
   close(): Promise<void>;
 }
 
-export async function launch(home: string, folder: string, settings: object): Promise<CodeServer> {
+export interface Launch {
+  /** A folder, or a `.code-workspace` file. */
+  opened: string;
+  settings: object;
+  /** Whether to ask before trusting the workspace, as a new user's VS Code does. */
+  wary?: boolean;
+  /** More `.vsix` files to install. */
+  extensions?: string[];
+}
+
+export async function launch(home: string, { opened, settings, wary, extensions = [] }: Launch): Promise<CodeServer> {
   const program = process.env.CODE_SERVER ?? which.sync("code-server");
   const configure = (chosen: object) => {
     // code-server takes some settings only from the one file, and some only from the other.
@@ -48,15 +58,18 @@ export async function launch(home: string, folder: string, settings: object): Pr
     PATH: [dirname(program), ...pathWithoutServer()].join(delimiter),
     CARGO_TARGET_DIR: undefined,
     EXTENSIONS_GALLERY: "{}",
+    XDG_CACHE_HOME: join(home, "cache"),
     XDG_DATA_HOME: join(home, "share"),
   };
   const own = ["data", "extensions", "config.yaml"].map((name) => join(home, name)) as [string, string, string];
   const folders = ["--user-data-dir", own[0], "--extensions-dir", own[1], "--config", own[2]];
-  execFileSync(program, [...folders, "--install-extension", "mimir.vsix"], { env });
+  const packages = [process.env.MIMIR_VSIX ?? "mimir.vsix", ...extensions];
+  execFileSync(program, [...folders, ...packages.flatMap((file) => ["--install-extension", file])], { env });
 
   const local = ["--bind-addr", "127.0.0.1:0", "--auth", "none"];
   const offline = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
-  const server = spawn(program, [...folders, ...local, ...offline], { env, detached: true });
+  const trust = wary ? [] : ["--disable-workspace-trust"];
+  const server = spawn(program, [...folders, ...local, ...offline, ...trust], { env, detached: true });
   const stop = () => {
     if (server.pid && server.exitCode === null && server.signalCode === null) process.kill(-server.pid, "SIGKILL");
   };
@@ -76,11 +89,13 @@ export async function launch(home: string, folder: string, settings: object): Pr
   });
   const page = await browser.newPage({ viewport: { width: 1400, height: 1000 }, reducedMotion: "reduce" });
   page.setDefaultTimeout(PATIENCE);
-  await page.goto(`${address}?folder=${encodeURIComponent(realpathSync(folder))}`);
+  const kind = opened.endsWith(".code-workspace") ? "workspace" : "folder";
+  await page.goto(`${address}?${kind}=${encodeURIComponent(opened)}`);
   const close = async () => {
     await browser.close();
     const ended = once(server, "exit");
     stop();
+    process.off("exit", stop);
     await ended;
   };
   return { page, configure, close };

@@ -1,4 +1,5 @@
 /** What a user does in VS Code, and what they see. Every wait is for a condition. */
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -27,6 +28,11 @@ export class Workbench {
     await this.quickOpen(`>${title}`, title);
   }
 
+  async ask(file: string, text: string, command: string): Promise<void> {
+    await this.goTo(file, text);
+    await this.command(`Mímir: ${command}`);
+  }
+
   /** Puts the cursor at the start of some text, as the file has it on disk. */
   async goTo(file: string, text: string): Promise<void> {
     const source = readFileSync(join(this.folder, file), "utf8");
@@ -47,6 +53,17 @@ export class Workbench {
   async pick(typed: string, label: string): Promise<void> {
     await this.page.locator(".quick-input-box input").fill(typed);
     await this.page.locator(".quick-input-list .label-name", { hasText: label }).first().click();
+  }
+
+  /** Answers the input box that has some title. */
+  async answer(title: string, text: string): Promise<void> {
+    await this.page.locator(".quick-input-title", { hasText: title }).waitFor();
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  lens(title: RegExp): Locator {
+    return this.page.locator(".codelens-decoration a", { hasText: title }).first();
   }
 
   /** The lenses that stand directly above the line with some text. */
@@ -81,6 +98,23 @@ export class Workbench {
     );
   }
 
+  async treeIs(...rows: RegExp[]): Promise<void> {
+    await eventually(async () => matchAll(await this.tree(), rows));
+  }
+
+  /** The sentences above a tree. */
+  message(text: string | RegExp): Locator {
+    return this.page.locator(".sidebar .message", { hasText: text });
+  }
+
+  /** Checks the rows of the open peek, and closes it. */
+  async peekIs(...expected: RegExp[]): Promise<void> {
+    const rows = this.page.locator(".reference-zone-widget .ref-tree .monaco-list-row[aria-label*=' on line ']");
+    const labels = () => rows.evaluateAll((all) => all.map((row) => row.ariaLabel ?? ""));
+    await eventually(async () => matchAll(await labels(), expected));
+    await this.page.locator(".reference-zone-widget .codicon-close").click();
+  }
+
   async expand(text: string | RegExp): Promise<void> {
     await this.row(text).first().locator(".monaco-tl-twistie").click();
   }
@@ -103,6 +137,11 @@ export class Workbench {
       await this.page.locator(".quick-input-list .label-name", { hasText: label }).first().click({ timeout: 10_000 });
     });
   }
+}
+
+function matchAll(actual: string[], expected: RegExp[]): void {
+  assert.equal(actual.length, expected.length, actual.join("\n"));
+  for (const [index, pattern] of expected.entries()) assert.match(actual[index] ?? "", pattern, actual.join("\n"));
 }
 
 /** Repeats a check until it holds. */
