@@ -20,7 +20,8 @@ _SET_FOR_BUILD_SCRIPTS = ("NUM_JOBS", "OPT_LEVEL", "CARGO_ENCODED_RUSTFLAGS", "C
 _LEAST_FREE_BYTES = 1 << 20
 _REMAPPING = ("--remap-path-prefix", "--remap-path-scope", "-Zremap-cwd-prefix", "-Zremap-path-scope")
 _FAILURES = (1, 101, -_signal.SIGSEGV, -_signal.SIGABRT, -_signal.SIGBUS, -_signal.SIGILL)  # an error, or a crash
-_DUMPING = {"RUSTC_BOOTSTRAP": "1", "RUSTC_ICE": "0"}  # or a crash would leave a report in the user's folder
+_PLAIN = {"RUSTC_ICE": "0"}  # or a crash would leave a report in the user's folder
+_DUMPING = {**_PLAIN, "RUSTC_BOOTSTRAP": "1"}
 
 
 def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
@@ -172,7 +173,7 @@ def _recover(status: int, dumping: list[str], plain: list[str], dump: str, *, is
     status = cyclic.dump_around_cycles(Path(dump), status, lambda: _run(dumping, log, _DUMPING))
     if not (status in _FAILURES and (is_first or cyclic.may_be_our_failure(Path(log).read_bytes()))):
         return status, False
-    if status := _run(plain, log, {}):
+    if status := _run(plain, log, _PLAIN):
         return status, False
     cyclic.keep_sound_dumps(Path(dump))
     return 0, True

@@ -53,6 +53,7 @@ def roles_by_crate():
     """Each word has each role in one crate, among other words in random roles."""
     chance = random.Random(SEED)
     orders = {word: chance.sample(list(ROLES), len(ROLES)) for word in WORDS}
+    orders["move"][orders["move"].index("const")] = "static"  # Rust 1.85 cannot parse `const r#move`
     return {f"words{number}": {word: orders[word][number] for word in WORDS} for number in range(len(ROLES))}
 
 

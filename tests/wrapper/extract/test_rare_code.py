@@ -11,6 +11,7 @@ from mimir_wrapper.compiler.type_syntax import MAX_NESTING
 from mimir_wrapper.indexer import Indexer, Options
 from wrapper.driver.crates import calls
 
+VERSION = subprocess.check_output(["rustc", "--version"], text=True)
 FIRMWARE = """
     #![no_std]
     #![no_main]
@@ -76,7 +77,7 @@ def test_a_panic_leads_to_the_handler_of_its_program(tmp_path):
 
 
 def test_compound_const_arguments_and_unsafe_binders_parse(tmp_path):
-    if int(subprocess.check_output(["rustc", "--version"], text=True).split(".")[1]) < 90:
+    if int(VERSION.split(".")[1]) < 90:
         pytest.skip("this release cannot compile them")
     write_files(tmp_path, {"Cargo.toml": manifest("app"), "src/lib.rs": UNSTABLE})
     with Indexer(tmp_path, Options(env={"RUSTC_BOOTSTRAP": "1"})) as indexer:
@@ -113,6 +114,8 @@ def test_a_type_past_the_limit_is_named_once_and_its_function_keeps_its_calls(tm
 
 def test_a_body_whose_item_is_not_found_is_counted_until_it_is_gone(tmp_path):
     """rustc has a `reuse` item, which our parser does not know."""
+    if "nightly" in VERSION:
+        pytest.skip("it crashes on that item in an incremental compile")
     text = "#![feature(fn_delegation)]\nmod to { pub fn go() {} }\npub fn top() {}\nreuse to::go;\n"
     write_files(tmp_path, {"Cargo.toml": manifest("app"), "src/lib.rs": text})
     with Indexer(tmp_path, Options(env={"RUSTC_BOOTSTRAP": "1"})) as indexer:
