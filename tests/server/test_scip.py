@@ -103,6 +103,13 @@ def test_implementations(index):
     }
 
 
+def test_a_use_in_a_macro_stands_at_the_invocation_and_is_marked(tmp_path, schema):
+    source = "fn hidden() {}\nmacro_rules! call { () => { hidden() } }\npub fn user() { call!() }\n"
+    root = write_files(tmp_path, {"Cargo.toml": manifest("app"), "src/lib.rs": source})
+    index = schema.FromString(Path(answer(root, "export", "--scip")["path"]).read_bytes())
+    assert occurrences(index, root, "hidden().") == [("hidden", 1, "Definition"), ("call!", 3, "Generated")]
+
+
 def test_a_file_saved_on_windows_gives_the_same_and_gaps_are_told(tmp_path, schema, index):
     root = make_shop(tmp_path / "shop")
     (root / "stock/src/lib.rs").write_text(STOCK, encoding="utf-8-sig", newline="\r\n")

@@ -20,6 +20,7 @@ class Reference(NamedTuple):
     target: Symbol  # at a dyn or generic call, the trait's method
     span: Span
     access: Access | None  # of a field
+    in_macro: bool  # written in a macro's body, and shown at the invocation
 
 
 def definitions(snapshot: Snapshot, *kinds: NodeKind) -> tuple[Symbol, ...]:
@@ -35,9 +36,11 @@ def references(snapshot: Snapshot) -> Iterator[Reference]:
     has_name = (snapshot.kinds >= 0) & ~snapshot.of_kind(NodeKind.CLOSURE)
     sites = sites[ours[sites["source"]] & has_name[sites["target"]] & (sites["named"] | ours[sites["target"]])]
     accesses = {HOW[access]: access for access in ACCESSES}
-    for source, target, text, bounds, how in sites[["source", "target", "text", "range", "how"]].tolist():
+    rows = sites[["source", "target", "text", "range", "how", "in_macro"]].tolist()
+    for source, target, text, bounds, how, in_macro in rows:
         if not (used := snapshot.symbol(target)).id.startswith(moniker.UNRESOLVED):
-            yield Reference(snapshot.symbol(source), used, snapshot.span(text, bounds.tolist()), accesses.get(how))
+            span = snapshot.span(text, bounds.tolist())
+            yield Reference(snapshot.symbol(source), used, span, accesses.get(how), in_macro)
 
 
 def implementations(snapshot: Snapshot) -> dict[Symbol, set[Symbol]]:

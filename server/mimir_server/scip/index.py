@@ -62,9 +62,9 @@ def export(view: View) -> Export:
     for symbol in definitions(view.snapshot, *SYMBOL_KINDS):
         if symbol.name_span and documents.add(symbol.name_span, symbol, Role.DEFINITION, symbol):
             documents.defined[symbol.name_span.file].append(symbol)
-    for source, target, span, access in references(view.snapshot):
+    for source, target, span, access, in_macro in references(view.snapshot):
         role = Role(0) if access is None else Role.READ if access == Access.READ else Role.WRITE
-        if documents.add(span, target, role, source):
+        if documents.add(span, target, role | Role.GENERATED if in_macro else role, source):
             used.add(target)
     implemented = implementations(view.snapshot)
 
