@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { lensCommands, pictureCommands, questionCommands, serverCommands, viewCommands } from "./commands";
 import { Doctor } from "./doctor";
 import { Locator } from "./install/locate";
+import { Highlight } from "./navigation";
 import { restorePictures } from "./pictures/panel";
 import { Sessions } from "./server/sessions";
 import { showStatus } from "./status";
@@ -15,12 +16,13 @@ let running: Sessions | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Mímir", { log: true });
   const sessions = (running = new Sessions(new Locator(context, log), log));
-  const view = new View({ id: "mimir.view", title: "Mímir", context: "mimir.topic" }, sessions);
-  const changes = new View({ id: "mimir.changes", title: "Changes", context: "mimir.comparing" }, sessions);
+  const highlight = new Highlight();
+  const view = new View({ id: "mimir.view", title: "Mímir", context: "mimir.topic" }, sessions, highlight);
+  const changes = new View({ id: "mimir.changes", title: "Changes", context: "mimir.comparing" }, sessions, highlight);
   const runner = new TestRunner();
   const doctor = new Doctor();
   context.subscriptions.push(log, view, changes, runner, doctor, sessions.listen(), showStatus(sessions));
-  context.subscriptions.push(dimPossibleRows(), restorePictures(context.extensionUri, sessions));
+  context.subscriptions.push(highlight, dimPossibleRows(), restorePictures(context.extensionUri, sessions));
 
   const commands = {
     ...serverCommands(sessions, log, doctor),

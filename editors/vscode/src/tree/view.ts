@@ -1,6 +1,6 @@
 /** A tree in the side bar: shows one topic of one workspace, and loads it again after each edit and snapshot. */
 import * as vscode from "vscode";
-import { declaration, Highlight, reveal } from "../navigation";
+import { declaration, type Highlight, reveal } from "../navigation";
 import type { Session } from "../server/session";
 import type { Sessions } from "../server/sessions";
 import { reason } from "../wording";
@@ -26,18 +26,17 @@ export class View implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly tree: vscode.TreeView<Node>;
-  private readonly highlight = new Highlight();
   private readonly owned: vscode.Disposable;
 
   /** `context` is the key that tells menus the title of the topic. */
   constructor(
     private readonly place: { id: string; title: string; context: string },
     private readonly sessions: Sessions,
+    private readonly highlight: Highlight,
   ) {
     this.tree = vscode.window.createTreeView(place.id, { treeDataProvider: this, showCollapseAll: true });
     this.owned = vscode.Disposable.from(
       this.tree,
-      this.highlight,
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("mimir.view") && this.refresh()),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         if (contentChanges.length) this.edited(document);
