@@ -23,6 +23,7 @@ SOURCE = """
     pub fn numbered(x: Numbered) -> u8 { match x { Next => 1, Hex => 2, Last => 3, _ => 4 } }
     pub fn byte(x: Byte) -> u8 { match x { Byte::Close => 1, _ => 2 } }
     pub fn computed(x: Computed) -> u8 { match x { Computed::After => 1, Computed::Literal => 2, _ => 3 } }
+    pub fn order(x: u8) -> u8 { match x.cmp(&1) { std::cmp::Ordering::Less => 1, _ => 2 } }
     pub fn signed(x: i8) -> u8 { match x { -1 => 1, 127 => 2, _ => 3 } }
     pub fn letter(x: char) -> u8 { match x { 'é' => 1, '\\n' => 2, '>' => 3, '\\u{1f}' => 4, _ => 5 } }
     pub fn closure() -> impl Fn(bool) -> u8 { |x| if x { 1 } else { 2 } }
@@ -52,6 +53,7 @@ def blocks(root):
         ("numbered", ["Next", "Hex", "Last", "Low | Suffixed"]),
         ("byte", ["Close", "Open"]),
         ("computed", ["8", "Literal", "otherwise"]),
+        ("order", ["Less", "Equal | Greater"]),
         ("signed", ["-1", "127", "otherwise"]),
         ("letter", ["'é'", r"'\n'", "'>'", r"'\u{1f}'", "otherwise"]),
         ("closure", ["false", "true"]),
