@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from mimir_wrapper.compiler.tokens import tokenize
+from mimir_wrapper.compiler.tokens import padded, tokenize
 from mimir_wrapper.compiler.type_syntax import BODY, Cursor, Unparsable, parse_path
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.types import UNIT, Ty, ty
@@ -299,7 +299,7 @@ class _Parser(Cursor):
         how = self.words[start + 1 : end]
         if not how:
             raise Unparsable("a cast has no kind")
-        cursor = Cursor([*self.words[self.at : start], ""])
+        cursor = Cursor(padded(self.words[self.at : start]))
         self.at = end + 1
         name = how[2] if how[0] == "PointerCoercion" and len(how) > 2 else how[0]
         return Statement("cast", dest, (operand,), None, name, cursor.finish(cursor.type()))

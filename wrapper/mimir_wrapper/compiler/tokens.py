@@ -34,8 +34,12 @@ _IDENTIFIER = re.compile(r"(?:r#)?[^\W\d][\w\x80-\U0010ffff]*")
 
 
 def tokenize(text: str) -> list[str]:
-    """The tokens, and then at least one empty string."""
-    return _PLAIN.findall(text)
+    return padded(_PLAIN.findall(text))
+
+
+def padded(words: list[str]) -> list[str]:
+    """With empty strings at the end, so that looking ahead needs no bounds check."""
+    return [*words, "", "", ""]
 
 
 def is_identifier(token: str) -> bool:
@@ -50,7 +54,7 @@ class Tokens:
     """The tokens of a file or crate, with brackets paired and item keywords found."""
 
     def __init__(self, words: list[str], starts: "array[int]", node_ids: dict[int, int]) -> None:
-        self.words = [*words, "", "", ""]  # so that looking ahead needs no bounds check
+        self.words = padded(words)
         self.starts = starts  # offsets in the text
         self.node_ids = node_ids  # by the index of the item's last token
         self.partner: dict[int, int] = {}

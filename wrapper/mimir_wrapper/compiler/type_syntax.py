@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from mimir_wrapper.compiler.tokens import CLOSERS, OPENERS, is_identifier, plain, spell, tokenize
+from mimir_wrapper.compiler.tokens import CLOSERS, OPENERS, is_identifier, padded, plain, spell, tokenize
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.types import ANY_TY, UNIT, Ty, ty
 
@@ -52,7 +52,7 @@ def parse_path(text: str) -> Ty:
 
 
 class Cursor:
-    """A position in a token list that ends with an empty string."""
+    """A position in a token list that is `padded`."""
 
     def __init__(self, words: list[str], at: int = 0, *, printed: bool = True) -> None:
         self.words, self.at = words, at
@@ -387,7 +387,7 @@ def literal_value(word: str) -> str:
 def _simple_constant(words: list[str]) -> Ty:
     """A literal or a path. Other const expressions are not evaluated."""
     if all(word in ("::", "-") or word[:1].isalnum() or word[:1] in "_'" for word in words):
-        cursor = Cursor([*words, ""])
+        cursor = Cursor(padded(words))
         with suppress(Unparsable):
             return cursor.finish(cursor.type())
     return ANY_TY

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler.mir import Body, Line
 from mimir_wrapper.compiler.source import SourceFile
-from mimir_wrapper.compiler.tokens import is_identifier, plain
+from mimir_wrapper.compiler.tokens import is_identifier, padded, plain
 from mimir_wrapper.compiler.type_syntax import QUALIFIED, SEGMENT, Cursor, Unparsable
 from mimir_wrapper.extract.body.callees import resolve
 from mimir_wrapper.extract.body.recorder import Recorder
@@ -236,7 +236,7 @@ def _path_start(words: list[str], at: int) -> int:
 
 
 def _parsed(words: list[str]) -> Ty | None:
-    cursor = Cursor([*words, ""], printed=False)
+    cursor = Cursor(padded(words), printed=False)
     try:
         return cursor.finish(cursor.path())
     except Unparsable:  # a macro's arguments need not be Rust
