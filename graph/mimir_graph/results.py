@@ -15,6 +15,7 @@ class Answer(Generic[Item]):
     items: tuple[Item, ...]
     total: int  # before the limit
     possible: int = 0  # how many items rest on possible links alone, whether or not they were asked for
+    widened: tuple[str, ...] = ()  # the functions on the way whose generic arguments passed a limit
 
 
 class Span(NamedTuple):

@@ -42,6 +42,8 @@ class Snapshot:
         target_keys: NDArray[np.uint64],
         bad: Mapping[str, BadFactFile],
         left_out: tuple[LeftOut, ...],
+        *,
+        is_dispatched: bool = True,
     ) -> None:
         self.generation, self.dump, self.facts, self.bad = generation, dump, facts, bad
         self.left_out = left_out
@@ -54,7 +56,8 @@ class Snapshot:
         self.flags: Ints = facts.nodes["flags"].copy()
         self.derived: dict[Hashable, Any] = {}
         self._keys = facts.nodes["key"].copy()
-        self._dispatched, self._target_keys = dispatched, target_keys
+        self.dispatched, self._target_keys = dispatched, target_keys
+        self.is_dispatched = is_dispatched  # or else `dispatched` is an earlier result, as far as that still applies
         self._symbols: dict[int, Symbol] = {}
         self.build: Build | None = None  # of exactly these units
 
@@ -166,7 +169,12 @@ class Snapshot:
 
     @cached_property
     def call_graph(self) -> CallGraph:
-        return build_call_graph(self.facts, self._dispatched, self.nodes_by_key(self._target_keys))
+        return build_call_graph(self.facts, self.dispatched, self.dispatch_targets)
+
+    @cached_property
+    def dispatch_targets(self) -> Ints:
+        """The node of each, or -1."""
+        return self.nodes_by_key(self._target_keys)
 
     @cached_property
     def functions(self) -> Mask:

@@ -25,6 +25,7 @@ class Examined(NamedTuple):
     indexer: Indexer
     report: Report | None
     health: Health
+    widened: Sequence[str] = ()  # dispatch's lines
     damaged: tuple[str, ...] = ()
 
 
@@ -48,17 +49,17 @@ def _with_damage(workspace: Examined) -> Examined:
     """Questions read some files only when they need them, so a damaged one can hide behind `ready`."""
     from mimir_wrapper.facts.files import damaged_files
 
-    indexer, report, health, _ = workspace
+    indexer, report, health, *_ = workspace
     if report is None or health.state == State.INDEXING:  # a run is replacing them
         return workspace
     if not (damaged := tuple(map(str, damaged_files(indexer.dump, report.units)))):
         return workspace
     degraded = Health(State.DEGRADED, "Some fact files are damaged; `mimir index --clean` writes them again.")
-    return Examined(indexer, report, degraded if health.state == State.READY else health, damaged)
+    return workspace._replace(health=degraded if health.state == State.READY else health, damaged=damaged)
 
 
 def _workspace(workspace: Examined, most: int) -> Iterator[str]:
-    indexer, report, health, damaged = workspace
+    indexer, report, health, widened, damaged = workspace
     yield f"Workspace  {indexer.root}"
     try:
         yield f"Compiler   {indexer.toolchain().description.splitlines()[0]}"
@@ -78,6 +79,7 @@ def _workspace(workspace: Examined, most: int) -> Iterator[str]:
     for field, title in _LOSSES.items():
         losses = (f"{unit_name(unit)}: {line}" for unit in units for line in getattr(unit, field))
         yield from _section(title, list(dict.fromkeys(losses)), most)
+    yield from _section("Generic functions past a limit of dispatch, whose calls are only possible", widened, most)
     if report.log:
         yield from ("", report.log.rstrip())
 

@@ -113,7 +113,7 @@ def test_uses_lists_what_is_reached_and_why(mimir):
     assert uses(mimir, "low@1") == {
         "low::save": (["stores", "wire::store", "wire::helper"], True, False),
         "low::trap": (["raw", "wire::raw"], True, False),
-        "low::connect": (["first", "wire::perform", "<Dialer as Job>::run"], False, False),
+        "low::connect": (["boxed", "wire::perform_boxed", "<Dialer as Job>::run"], False, False),
     }
     assert set(uses(mimir, "low")) == {"low::save", "low::trap", "low::connect", "low::same"}
     assert set(uses(mimir, "low", "--evidenced")) == {"low::save", "low::trap", "low::same"}

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pyarrow as pa
 
-from mimir_graph.dispatch.result import VIAS, Dispatched, Links
+from mimir_graph.dispatch.result import VIAS, Dispatched, GoalEdges, Goals, Links, Uses
 from mimir_graph.load.loader import Loader
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.files import write_batches, write_stats
@@ -77,13 +77,28 @@ class MadeDispatch:
     pools: list = field(default_factory=list)
     via: str = "dyn"
 
-    def dispatch(self, dump, units, obligations, bodies):
+    def known(self, request):
+        return None
+
+    def dispatch(self, request):
+        """The goals are the two fixed ones, the targets, the pools and the obligations."""
+        obligations = request.obligations.to_pylist()
         names = sorted({name for group in (*self.evidenced.values(), *self.pools) for name in group})
         number = {name: place for place, name in enumerate(names)}
-        sure = [(place, number[name]) for place, d in enumerate(obligations) for name in self.evidenced.get(d, ())]
-        doubtful = [(place, self.possible[d]) for place, d in enumerate(obligations) if d in self.possible]
+        sure = self._links(
+            [(at, number[name]) for at, d in enumerate(obligations) for name in self.evidenced.get(d, ())]
+        )
+        doubtful = self._links([(at, self.possible[d]) for at, d in enumerate(obligations) if d in self.possible])
         members = self._links([(pool, number[name]) for pool, group in enumerate(self.pools) for name in group])
-        return Dispatched([id_of(name) for name in names], {}, self._links(sure), self._links(doubtful), *members[:2])
+        pools, asked, each = 2 + len(names), 2 + len(names) + len(self.pools), np.arange(len(obligations))
+        none = np.full(asked + len(obligations), -1)
+        runs = np.concatenate([none[:2], np.arange(len(names)), none[pools:]])
+        source = np.concatenate([asked + sure.obligation, asked + doubtful.obligation, pools + members.obligation])
+        target = np.concatenate([2 + sure.to, pools + doubtful.to, 2 + members.to])
+        edges = GoalEdges(source, target, source * 0 - 1, np.arange(len(source)) >= len(sure.to), source * 0 - 1)
+        uses = Uses(each, each * 0 - 1, asked + each, each * 0 + VIAS.index(self.via), each < 0)
+        links = sure, doubtful, members
+        return Dispatched(request.keys, [*map(id_of, names)], {}, *links, Goals(runs, none, none, none), edges, uses)
 
     def _links(self, pairs):
         left, right = np.array(pairs, np.int32).reshape(-1, 2).T
@@ -133,4 +148,4 @@ def random_program(dump, seed):
     sure.add_edges_from([pair for pair in calls if not sure.has_edge(*pair)], weight=1)
     every = sure.copy()
     every.add_edges_from([pair for pair in doubtful if not sure.has_edge(*pair)], weight=1)
-    return load(dump, unit, dispatch=dispatch), sure, every
+    return load(dump, unit, MadeUnit("made@1.0.0-test", harness=True), dispatch=dispatch), sure, every

@@ -35,7 +35,7 @@ def test_an_edit_to_a_declaration(tmp_path, monkeypatch, old, new, starts_over, 
         return {call.symbol.label for call in callees(snapshot, find(snapshot, "start")).items}
 
     made, rules, kept = [], dispatcher.Rules, Loader()
-    monkeypatch.setattr(dispatcher, "Rules", lambda solver: made.append(solver) or rules(solver))
+    monkeypatch.setattr(dispatcher, "Rules", lambda *given: made.append(given) or rules(*given))
     with Indexer(write_files(tmp_path, {"Cargo.toml": manifest("jobs", "[lib]\ntest = false")})) as indexer:
         assert targets(kept, SOURCE) == {"Job::run"}
         assert targets(kept, SOURCE.replace(old, new)) == expected

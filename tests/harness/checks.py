@@ -14,6 +14,7 @@
 | readonly              | the functions whose sites on a field are all reads                             |
 | reaches               | `label` is reached over evidenced links, and `!label` is not; others are free  |
 | mayreach              | the same, over possible links too                                              |
+| tests                 | the tests that reach it, over possible links too                               |
 | hover                 | words that the hover holds                                                     |
 | lens                  | a phrase in the titles of the line's lenses; nothing, if the line has no lens  |
 """
@@ -93,6 +94,7 @@ _ANSWERS = {
     "init": _accessors(lambda kinds: "init" in kinds),
     "interior": _accessors(lambda kinds: "interior" in kinds),
     "readonly": _accessors(lambda kinds: kinds == {"read"}),
+    "tests": lambda client, where: map(label, _items(client, "tests", where)),
     "reaches": lambda client, where: map(label, _items(client, "reach", where)),
     "mayreach": lambda client, where: map(label, _items(client, "reach", where, possible=True)),
 }

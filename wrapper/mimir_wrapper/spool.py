@@ -52,6 +52,7 @@ class Job(msgspec.Struct, frozen=True):
     env: dict[str, str]  # cargo's own environment
     blocks: bool = True  # write a row for each MIR block
     tested: bool = True  # its target is sure to be compiled with `cfg(test)` too
+    extractor: str = ""  # a hash of the code that decides what facts say
 
 
 def read_invocation(spool: Path, unit: str) -> Invocation:

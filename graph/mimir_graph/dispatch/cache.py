@@ -1,10 +1,10 @@
 """Dispatch's last result, kept beside the facts. A start that finds it loads neither declarations nor GraphBLAS."""
 
-from collections.abc import Sequence
+import io
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -12,23 +12,25 @@ import xxhash
 
 import mimir_graph
 import mimir_wrapper
-from mimir_graph.dispatch.dependencies import Bodies
-from mimir_graph.dispatch.result import Dispatched, Links, Outside, declarations_of
+from mimir_graph.dispatch.request import Request
+from mimir_graph.dispatch.result import Dispatched, Outside, declarations_of
 from mimir_wrapper.atomic import replacing
-from mimir_wrapper.facts.stats import Stats
 
 if TYPE_CHECKING:
     from mimir_graph.dispatch.dispatcher import Dispatcher
 
 CACHE_FILE = "dispatch.msgpack"
-_TYPES = (np.int32, np.int32, np.int8) * 2 + (np.int32, np.int32)
+_TABLES = {name: type(value) for name, value in vars(Dispatched()).items() if isinstance(value, tuple)}
 
 
 class _Stored(msgspec.Struct):
     key: str
+    obligations: bytes
     targets: list[str]
     outside: dict[str, Outside]
-    arrays: list[bytes]
+    tables: list[list[bytes]]
+    arguments: list[str]
+    widened: list[str]
 
 
 class CachedDispatcher:
@@ -36,39 +38,58 @@ class CachedDispatcher:
         self._dispatcher: Dispatcher | None = None
         self._last: tuple[str, Dispatched] | None = None
 
-    def dispatch(
-        self, dump: Path, units: Sequence[Stats], obligations: Sequence[str], bodies: Bodies | None
-    ) -> Dispatched:
-        asked = declarations_of(dump, units), obligations, bodies and (bodies.first, bodies.own.tobytes())
-        key = xxhash.xxh3_128_hexdigest(repr((_code_version(), asked)).encode())
-        if self._last and self._last[0] == key:
-            return self._last[1]
-        dispatched = _read(dump / CACHE_FILE, key)
-        if dispatched is None:
-            from mimir_graph.dispatch.dispatcher import Dispatcher
+    def known(self, request: Request) -> Dispatched | None:
+        key = _key(request)
+        if self._last is None or self._last[0] != key:
+            stored = _read(request.dump / CACHE_FILE, key)
+            if stored is None:
+                return None
+            self._last = key, stored
+        return self._last[1]
 
-            self._dispatcher = self._dispatcher or Dispatcher()
-            dispatched = self._dispatcher.dispatch(dump, units, obligations, bodies)
-            _write(dump / CACHE_FILE, key, dispatched)
-        self._last = key, dispatched
-        return dispatched
+    def dispatch(self, request: Request) -> Dispatched:
+        from mimir_graph.dispatch.dispatcher import Dispatcher
+
+        self._dispatcher = self._dispatcher or Dispatcher()
+        self._last = _key(request), self._dispatcher.dispatch(request)
+        _write(request.dump / CACHE_FILE, *self._last)
+        return self._last[1]
+
+
+def _key(request: Request) -> str:
+    """A body that only moves, or that gains a plain call, changes nothing here."""
+    bodies = request.bodies()
+    entered = bodies and (request.keys[bodies.first].tobytes(), request.keys[bodies.own].tobytes())
+    setting = repr((_code_version(), declarations_of(request.dump, request.units), entered))
+    return xxhash.xxh3_128_hexdigest(setting.encode() + np.sort(request.keys).tobytes())
 
 
 def _read(path: Path, key: str) -> Dispatched | None:
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, EOFError):
         stored = msgspec.msgpack.decode(path.read_bytes(), type=_Stored)
         if stored.key == key:
-            arrays = [np.frombuffer(*pair) for pair in zip(stored.arrays, _TYPES, strict=True)]
-            return Dispatched(stored.targets, stored.outside, Links(*arrays[:3]), Links(*arrays[3:6]), *arrays[6:])
+            tables: dict[str, Any] = {
+                name: kind(*(np.load(io.BytesIO(column)) for column in columns))
+                for (name, kind), columns in zip(_TABLES.items(), stored.tables, strict=True)
+            }
+            tables |= {"arguments": stored.arguments, "widened": stored.widened}
+            return Dispatched(np.frombuffer(stored.obligations, np.uint64), stored.targets, stored.outside, **tables)
     return None
 
 
-def _write(path: Path, key: str, dispatched: Dispatched) -> None:
+def _write(path: Path, key: str, found: Dispatched) -> None:
     """It makes no folder: `cargo clean` may have taken the dump away."""
-    columns = (*dispatched.evidenced, *dispatched.possible, dispatched.pool, dispatched.pool_target)
-    arrays = [np.asarray(*pair).tobytes() for pair in zip(columns, _TYPES, strict=True)]
+    tables = [[*map(_saved, getattr(found, name))] for name in _TABLES]
+    stored = _Stored(
+        key, found.obligations.tobytes(), found.targets, found.outside, tables, found.arguments, found.widened
+    )
     with suppress(OSError), replacing(path, make_folder=False) as temporary:
-        temporary.write_bytes(msgspec.msgpack.encode(_Stored(key, dispatched.targets, dispatched.outside, arrays)))
+        temporary.write_bytes(msgspec.msgpack.encode(stored))
+
+
+def _saved(column: np.ndarray) -> bytes:
+    np.save(buffer := io.BytesIO(), column)
+    return buffer.getvalue()
 
 
 @cache

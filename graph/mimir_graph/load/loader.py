@@ -1,7 +1,7 @@
 """Builds each snapshot, and reads again only the units that changed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from mimir_graph.dispatch.dependencies import Bodies
+from mimir_graph.dispatch.request import Request
 from mimir_graph.dispatch.result import Dispatched
 from mimir_graph.facts import Facts, keys_of
 from mimir_graph.load.fold import fold
@@ -21,9 +21,10 @@ from mimir_wrapper.facts.stats import Stats
 
 
 class AnyDispatcher(Protocol):
-    def dispatch(
-        self, dump: Path, units: Sequence[Stats], obligations: Sequence[str], bodies: Bodies | None
-    ) -> Dispatched: ...
+    def known(self, request: Request) -> Dispatched | None:
+        """The result, if it takes no work."""
+
+    def dispatch(self, request: Request) -> Dispatched: ...
 
 
 class Loader:
@@ -38,25 +39,49 @@ class Loader:
         self._generation = 0
         self._units: dict[str, tuple[Stats, Facts]] = {}
         self._targets: dict[tuple[Facts, ...], Facts] = {}
-        self._dispatched: Dispatched | None = None
+        self._dispatched = Dispatched()
         self._outside = outside_unit({})
         self._target_keys = np.empty(0, np.uint64)
 
-    def load(self, dump: Path, stems: Sequence[str]) -> Snapshot:
-        """A unit with a bad file keeps its last facts or is left out, and the snapshot's `bad` names it."""
+    def load(self, dump: Path, stems: Sequence[str], cancelled: Callable[[], bool] = lambda: False) -> Snapshot:
+        """A unit with a bad file keeps its last facts or is left out, and the snapshot's `bad` names it.
+
+        Raises dispatch's Cancelled once `cancelled` is true.
+        """
+        bad, request = self._request(dump, stems, cancelled)
+        return self._snapshot(request, self._dispatcher.known(request) or self._dispatcher.dispatch(request), bad)
+
+    def load_without_dispatch(self, dump: Path, stems: Sequence[str]) -> Snapshot:
+        """Static calls, fields and MIR are current. So is the rest if the snapshot `is_dispatched`."""
+        bad, request = self._request(dump, stems, lambda: False)
+        return self._snapshot(request, self._dispatcher.known(request), bad)
+
+    def _request(
+        self, dump: Path, stems: Sequence[str], cancelled: Callable[[], bool]
+    ) -> tuple[dict[str, BadFactFile], Request]:
         bad = self._read(dump, stems)
-        targets = self._fold()
-        stats = [stats for stats, _ in self._units.values()]
-        obligations = pa.chunked_array([target.obligations for target in targets], pa.string()).unique()
-        bodies = None if all(each.in_workspace for each in stats) else Bodies(merge(targets))
-        dispatched = self._dispatcher.dispatch(dump, stats, obligations.to_pylist(), bodies)
-        if dispatched is not self._dispatched:
+        units, targets = [stats for stats, _ in self._units.values()], self._fold()
+        merged = None if all(stats.in_workspace for stats in units) else merge(targets)
+        return bad, Request(dump, units, targets, merged, cancelled)
+
+    def _snapshot(self, request: Request, dispatched: Dispatched | None, bad: dict[str, BadFactFile]) -> Snapshot:
+        if dispatched and dispatched is not self._dispatched:
             self._dispatched, self._outside = dispatched, outside_unit(dispatched.outside)
             self._target_keys = keys_of(pa.array(dispatched.targets, pa.string()))
-        facts = merge([*targets, self._outside])  # numbers the obligations as above, by first appearance
+        facts = merge([*request.targets, self._outside])
         pa.default_memory_pool().release_unused()
         self._generation += 1
-        return Snapshot(self._generation, dump, facts, dispatched, self._target_keys, bad, read_left_out(dump))
+        current, left_out = self._dispatched.renumbered(request.keys), read_left_out(request.dump)
+        return Snapshot(
+            self._generation,
+            request.dump,
+            facts,
+            current,
+            self._target_keys,
+            bad,
+            left_out,
+            is_dispatched=bool(dispatched),
+        )
 
     def _read(self, dump: Path, stems: Sequence[str]) -> dict[str, BadFactFile]:
         units, bad = {}, {}

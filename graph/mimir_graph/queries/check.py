@@ -5,17 +5,20 @@ calls the gate and afterwards the sink has not passed it.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from mimir_graph.facts import CALLERS, HOW, KIND, Flag
-from mimir_graph.links import Links, all_links_into, joined
+from mimir_graph.instances.roots import arrivals
+from mimir_graph.links import Links, joined
 from mimir_graph.queries.fields import writing_sites
-from mimir_graph.queries.support.entries import entries, only_in_tests, product
+from mimir_graph.queries.support.backward import Backward
+from mimir_graph.queries.support.entries import entries, only_in_tests, product_instances
 from mimir_graph.queries.support.patterns import matching, matching_tables
-from mimir_graph.queries.support.routes import Hop, Routes, Witnessed, links_of_sites
+from mimir_graph.queries.support.routes import Hop, Witnessed, edges_of_links, links_of_sites
 from mimir_graph.queries.support.rules import BadRules, Mistake, Pattern, Rule
 from mimir_graph.results import MAX_ITEMS, Answer
 from mimir_graph.room.index import Ints, Mask, distinct, marked, pairs
@@ -78,26 +81,28 @@ def _verdict(
     allowed: Mask,
     limit: int,
 ) -> Verdict:
-    graph = product(snapshot)
+    whole = product_instances(snapshot)
     closures, handing = _handed(snapshot, gates)
-    closed = np.append((gates | allowed)[snapshot.owners] | closures, np.zeros(graph.size - graph.nodes, np.bool_))
+    closed = whole.vertices_of((gates | allowed)[snapshot.owners] | closures)
     passed = np.append(np.append(gates, False)[snapshot.sites["target"]] | handing, False)
     sinks = sinks & ~gates
 
     nodes = np.flatnonzero(sinks)
-    last = joined(all_links_into(snapshot, nodes), links_of_sites(snapshot, writing_sites(snapshot, nodes)))
-    last = reduce(joined, tables, last)
-    test_impl = snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED)
-    skipped = closed[last.body] | passed[last.site] | only_in_tests(snapshot, last.site)
-    last = last.only(~skipped & ~gates[last.target] & ~test_impl[last.target] & ~test_impl[last.body])
-    routes = Routes(snapshot, graph.only(~closed[graph.source] & ~passed[graph.site]), last, backward=True)
+    data = reduce(joined, tables, links_of_sites(snapshot, writing_sites(snapshot, nodes)))
+    last = arrivals(snapshot, whole, nodes)[1].joined(edges_of_links(whole, data))
+    in_tests = whole.vertices_of(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED))
+    skipped = closed[last.source] | passed[last.site] | only_in_tests(snapshot, last.site)
+    last = last.only(
+        ~skipped & ~whole.vertices_of(gates)[last.target] & ~in_tests[last.target] & ~in_tests[last.source]
+    )
 
-    starts = (chosen if rule.entries else entries(snapshot)) & ~closed[: graph.nodes]
+    starts = (chosen if rule.entries else entries(snapshot)) & ~closed[: whole.nodes]
     # A sink that outside code can call needs no path to be a way around the gate.
     exposed = np.flatnonzero(starts & sinks & (not rule.entries))
+    routes = Backward(snapshot, whole.only(~closed[whole.source] & ~passed[whole.site]), last, starts, whole)
     found = routes.answer(starts & ~marked(exposed, snapshot.size), limit)
     direct = tuple(Witnessed(symbol, 0, True, (Hop(symbol),)) for symbol in snapshot.symbols(exposed[:limit]))
-    findings = Answer((direct + found.items)[: min(limit, MAX_ITEMS)], found.total + len(exposed), found.possible)
+    findings = replace(found, items=(direct + found.items)[: min(limit, MAX_ITEMS)], total=found.total + len(exposed))
     return Verdict(rule, int(np.count_nonzero(starts)), findings)
 
 

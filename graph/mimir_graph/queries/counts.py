@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mimir_graph.facts import CALLERS, VIAS, Flag
-from mimir_graph.links import links_into, links_out_of
+from mimir_graph.instances.graph import instance_graph
+from mimir_graph.instances.labels import Labels
+from mimir_graph.instances.roots import arrivals, starts_program
+from mimir_graph.links import links_into
 from mimir_graph.queries.fields import fields_of, writing_sites
 from mimir_graph.queries.support.copies import representatives
 from mimir_graph.results import CallerCount, Symbol
-from mimir_graph.room.index import Ints, Mask, distinct, pairs, run_starts
-from mimir_graph.room.many import Spreader
+from mimir_graph.room.index import Ints, Mask, distinct, run_starts
 from mimir_graph.snapshot import Snapshot, per_snapshot
 
 _BATCH = 512  # the most functions of one file that are counted together
@@ -45,13 +47,15 @@ def test_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
     return int(_counted(snapshot, symbols, _tests))
 
 
+def warm(snapshot: Snapshot) -> None:
+    """Builds what every count of reach needs."""
+    _test_labels(snapshot)
+
+
 @per_snapshot
 def test_cases(snapshot: Snapshot) -> Mask:
     """#[test] and #[bench] functions, and the `main` of a test target that has no harness."""
-    own_main = snapshot.has(Flag.TEST) & snapshot.has(Flag.ENTRY) & snapshot.functions
-    for node in np.flatnonzero(own_main).tolist():
-        own_main[node] = snapshot.symbol(node).name == "main"
-    return (snapshot.has(Flag.TEST_CASE) & snapshot.functions) | own_main
+    return starts_program(snapshot) & snapshot.has(Flag.TEST | Flag.TEST_CASE)
 
 
 def _counted(snapshot: Snapshot, symbols: Sequence[Symbol], count: Counter) -> Ints:
@@ -87,19 +91,22 @@ def _callers(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
 
 
 def _reached(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
-    links = links_out_of(snapshot, nodes, possible=False)
-    return _spreader(snapshot).counts(groups, group[links.which], links.target, snapshot.functions)
+    """A root is reached from the start, but counts only if something that it reaches calls it."""
+    graph, functions = instance_graph(snapshot).graph, np.flatnonzero(snapshot.functions)
+    labels = Labels(snapshot, graph, nodes, group, possible=False)
+    which, edges = arrivals(snapshot, graph, nodes, as_callers=False)
+    calling = labels.along(edges.only(~edges.possible), which[~edges.possible], len(nodes))
+    uncalled = np.array([not bits >> own & 1 for bits, own in zip(calling, group.tolist(), strict=True)], np.bool_)
+    return labels.counts(groups, functions) - np.bincount(group[uncalled & snapshot.functions[nodes]], minlength=groups)
 
 
 def _tests(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
-    links = links_into(snapshot, nodes, possible=False)
-    return _spreader(snapshot).counts(groups, group[links.which], links.body, test_cases(snapshot), backward=True)
+    which, edges = arrivals(snapshot, instance_graph(snapshot).graph, nodes)
+    calling = _test_labels(snapshot).along(edges.only(~edges.possible), group[which[~edges.possible]], groups)
+    return np.array([bits.bit_count() for bits in calling], np.int64)
 
 
 @per_snapshot
-def _spreader(snapshot: Snapshot) -> Spreader:
-    graph = snapshot.call_graph
-    inside = np.append(snapshot.has(Flag.READ), np.ones(graph.size - graph.nodes, np.bool_))
-    kept = ~graph.possible & inside[graph.target]
-    edges = distinct(pairs(graph.source[kept], graph.target[kept]))
-    return Spreader((edges >> 32).astype(np.int32), edges.astype(np.int32), graph.size)
+def _test_labels(snapshot: Snapshot) -> Labels:
+    tests = np.flatnonzero(test_cases(snapshot))
+    return Labels(snapshot, instance_graph(snapshot).graph, tests, np.arange(len(tests)), possible=False)

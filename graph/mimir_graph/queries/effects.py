@@ -8,13 +8,13 @@ import numpy as np
 
 from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
-from mimir_graph.links import with_closures
+from mimir_graph.instances.graph import instance_graph
 from mimir_graph.queries.support.effect_table import Effect, Effects, effects_outside
-from mimir_graph.queries.support.entries import only_in_tests, product
-from mimir_graph.queries.support.routes import Hop, Routes, Witnessed, links_of_edges
+from mimir_graph.queries.support.entries import only_in_tests, product, product_instances
+from mimir_graph.queries.support.forward import Forward
+from mimir_graph.queries.support.routes import Hop, Witnessed
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, Mask, marked
-from mimir_graph.room.many import Bits, spread
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import FUNCTIONS, EdgeKind, NodeKind, Via
 
@@ -37,10 +37,8 @@ class Summary(NamedTuple):
 def effects(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_ITEMS) -> Answer[Cause]:
     """By effect, the nearest cause first. Under a limit, each effect keeps its nearest causes."""
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
-    graph, causes = _call_graph(snapshot, _in_tests(snapshot, nodes)), _causes(snapshot)
-    edges = graph.leaving.gather(with_closures(snapshot, nodes)[1])[1]
-    first = links_of_edges(graph, edges[graph.site[edges] >= 0])
-    routes = Routes(snapshot, graph, first, backward=False)
+    ahead, causes = Forward(snapshot, nodes, _graph(snapshot, _in_tests(snapshot, nodes))), _causes(snapshot)
+    routes = ahead.routes()
 
     own = marked(nodes, snapshot.size)
     found = np.flatnonzero((routes.reached | own) & (_bits(snapshot) > 0))
@@ -57,16 +55,16 @@ def effects(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_I
         return Witnessed(symbol, 0, True, (Hop(symbol),)) if own[node] else routes.witnessed(node)
 
     shown = sorted(sorted(rows)[: min(limit, MAX_ITEMS)], key=lambda row: (row[1], row[0]))
-    doubtful = sum(not (own[row[-1]] or routes.evidenced[row[-1]]) for row in rows)
-    return Answer(
-        tuple(Cause(effect, calls, witnessed(node)) for *_, effect, calls, node in shown), len(rows), doubtful
-    )
+    doubtful = sum(not ahead.evidenced[row[-1]] for row in rows)
+    items = tuple(Cause(effect, calls, witnessed(node)) for *_, effect, calls, node in shown)
+    return Answer(items, len(rows), doubtful, ahead.widened)
 
 
 def effect_summary(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Summary:
-    """The kinds alone. All functions' are worked out in one pass, so this suits a hover."""
+    """The kinds alone."""
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
-    sure, every = (int(np.bitwise_or.reduce(labels[nodes])) for labels in _labels(snapshot, _in_tests(snapshot, nodes)))
+    ahead, bits = Forward(snapshot, nodes, _graph(snapshot, _in_tests(snapshot, nodes))), _bits(snapshot)
+    sure, every = (int(np.bitwise_or.reduce(bits[seen[: snapshot.size]])) for seen in (ahead.evidenced, ahead.reached))
     return Summary(*(tuple(effect for effect in Effect if bits & _BIT[effect]) for bits in (sure, every & ~sure)))
 
 
@@ -75,17 +73,7 @@ def _in_tests(snapshot: Snapshot, nodes: Ints) -> bool:
 
 
 @per_snapshot
-def _labels(snapshot: Snapshot, with_tests: bool) -> tuple[Bits, Bits]:
-    graph, bits = _call_graph(snapshot, with_tests), _bits(snapshot)
-    causes = np.flatnonzero(bits)
-    sure, every = np.zeros((2, graph.size), np.uint64)
-    for edges, labels in ((graph.only(~graph.possible), sure), (graph, every)):
-        spread(edges.entering, edges.source, labels, causes, bits[causes])
-    return sure, every
-
-
-@per_snapshot
-def _call_graph(snapshot: Snapshot, with_tests: bool) -> CallGraph:
+def _graph(snapshot: Snapshot, with_tests: bool) -> CallGraph:
     """A dyn or generic call that no evidence narrows can also run impls that the workspace has never seen."""
     graph, sites = snapshot.call_graph if with_tests else product(snapshot), snapshot.sites
     late = (sites["how"] == HOW[Via.DYN]) | (sites["how"] == HOW[Via.GENERIC])
@@ -99,10 +87,9 @@ def _call_graph(snapshot: Snapshot, with_tests: bool) -> CallGraph:
     unnarrowed = ~_answered(snapshot, graph.only(~graph.possible))[asking] | always
     # A dependency's generic code gets its types from its callers, so what a possible link explains is only possible.
     doubtful = snapshot.has(Flag.LIBRARY)[sites["source"][asking]] & _answered(snapshot, graph)[asking] & ~always
-    for possible in (False, True):
-        rows = asking[unnarrowed & (doubtful == possible)]
-        graph = graph.plus(sites["source"][rows], sites["target"][rows], rows, sites["how"][rows], possible=possible)
-    return graph
+    rows, instances = asking[unnarrowed], instance_graph(snapshot).graph if with_tests else product_instances(snapshot)
+    ends = sites["source"][rows], sites["target"][rows]
+    return instances.plus(*ends, rows, sites["how"][rows], possible=doubtful[unnarrowed])
 
 
 def _answered(snapshot: Snapshot, graph: CallGraph) -> Mask:
@@ -134,8 +121,8 @@ def _causes(snapshot: Snapshot) -> dict[int, Effects]:
 
 
 @per_snapshot
-def _bits(snapshot: Snapshot) -> Bits:
-    bits = np.zeros(snapshot.size, np.uint64)
+def _bits(snapshot: Snapshot) -> Ints:
+    bits = np.zeros(snapshot.size, np.int32)
     causes = _causes(snapshot)
     bits[list(causes)] = [sum({_BIT[effect] for effect, _ in own}) for own in causes.values()]
     return bits

@@ -12,8 +12,10 @@ import numpy as np
 
 from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import CALLERS, EDGE, TYPES, UNKNOWN, Flag
-from mimir_graph.links import Links, joined, links_into
-from mimir_graph.queries.support.routes import WAY, Relation, Routes, Witnessed, links_of_edges
+from mimir_graph.instances.graph import instance_graph
+from mimir_graph.instances.roots import arrivals
+from mimir_graph.queries.support.backward import Backward
+from mimir_graph.queries.support.routes import WAY, Relation, Witnessed
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, marked
 from mimir_graph.snapshot import Snapshot, per_snapshot
@@ -42,17 +44,14 @@ class Impact(NamedTuple):
 
 def impact(snapshot: Snapshot, symbols: Sequence[Symbol], *, limit: int = MAX_ITEMS) -> Impact:
     changed = _with_members(snapshot, snapshot.subjects(symbols, SUBJECTS, "a function, type, trait or field"))
-    graph = _dependencies(snapshot)
-    edges = graph.entering.gather(changed)[1]
-    impls = snapshot.implementers.gather(changed)[1]
-    none = np.zeros(len(impls), np.int32)
-    declared = Links(
-        none, impls, snapshot.nodes["implements"][impls], none - 1, none + WAY[Relation.IMPLEMENTS], none > 0
-    )
-    last = joined(links_into(snapshot, changed), links_of_edges(graph, edges[edges >= len(snapshot.call_graph.source)]))
-    routes = Routes(snapshot, graph, joined(last, declared), backward=True)
+    calls, graph = instance_graph(snapshot).graph, _dependencies(snapshot)
+    edges, impls = graph.entering.gather(changed)[1], snapshot.implementers.gather(changed)[1]
+    last = arrivals(snapshot, calls, changed)[1].joined(graph.take(edges[edges >= len(calls.source)]))
+    last = last.plus(impls, snapshot.nodes["implements"][impls], -1, WAY[Relation.IMPLEMENTS])
+    listed = snapshot.of_kind(*_LISTED) & snapshot.has(Flag.DEFINED) & ~marked(changed, snapshot.size)
+    routes = Backward(snapshot, graph, last, listed, calls)
 
-    wanted = snapshot.of_kind(*_LISTED) & snapshot.has(Flag.DEFINED) & ~marked(changed, snapshot.size) & routes.reached
+    wanted = routes.reached
     found = routes.answer(wanted, limit)
     names = [_crate(snapshot, unit) for unit in range(len(snapshot.units))]
     sure, every = (
@@ -80,8 +79,8 @@ def _with_members(snapshot: Snapshot, nodes: Ints) -> Ints:
 
 @per_snapshot
 def _dependencies(snapshot: Snapshot) -> CallGraph:
-    """The call graph, and after its edges those from each thing to what else it depends on."""
-    graph, sites, relations = snapshot.call_graph, snapshot.sites, snapshot.facts.relations
+    """The graph of instances, and after its edges those from each thing to what else it depends on."""
+    graph, sites, relations = instance_graph(snapshot).graph, snapshot.sites, snapshot.facts.relations
     known = np.append(snapshot.kinds != UNKNOWN, False)
     data = np.append(snapshot.of_kind(NodeKind.FIELD, NodeKind.CONST, NodeKind.STATIC), False)
     uses = np.flatnonzero(data[sites["target"]] & known[sites["source"]] & (sites["how"] >= 0))

@@ -4,18 +4,20 @@ It knows only what `mimir::table` attributes say. One on a trait's method that h
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mimir_graph.facts import CALLERS, EDGE, HOW, KIND, Flag
-from mimir_graph.links import Links, joined, links_out_of, open_links, with_closures
-from mimir_graph.queries.support.entries import only_in_tests, product
-from mimir_graph.queries.support.routes import Routes, Witnessed, links_of_sites
+from mimir_graph.instances.graph import instance_graph
+from mimir_graph.links import Links, joined, open_links, with_closures
+from mimir_graph.queries.support.backward import Backward
+from mimir_graph.queries.support.entries import only_in_tests, product_instances
+from mimir_graph.queries.support.forward import Forward
+from mimir_graph.queries.support.routes import Witnessed, edges_of_links, links_of_sites
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.edges import EdgeClass, room
 from mimir_graph.room.index import Ints, distinct, marked
-from mimir_graph.room.kernels import reachable
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import Access, EdgeKind, NodeKind
 
@@ -40,18 +42,19 @@ def users(
 ) -> list[Users]:
     """Of the chosen tables, or of all."""
     nodes = snapshot.subjects(chosen, frozenset({NodeKind.TABLE}), "a table") if chosen else all_tables(snapshot)
-    graph = snapshot.call_graph if tests else product(snapshot)
+    graph = instance_graph(snapshot).graph if tests else product_instances(snapshot)
     listed = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & snapshot.has(Flag.DEFINED)
     listed &= tests | ~snapshot.has(Flag.TEST)
     found = []
     for table in sorted(nodes.tolist(), key=lambda node: snapshot.symbol(node).name):
         for access in TABLE_ACCESSES:
             last = touching(snapshot, np.array([table]), access)
-            routes = Routes(snapshot, graph, last.only(tests | ~only_in_tests(snapshot, last.site)), backward=True)
+            last = last.only(tests | ~only_in_tests(snapshot, last.site))
+            routes = Backward(snapshot, graph, edges_of_links(graph, last), listed)
             answer = routes.answer(listed & (possible | routes.evidenced), limit)
             doubtful = int(np.count_nonzero(listed & routes.reached & ~routes.evidenced))
             direct = int(np.count_nonzero(listed & routes.evidenced & (routes.depths == 1)))
-            found.append(Users(snapshot.symbol(table), access, direct, Answer(answer.items, answer.total, doubtful)))
+            found.append(Users(snapshot.symbol(table), access, direct, replace(answer, possible=doubtful)))
     return found
 
 
@@ -61,8 +64,7 @@ def touched(snapshot: Snapshot, symbols: Sequence[Symbol]) -> list[Touched]:
     if not len(links.site):
         return []
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
-    seeds = distinct(np.append(nodes, links_out_of(snapshot, nodes, possible=False).target))
-    links = links.only(reachable(room(snapshot).matrix(EdgeClass.CALL, EdgeClass.FREE), seeds)[links.body])
+    links = links.only(Forward(snapshot, nodes).evidenced[links.body])
     own = marked(with_closures(snapshot, nodes)[1], snapshot.size)[links.body]
     return [
         Touched(snapshot.symbol(table).name, access, bool(own[rows].any()))

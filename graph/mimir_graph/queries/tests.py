@@ -1,7 +1,6 @@
 """The tests that can run a function.
 
-An integration test that starts a program may be starting one of its own package's, so it possibly reaches those
-`main`s. Doctests are not compiled by `cargo check`, and are never listed.
+Doctests are not compiled by `cargo check`, and are never listed.
 """
 
 from collections import defaultdict
@@ -9,21 +8,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
-from mimir_graph.call_graph import CallGraph
-from mimir_graph.facts import CALLERS, Flag
-from mimir_graph.links import joined, links_into
+from mimir_graph.facts import CALLERS
+from mimir_graph.instances.roots import arrivals
 from mimir_graph.queries.counts import test_cases
-from mimir_graph.queries.support.routes import WAY, Hop, Relation, Routes, Witnessed, links_of_edges
+from mimir_graph.queries.support.backward import Backward
+from mimir_graph.queries.support.launches import with_launches
+from mimir_graph.queries.support.routes import Hop, Witnessed
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Ints, marked
-from mimir_graph.snapshot import Snapshot, per_snapshot
+from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts.stats import Stats
-
-_LAUNCHERS = (
-    r"^(std::process::Command::new|tokio::process::Command::new|(assert_cmd|trycmd|snapbox|escargot|duct)::.*)$"
-)
 
 
 class Run(NamedTuple):
@@ -43,16 +38,14 @@ def tests(
 ) -> Tests:
     """With `own`, those of `symbols` that are tests count too."""
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
-    graph = _with_launches(snapshot)
-    edges = graph.entering.gather(nodes)[1]
-    launches = links_of_edges(graph, edges[graph.via[edges] == WAY[Relation.PROCESS]])
-    routes = Routes(snapshot, graph, joined(links_into(snapshot, nodes), launches), backward=True)
+    graph = with_launches(snapshot)
+    routes = Backward(snapshot, graph, arrivals(snapshot, graph, nodes)[1], test_cases(snapshot))
     wanted = test_cases(snapshot) & (routes.reached if possible else routes.evidenced)
     named = test_cases(snapshot) & marked(nodes, snapshot.size) & own
     first = tuple(Witnessed(test, 0, True, (Hop(test),)) for test in snapshot.symbols(np.flatnonzero(named)[:limit]))
     found = routes.answer(wanted & ~named, limit - len(first))
     doubtful = int(np.count_nonzero(test_cases(snapshot) & routes.reached & ~routes.evidenced & ~named))
-    answer = Answer(first + found.items, found.total + int(np.count_nonzero(named)), doubtful)
+    answer = Answer(first + found.items, found.total + int(np.count_nonzero(named)), doubtful, routes.widened)
     return Tests(answer, _runs(snapshot, np.flatnonzero(wanted | named)))
 
 
@@ -61,23 +54,3 @@ def _runs(snapshot: Snapshot, cases: Ints) -> tuple[Run, ...]:
     for unit, name in zip(snapshot.nodes["unit"][cases].tolist(), snapshot.column("test_name", cases), strict=True):
         names[unit].update([name] if name else [])
     return tuple(Run(snapshot.units[unit], tuple(sorted(own))) for unit, own in sorted(names.items()))
-
-
-@per_snapshot
-def _with_launches(snapshot: Snapshot) -> CallGraph:
-    launchers = snapshot.nodes_where(pc.match_substring_regex(snapshot.strings("path"), _LAUNCHERS))
-    sites = snapshot.sites_by_target.gather(launchers)[1]
-    mains = defaultdict(list)
-    for node in np.flatnonzero(snapshot.has(Flag.ENTRY) & snapshot.functions & ~snapshot.has(Flag.TEST)).tolist():
-        if (stats := snapshot.units[snapshot.nodes["unit"][node]]).kind == "bin":
-            mains[stats.package].append(node)
-    edges = [
-        (source, main, site)
-        for site, (source, unit) in zip(sites.tolist(), snapshot.sites[["source", "unit"]][sites].tolist(), strict=True)
-        if snapshot.units[unit].kind in ("test", "bench")
-        for main in mains[snapshot.units[unit].package]
-    ]
-    if not edges:
-        return snapshot.call_graph
-    source, main, site = np.array(edges).T
-    return snapshot.call_graph.plus(source, main, site, WAY[Relation.PROCESS], possible=True)

@@ -1,5 +1,7 @@
 """Reach, cycles and overlap as sparse products."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mimir_graph.room.blas import gb, pattern
@@ -7,6 +9,24 @@ from mimir_graph.room.index import Ints, Mask, distinct, marked
 
 _ANY_PAIR = gb.semiring.any_pair[bool]
 _NONE = np.empty(0, np.int64)
+
+
+class Guarded(NamedTuple):
+    """Edges that lead on only once their guard is reached too."""
+
+    source: Ints
+    guard: Ints
+    target: Ints
+
+
+def closure(matrix: gb.Matrix, guarded: Guarded, seeds: Ints, known: Mask | None = None) -> Mask:
+    """All that the seeds lead to, besides what is `known`: a masked closure, again for each guarded edge that opens."""
+    seen = np.zeros(matrix.nrows, np.bool_) if known is None else known.copy()
+    while True:
+        seeds = np.append(seeds, guarded.target[seen[guarded.source] & seen[guarded.guard]])
+        if not len(seeds := seeds[~seen[seeds]]):
+            return seen
+        seen |= reachable(matrix, seeds, np.flatnonzero(seen))
 
 
 def reachable(matrix: gb.Matrix, seeds: Ints, avoid: Ints = _NONE) -> Mask:

@@ -1,72 +1,88 @@
-"""How much each of many sources reaches. A source is one bit, so one pass over the edges serves 64 of them.
+"""Which of many roots reach each vertex. A root is one bit of an integer, so one pass over the edges serves all.
 
-Most sources of a real program reach its one large cycle, and so all that lies behind it. They are given that part at
-the start, which saves walking it once for each depth at which they arrive.
+A product with a row for each root walks a chain of n calls n times. Here cycles are condensed first, and the rest is
+visited in topological order. Only a guarded edge that leads backward in that order calls for another pass.
 """
 
-from typing import NamedTuple
+from collections import defaultdict
+from heapq import heapify, heappop, heappush
 
 import numpy as np
-from numpy.typing import NDArray
+import rustworkx
 
-from mimir_graph.room.index import Index, Ints, Mask, marked
-
-_WORD = 64
-_TRIES = 3
-Bits = NDArray[np.uint64]
+from mimir_graph.room.index import Index, Ints, distinct, pairs
 
 
-class Shortcut(NamedTuple):
-    before: Mask  # each of these reaches ...
-    after: Ints  # ... all of these, and these reach nothing else
+class Condensation:
+    def __init__(self, source: Ints, target: Ints, guard: Ints, size: int) -> None:
+        """`guard` is -1 for an edge that always holds."""
+        plain, guarded = guard < 0, np.flatnonzero(guard >= 0)
+        self.component = _components(source[plain], target[plain], size)
+        count = int(self.component.max(initial=0)) + 1
+        edges = distinct(pairs(self.component[source[plain]], self.component[target[plain]]))
+        before, after = edges >> 32, edges & 0xFFFFFFFF
+        ends = [self.component[column[guarded]] for column in (source, guard, target)]
+        if len(guarded):  # an order that goes against as few guarded edges as it can
+            coarse = _components(np.concatenate([before, *ends[:2]]), np.concatenate([after, ends[2], ends[2]]), count)
+            rank = np.empty(count, np.int64)
+            rank[np.argsort(coarse, kind="stable")] = np.arange(count)
+            self.component, before, after, *ends = (rank[each] for each in (self.component, before, after, *ends))
+        index = Index(np.where(before != after, before, -1), count)
+        self._starts, self._successors = index.starts.data, after[index.order].astype(np.int32).data
+        self._guarded: dict[int, list[tuple[int, int]]] = defaultdict(list)  # by source or guard: the other, the target
+        for one, other, end in set(zip(*(column.tolist() for column in ends), strict=True)):
+            self._guarded[one].append((other, end))
+            self._guarded[other].append((one, end))
+
+    def labels(self, roots: Ints, seeds: Ints) -> list[int]:
+        """For each component, a bit for each root that reaches it. `roots` says whose each seed is."""
+        starts, successors, guarded = self._starts, self._successors, self._guarded
+        labels, is_queued = [0] * (len(starts) - 1), bytearray(len(starts) - 1)
+        for root, component in zip(roots.tolist(), self.component[seeds].tolist(), strict=True):
+            labels[component] |= 1 << root
+            is_queued[component] = True
+        later = np.flatnonzero(is_queued).tolist()
+        while later:
+            queue, later = later, []
+            heapify(queue)
+            while queue:
+                here = heappop(queue)
+                is_queued[here], bits = False, labels[here]
+                for after in successors[starts[here] : starts[here + 1]]:
+                    old = labels[after]
+                    if old is not bits and (new := old | bits if old else bits) != old:
+                        labels[after] = new
+                        if not is_queued[after]:
+                            is_queued[after] = True
+                            heappush(queue if after > here else later, after)
+                for other, after in guarded.get(here, ()):
+                    if (new := labels[after] | (bits & labels[other])) != labels[after]:
+                        labels[after] = new
+                        if not is_queued[after]:
+                            is_queued[after] = True
+                            heappush(queue if after > here else later, after)
+        return labels
+
+    def counts(self, labels: list[int], roots: int, counted: Ints) -> Ints:
+        """For each root, how many of the `counted` vertices it reaches."""
+        repeats: dict[int, int] = defaultdict(int)
+        for component in self.component[counted].tolist():
+            repeats[labels[component]] += 1
+        width = (roots + 7) // 8
+        rows = np.frombuffer(b"".join(label.to_bytes(width, "little") for label in repeats), np.uint8)
+        bits = np.unpackbits(rows.reshape(len(repeats), width), axis=1, count=roots, bitorder="little")
+        return np.asarray(np.fromiter(repeats.values(), np.float32, len(repeats)) @ bits).astype(np.int64)
 
 
-class Spreader:
-    def __init__(self, source: Ints, target: Ints, size: int) -> None:
-        self._size = size
-        self._forward, self._backward = (Index(source, size), target), (Index(target, size), source)
-        self._shortcuts = self._find_shortcuts()
-
-    def counts(self, groups: int, group: Ints, seeds: Ints, counted: Mask, *, backward: bool = False) -> Ints:
-        """For each group, how many `counted` vertices its seeds reach or are. `group` says whose each seed is."""
-        before, after = self._shortcuts[backward]
-        totals = []
-        for first in range(0, groups, _WORD):
-            mine = (group >= first) & (group < first + _WORD)
-            starts, bits = seeds[mine], np.uint64(1) << (group[mine] - first).astype(np.uint64)
-            labels = np.zeros(self._size, np.uint64)
-            labels[after] = np.bitwise_or.reduce(bits[before[starts]])
-            spread(*(self._backward if backward else self._forward), labels, starts, bits)
-            words, repeats = np.unique(labels[: len(counted)][counted], return_counts=True)
-            totals.append(repeats @ np.unpackbits(words.view(np.uint8), bitorder="little").reshape(-1, _WORD))
-        return np.concatenate([np.empty(0, np.int64), *totals])[:groups]
-
-    def _find_shortcuts(self) -> tuple[Shortcut, Shortcut]:
-        """Around the best of a few busy vertices. Any vertex gives right counts."""
-        busy = np.diff(self._forward[0].starts).astype(np.int64) * np.diff(self._backward[0].starts)
-        ahead, behind = np.zeros((2, self._size), np.uint64)
-        pivots = np.argsort(busy)[-_TRIES:]
-        bits = np.uint64(1) << np.arange(len(pivots), dtype=np.uint64)
-        spread(*self._forward, ahead, pivots, bits)
-        spread(*self._backward, behind, pivots, bits)
-        sides = [(np.flatnonzero(behind & bit), np.flatnonzero(ahead & bit)) for bit in bits]
-        before, after = max(sides, key=lambda side: len(side[0]) * len(side[1]), default=(pivots, pivots))
-        return Shortcut(marked(before, self._size), after), Shortcut(marked(after, self._size), before)
-
-
-def spread(index: Index, ends: Ints, labels: Bits, vertices: Ints, bits: Bits) -> None:
-    """Gives `bits` to `vertices`, and to everything that they lead to."""
-    fresh = np.zeros(len(labels), np.uint64)
-    last = np.empty(len(labels), np.int64)
-    while len(vertices):
-        bits = bits & ~labels[vertices]
-        news = np.flatnonzero(bits)
-        vertices = vertices[news]
-        np.bitwise_or.at(fresh, vertices, bits[news])
-        last[vertices] = news
-        vertices = vertices[last[vertices] == news]  # each once
-        bits = fresh[vertices]
-        labels[vertices] |= bits
-        fresh[vertices] = 0
-        which, edges = index.gather(vertices)
-        vertices, bits = ends[edges], bits[which]
+def _components(source: Ints, target: Ints, size: int) -> Ints:
+    """The strongly connected component of each vertex, numbered in topological order. Those with no edge come last."""
+    vertices, ends = np.unique(np.append(source, target), return_inverse=True)
+    graph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
+    graph.extend_from_edge_list(zip(ends[: len(source)].tolist(), ends[len(source) :].tolist(), strict=True))
+    found = rustworkx.strongly_connected_components(graph)[::-1]
+    component = np.full(size, -1)
+    members = np.fromiter((vertex for each in found for vertex in each), np.int64, len(vertices))
+    component[vertices[members]] = np.arange(len(found)).repeat(np.fromiter(map(len, found), np.int64, len(found)))
+    alone = component < 0
+    component[alone] = len(found) + np.arange(np.count_nonzero(alone))
+    return component

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mimir_server.cli.workspace import indexer_for, tree_view
+from mimir_server.requests import question
 from mimir_server.text.documents import Json
 
 if TYPE_CHECKING:
@@ -33,4 +34,4 @@ def indexed_view(args: Namespace, near: Path | None = None, method: str = "") ->
         return commit_view(args, near, method)
     threading.Thread(target=importlib.import_module, args=("mimir_graph.load.loader",), daemon=True).start()
     with indexer_for(args, near) as indexer:
-        return tree_view(indexer, args)[1]
+        return tree_view(indexer, args, dispatch=not method or question(method).needs_dispatch)[1]

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from mimir_server.requests.support.view import View
 
 
-def tree_view(indexer: Indexer, args: Namespace) -> tuple[Report, "View"]:
+def tree_view(indexer: Indexer, args: Namespace, *, dispatch: bool = True) -> tuple[Report, "View"]:
     """Of the working tree."""
-    report, snapshot = with_sound_files(lambda: _loaded(indexer, index(indexer, args)))
+    report, snapshot = with_sound_files(lambda: loaded(indexer, index(indexer, args), dispatch=dispatch))
     from mimir_server.requests.support.view import View
 
     health = health_of(report, sorted(snapshot.bad))
@@ -65,11 +65,12 @@ def refuse_stored(args: Namespace) -> None:
         raise Refusal(f"This command does not take {'--from-package' if args.from_package else '--at'}.")
 
 
-def _loaded(indexer: Indexer, report: Report) -> tuple[Report, "Snapshot"]:
+def loaded(indexer: Indexer, report: Report, *, dispatch: bool = True) -> tuple[Report, "Snapshot"]:
     from mimir_graph.dispatch.cache import CachedDispatcher
     from mimir_graph.load.loader import Loader
 
-    return report, with_build(Loader(CachedDispatcher()).load(indexer.dump, report.stems))
+    loader = Loader(CachedDispatcher())
+    return report, with_build((loader.load if dispatch else loader.load_without_dispatch)(indexer.dump, report.stems))
 
 
 @contextmanager

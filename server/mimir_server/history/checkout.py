@@ -14,6 +14,7 @@ from xxhash import xxh3_64_hexdigest
 
 from mimir_server.errors import Refusal
 from mimir_server.history.git import GitFailed, Repository, git
+from mimir_wrapper.facts.files import user_cache
 
 _SETTINGS = ("core.sparseCheckout", "core.fsmonitor", "core.splitIndex", "core.untrackedCache", "submodule.recurse")
 _PLAIN = ("-c", f"core.hooksPath={os.devnull}", *(word for name in _SETTINGS for word in ("-c", f"{name}=false")))
@@ -24,9 +25,8 @@ _SUBMODULE, _MANIFEST = "160000 ", "Cargo.toml"
 class Checkout:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
         # Named for both: under another `top`, what is a folder of ours here could be a link to the user's.
-        self.mirror = cache / "mimir" / xxh3_64_hexdigest(os.fsencode(f"{repository.top}\0{repository.root}"))
+        self.mirror = user_cache() / xxh3_64_hexdigest(os.fsencode(f"{repository.top}\0{repository.root}"))
         self.lock = self.mirror.with_suffix(".lock")
         self.root = self._mirrored(repository.root)
 

@@ -28,6 +28,7 @@ RULES_FILE = "mimir.toml"
 _QUIET = 0.03  # seconds without a change before a run starts
 _LONGEST_DELAY = 1.0  # seconds that a burst of changes can put a run off
 _STARTING = Health(State.INDEXING, "Running cargo check.")
+_DISPATCHING = Health(State.INDEXING, "Running dispatch: finding the targets of dyn and generic calls.")
 
 
 class Listener(Protocol):
@@ -155,7 +156,8 @@ class Project:
     def _loop(self) -> None:
         try:
             if last := self.indexer.last_run():
-                self._publish_early(self._publisher.load(self.indexer.dump, last.units), is_partial(last))
+                snapshot = self._publisher.load(self.indexer.dump, last.units)
+                self._publish_early(self._publisher.dispatched_if_quick(snapshot), is_partial(last))
         except Exception:
             log.exception("The facts of the last run could not be loaded")
         self.warm.set()
@@ -200,11 +202,18 @@ class Project:
         log.info("Indexed %s in %.2f s; %d units compiled%s", self.root, report.seconds, len(report.compiled), details)
         self.report, self._failed = report, tuple(failure.unit for failure in report.failures)
         health = health_of(report, sorted(snapshot.bad))
-        if health.state != State.ERROR:
-            self._publish(snapshot, is_partial(report) or bool(snapshot.bad), health)
-            self._publisher.warm(snapshot)
-        else:
+        if health.state == State.ERROR:
             self._finish(health)
+            return
+        partial = is_partial(report) or bool(snapshot.bad)
+        if not snapshot.is_dispatched:
+            self._publish(snapshot, partial, _DISPATCHING)
+            dispatched = self._publisher.dispatched(snapshot, lambda: self._pending is not None or self._closed)
+            if dispatched is None:
+                return
+            snapshot = dispatched
+        self._publish(snapshot, partial, health)
+        self._publisher.warm(snapshot)
 
     def _index(self) -> tuple[Report, "Snapshot"]:
         if self._watcher.outdated:
@@ -243,6 +252,7 @@ class Project:
             if self._pending and snapshot.build:
                 snapshot = snapshot.built(None)
             memo = self.published.memo if self.published and self.published.snapshot is snapshot else {}
+            partial |= not (snapshot.is_dispatched or len(snapshot.dispatched.targets))  # static calls alone
             generation = self._listener.next_generation()
             self.published = Published(
                 snapshot, self.root, generation, self.health.caveat, partial, self._options, memo, self._failed

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _REST = 5  # after an early snapshot, the next waits this many times as long as it took, to leave the processor to rustc
 _FIRST_INDEX_REST = 2.0  # seconds, at the least, between the partial snapshots of a first index
+_QUICK = 1.5  # seconds of processor time
 
 
 class Publisher:
@@ -63,18 +64,39 @@ class Publisher:
         self._thread.submit(lambda: None).result()
 
     def load(self, dump: Path, units: Sequence[Stats]) -> "Snapshot":
-        """The snapshot of a finished run."""
+        """The snapshot of a finished run. It waits for no dispatch, and so may not be `is_dispatched`."""
         self._dump, self._units, self._whole = dump, {unit.stem: unit for unit in units}, True
         return self._thread.submit(self._load, dump, dict(self._units)).result()
+
+    def dispatched(self, snapshot: "Snapshot", cancelled: Callable[[], bool]) -> "Snapshot | None":
+        """The same facts once dispatch has run, or None if it was cancelled."""
+        from mimir_graph.dispatch.result import Cancelled
+
+        try:
+            self._last = with_build(
+                self._thread.submit(self._loader.load, snapshot.dump, sorted(self._units), cancelled).result()
+            )
+        except Cancelled:
+            return None
+        return self._last
+
+    def dispatched_if_quick(self, snapshot: "Snapshot") -> "Snapshot":
+        """For a start that finds facts and no dispatch. What a cancelled dispatch has derived is kept for the next."""
+        if snapshot.is_dispatched:
+            return snapshot
+        deadline = self._thread.submit(time.thread_time).result() + _QUICK
+        return self.dispatched(snapshot, lambda: time.thread_time() > deadline) or snapshot
 
     def warm(self, snapshot: "Snapshot") -> None:
         """In the background, build its lazy indexes so that no question pays for them, and give back spare memory."""
         import pyarrow
 
+        from mimir_graph.queries import counts
         from mimir_graph.queries.support.meanings import crowded
 
         self._thread.submit(snapshot.warm)
         self._thread.submit(crowded, snapshot)
+        self._thread.submit(counts.warm, snapshot)
         self._thread.submit(pyarrow.default_memory_pool().release_unused)
 
     def close(self) -> None:
@@ -99,7 +121,7 @@ class Publisher:
             or (last.dump, last.left_out) != (dump, read_left_out(dump))
             or {unit.stem: unit for unit in last.units} != units
         ):
-            last = self._loader.load(dump, sorted(units))
+            last = self._loader.load_without_dispatch(dump, sorted(units))
         self._last = with_build(last)
         return self._last
 

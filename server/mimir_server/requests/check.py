@@ -42,7 +42,8 @@ def answer(view: View, params: Params) -> Json:
     items = (finding(view, rule, item) for rule, _, findings in found for item in findings.items)
     total = sum(verdict.findings.total for verdict in found)
     uri = view.documents.uri(view.published.root, RULES_FILE)
-    return view.answer((), items, total, max(met, key=len, default=()), rules=rules, uri=uri)
+    widened = sorted({name for verdict in found for name in verdict.findings.widened})
+    return view.answer((), items, total, max(met, key=len, default=()), widened=widened, rules=rules, uri=uri)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

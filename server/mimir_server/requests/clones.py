@@ -58,4 +58,5 @@ QUESTION = Question(
         print_answer,
     ),
     slow=True,
+    needs_dispatch=False,
 )

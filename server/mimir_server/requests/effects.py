@@ -32,7 +32,9 @@ def answer(view: View, params: Params) -> Json:
     items = (witnessed(view, cause.found, effect=cause.effect, syscalls=cause.syscalls) for cause in found.items)
     summary = effects_line(*effect_summary(view.snapshot, symbols))
     gaps = completeness.of_reach(view.snapshot, symbols, Direction.FORWARD)
-    return view.answer(symbols, items, found.total, gaps, possible=found.possible, summary=summary)
+    return view.answer(
+        symbols, items, found.total, gaps, possible=found.possible, widened=found.widened, summary=summary
+    )
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

@@ -64,4 +64,5 @@ QUESTION = Question(
         name="writers",
     ),
     in_package=True,
+    needs_dispatch=False,
 )

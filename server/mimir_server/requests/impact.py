@@ -29,7 +29,7 @@ def answer(view: View, params: Params) -> Json:
     items = (witnessed(view, item, crate=crate_of[item.symbol.id]) for item in found.items)
     counts = [{"name": name, "count": sure + doubtful, "possible": doubtful} for name, sure, doubtful in crates]
     gaps = completeness.of_impact(view.snapshot, symbols)
-    return view.answer(symbols, items, found.total, gaps, possible=found.possible, crates=counts)
+    return view.answer(symbols, items, found.total, gaps, possible=found.possible, widened=found.widened, crates=counts)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

@@ -102,4 +102,5 @@ QUESTION = Question(
     Command("print the blocks of a function's MIR, with their fingerprints", [SYMBOL, FORMAT], print_answer),
     slow=True,
     needs_mir=True,
+    needs_dispatch=False,
 )

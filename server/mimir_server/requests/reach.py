@@ -32,7 +32,7 @@ def answer(view: View, params: Params) -> Json:
     )
     items = (view.item(hit.symbol, depth=hit.depth, evidenced=hit.evidenced) for hit in found.items)
     gaps = completeness.of_reach(view.snapshot, symbols, params.direction, params.depth)
-    return view.answer(symbols, items, found.total, gaps)
+    return view.answer(symbols, items, found.total, gaps, widened=found.widened)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

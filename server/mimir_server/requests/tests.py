@@ -31,7 +31,9 @@ def answer(view: View, params: Params) -> Json:
     found, runs = tests(view.snapshot, symbols, possible=params.possible, limit=params.limit)
     items = (witnessed(view, test) for test in found.items)
     gaps = completeness.of_tests(view.snapshot, symbols)
-    return view.answer(symbols, items, found.total, gaps, possible=found.possible, runs=commands(view, runs))
+    return view.answer(
+        symbols, items, found.total, gaps, possible=found.possible, widened=found.widened, runs=commands(view, runs)
+    )
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

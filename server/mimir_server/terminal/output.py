@@ -35,6 +35,8 @@ def show(args: Namespace, answer: Json, render: Callable[[Json], Iterable[Text]]
         note(f"{rest} more are left out; raise --limit to see them.")
     if answer["incomplete"]:
         note(answer["incomplete"])
+    if widened := answer.get("widened"):
+        note(f"The type arguments of {listed(widened)} passed a limit, so what their calls run is only possible.")
     return 0
 
 

@@ -56,6 +56,7 @@ class Tally(msgspec.Struct, omit_defaults=True):
     unparsed_lines: list[str] = []
     unresolved_callees: list[str] = []
     unresolved_paths: list[str] = []
+    library_bounds: list[tuple[str, str]] = []  # a dependency's prefix, and a trait under which it is handed a type
     gaps: list[tuple[str, str]] = []  # a function's moniker, and one of the lines above that lies in it
 
     def losses(self) -> list[str]:

@@ -35,6 +35,7 @@ from mimir_wrapper.extract.incremental.reuse import FactsProvider, basis_key, ep
 from mimir_wrapper.extract.source_map.folders import Folders
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
+from mimir_wrapper.extract.summaries.dependencies import summarized
 from mimir_wrapper.facts import files, unread
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
 from mimir_wrapper.spool import MIRROR, Job
@@ -226,7 +227,9 @@ class _Update:
             *crates.libraries,
             *(stem for each in borrowed if each for stem in each.libraries),
         }
-        state.libraries = sorted(libraries & {member.stem for member in crates.linked.values()})
+        bounds = [pair for each in state.files.values() for pair in each.tally.library_bounds]
+        libraries &= {member.stem for member in crates.linked.values()}
+        state.libraries = sorted({*libraries, *(summarized(crates, provider.catalog, bounds) if bounds else ())})
         state.compiled_ns, state.failed = intake.started_ns, intake.failed
         state.has_errors |= bool(crates.errors)
         self.store.put("state", state)

@@ -115,6 +115,14 @@ class Index(_Record):
     impls: dict[str, list[str]] = {}
 
 
+class Summary(_Record):
+    """What the body of a library's generic function does with its parameters, closures included."""
+
+    params: list[str] = []
+    obligations: list[Ty] = []
+    overridable: bool = False  # a `default fn`, which a more specific impl can replace
+
+
 class Digest(_Record):
     """A hash of the crate's trait impls that concern one type or trait, to tell which bodies a change can affect."""
 
@@ -127,7 +135,7 @@ class LangItem(_Record):
     item: str = ""
 
 
-Record = LangItem | Digest | Crate | Scope | Adt | Alias | Trait | Impl | Function | Index
+Record = LangItem | Digest | Crate | Scope | Adt | Alias | Trait | Impl | Function | Index | Summary
 Generic = Adt | Alias | Trait | Impl | Function
 
 
@@ -137,6 +145,10 @@ def impls_key(trait: str) -> str:
 
 def digest_key(subject: str) -> str:
     return f"digest {subject}"
+
+
+def summary_key(function: str) -> str:
+    return f"{function}summary"
 
 
 def inherent_key(head: str) -> str:

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from sys import intern
-from threading import Lock
+from threading import RLock
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import ref
 
 # Types whose outermost shape is known. In brackets: name; arguments.
 PRIM = "prim"  # [`u8`, `str`, `!`]
@@ -21,7 +21,7 @@ ARRAY = "array"  # [; element, length]
 TUPLE = "tuple"
 FN_PTR = "fn_ptr"  # [qualifiers; inputs, output]
 FN = "fn"  # [moniker; generic arguments]: the type of one function
-CLOSURE = "closure"  # [moniker]: async bodies too
+CLOSURE = "closure"  # [moniker; the arguments of the function around it, which that function itself leaves out]
 DYN = "dyn"  # [principal trait; its arguments, BINDINGs, MARKERs]
 CONST = "const"  # [value]
 OUTSIDE = "outside"  # some type that library code chose
@@ -29,7 +29,7 @@ OUTSIDE = "outside"  # some type that library code chose
 # Types that stand for others.
 PARAM = "param"  # [name]: a parameter of the declaration at hand, to be substituted
 VAR = "var"  # [`<function>[T]`]: a parameter of one workspace function
-OPAQUE = "opaque"  # [`<function>#<n>`; the names of its traits, as PRIMs]: what a body returns or holds
+OPAQUE = "opaque"  # [`<function>#<n>`; the names of its traits as PRIMs, ARGUMENTS]: what a body returns or holds
 PROJ = "proj"  # [associated type; the BOUNDs whose traits or supertraits may declare it]
 EITHER = "either"  # [; alternatives]
 ANY = "any"  # could not be followed
@@ -40,21 +40,21 @@ UNKNOWN = VARIABLES | {ANY}
 BOUND = "bound"  # [trait; self type, trait arguments, BINDINGs]
 BINDING = "binding"  # [associated type; value]
 MARKER = "marker"  # [auto trait]
+ARGUMENTS = "arguments"  # [; types]: those of the generic function that an OPAQUE comes from
 
 _NAMED = frozenset({ADT, FN, CLOSURE, DYN, BOUND})
-_terms: WeakValueDictionary[tuple[str, str, tuple[Ty, ...]], Ty] = WeakValueDictionary()
-_making = Lock()
 
 
 class Ty:
     """Build one with `ty`."""
 
-    __slots__ = ("__weakref__", "args", "kind", "kinds", "name", "size")
+    __slots__ = ("__weakref__", "args", "depth", "kind", "kinds", "name", "size")
     kind: str
     name: str
     args: tuple[Ty, ...]
     kinds: frozenset[str]  # of this term and of all inside it
     size: int
+    depth: int
 
     def __repr__(self) -> str:
         return f"{self.kind}:{self.name}{list(self.args) or ''}"
@@ -68,23 +68,43 @@ class Ty:
         return tuple([arg for arg in self.args if arg.kind != BINDING and arg.kind != MARKER])
 
 
+class _Interned(ref[Ty]):
+    """An entry of the table. A WeakValueDictionary would take three times as long on our hottest path."""
+
+    __slots__ = ("key",)
+    key: tuple[str, str, tuple[Ty, ...]]
+
+
+_terms: dict[tuple[str, str, tuple[Ty, ...]], _Interned] = {}
+_changing = RLock()
 _kind_sets: dict[frozenset[str], frozenset[str]] = {}
 
 
 def ty(kind: str, name: str = "", args: tuple[Ty, ...] = ()) -> Ty:
     key = (kind, name, args)
-    term = _terms.get(key)
-    if term is None:
-        term = Ty()
-        term.kind, term.name, term.args, term.size = kind, name, args, 1
-        kinds = frozenset((kind,))
-        for arg in args:
-            term.size += arg.size
-            kinds |= arg.kinds
-        term.kinds = _kind_sets.setdefault(kinds, kinds)
-        with _making:
-            term = _terms.setdefault(key, term)
-    return term
+    entry = _terms.get(key)
+    if entry is not None and (term := entry()) is not None:
+        return term
+    size, depth, kinds = 1, 0, frozenset((kind,))
+    for arg in args:
+        size += arg.size
+        depth = arg.depth if arg.depth > depth else depth
+        kinds |= arg.kinds
+    term = Ty()
+    term.kind, term.name, term.args, term.size, term.depth = kind, name, args, size, depth + 1
+    term.kinds = _kind_sets.setdefault(kinds, kinds)
+    entry = _Interned(term, _forget)
+    entry.key = key
+    with _changing:
+        if (other := _terms.setdefault(key, entry)()) is None:  # the old entry is dead, and not yet forgotten
+            _terms[key] = entry
+    return other or term
+
+
+def _forget(entry: _Interned) -> None:
+    with _changing:
+        if _terms.get(entry.key) is entry:
+            del _terms[entry.key]
 
 
 ANY_TY, OUTSIDE_TY, UNIT = ty(ANY), ty(OUTSIDE), ty(TUPLE)
@@ -92,6 +112,21 @@ ANY_TY, OUTSIDE_TY, UNIT = ty(ANY), ty(OUTSIDE), ty(TUPLE)
 
 def variable(function: str, param: str) -> Ty:
     return ty(VAR, f"{function}[{param}]")
+
+
+def parameter_of(term: Ty) -> tuple[str, str]:
+    """The function and the parameter that a VAR stands for."""
+    function, _, param = term.name.partition(".[")
+    return f"{function}.", param[:-1]
+
+
+def opaque(name: str, traits: tuple[Ty, ...], arguments: tuple[Ty, ...]) -> Ty:
+    return ty(OPAQUE, name, (*traits, ty(ARGUMENTS, "", arguments)) if arguments else traits)
+
+
+def arguments_of(term: Ty) -> tuple[Ty, ...]:
+    """Of the function that an OPAQUE comes from."""
+    return term.args[-1].args if term.args and term.args[-1].kind == ARGUMENTS else ()
 
 
 def either(options: list[Ty]) -> Ty:
@@ -126,11 +161,11 @@ def replace(term: Ty, old: Ty, new: Ty) -> Ty:
 
 
 def walk(term: Ty) -> Iterator[Ty]:
-    """The term and each distinct term inside it."""
+    """The term and each distinct term inside it. An OPAQUE shows nothing of itself, not even its arguments."""
     seen, todo = {term}, [term]
     while todo:
         yield (term := todo.pop())
-        for arg in term.args:
+        for arg in term.args if term.kind != OPAQUE else ():
             if arg not in seen:
                 seen.add(arg)
                 todo.append(arg)

@@ -15,6 +15,8 @@ from mimir_wrapper.facts.types import ADT, BOUND, CLOSURE, DYN, FN, FN_PTR, VARI
 
 LANG_DIR = Path(__file__).parent / "lang"
 LANG_CRATES = ("core", "alloc", "std", "proc_macro", "test")
+SUMMARIES = "+summaries"  # ends the stem of the table that holds a library's summaries
+SUMMARIZED_CRATES = ("core", "alloc", "std")
 R = TypeVar("R", bound=Record)
 
 

@@ -13,15 +13,20 @@ FUTURE = f"{_CORE}future/future/Future#"
 INTO_FUTURE = f"{_CORE}future/into_future/IntoFuture#"
 RUN_TRAITS = FN_TRAITS | {FUTURE}  # their methods run the body of a closure or an async block
 DROP = f"{_CORE}ops/drop/Drop#"
+DROP_METHOD = f"{DROP}drop()."
 CLONE = f"{_CORE}clone/Clone#"
 COPY = f"{_CORE}marker/Copy#"
 SIZED = f"{_CORE}marker/Sized#"
 DEREF = f"{_CORE}ops/deref/Deref#"
 DEREF_MUT = f"{_CORE}ops/deref/DerefMut#"
+MARKERS = (f"{_CORE}marker/", f"{_CORE}ptr/metadata/")  # the modules of the traits that the compiler implements itself
+ANY_TRAIT = f"{_CORE}any/Any#"
+LOCAL_KEY = f"{lang_prefix('std')}thread/local/LocalKey#"
 TERMINATION = f"{lang_prefix('std')}process/Termination#"
 
 BOX = f"{_ALLOC}boxed/Box#"
-POINTERS = frozenset({BOX, f"{_ALLOC}rc/Rc#", f"{_ALLOC}sync/Arc#", f"{_CORE}pin/Pin#"})
+PIN = f"{_CORE}pin/Pin#"
+POINTERS = frozenset({BOX, f"{_ALLOC}rc/Rc#", f"{_ALLOC}sync/Arc#", PIN})
 FORGET = f"{_CORE}mem/forget()."
 PHANTOM_DATA = f"{_CORE}marker/PhantomData#"
 # These never drop their type argument.

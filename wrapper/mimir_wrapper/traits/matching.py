@@ -1,6 +1,21 @@
 """Matching a declared type, which has parameters, against a type that may be partly unknown."""
 
-from mimir_wrapper.facts.types import ANY, BOUND, DYN, MARKER, OUTSIDE, PARAM, PROJ, UNKNOWN, VARIABLES, Ty
+from collections.abc import Iterator
+
+from mimir_wrapper.facts.types import (
+    ANY,
+    ANY_TY,
+    BOUND,
+    DYN,
+    MARKER,
+    OPAQUE,
+    OUTSIDE,
+    PARAM,
+    PROJ,
+    UNKNOWN,
+    VARIABLES,
+    Ty,
+)
 
 
 class Match:
@@ -45,6 +60,16 @@ class Match:
 
 def compatible(left: Ty, right: Ty) -> bool:
     return Match().unify(left, right)
+
+
+def hidden_types(declared: Ty, made: Ty) -> Iterator[tuple[Ty, Ty]]:
+    """Each opaque type in a declared output, with the type that stands in its place in a value that is returned."""
+    if declared.kind == OPAQUE:
+        yield declared, made
+    elif OPAQUE in declared.kinds:
+        alike = (declared.kind, declared.name, len(declared.args)) == (made.kind, made.name, len(made.args))
+        for index, part in enumerate(declared.args):
+            yield from hidden_types(part, made.args[index] if alike else ANY_TY)
 
 
 def _pairs(left: Ty, right: Ty) -> list[tuple[Ty, Ty]] | None:

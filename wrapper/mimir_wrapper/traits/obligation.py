@@ -14,14 +14,17 @@ from mimir_wrapper.traits.solver import Candidate, Solver
 ALL = "all"  # [via of its direct targets; parts]: the obligation of one site
 METHOD = "method"  # [trait item; self type, trait arguments, own arguments]: run whichever impl this selects
 RUN = "run"  # [; a function, closure or pointer type]: call it
-RESUME = "resume"  # [; METHOD]: that poll, but not into async bodies
+INSTANCE = "instance"  # [function; generic arguments]: the site names this instance
+LIBRARY_CALL = "library_call"  # [; INSTANCE, parts]: a library's function, and all that its bounds let it do
+RETURNED = "returned"  # [; part, DYN, FNs]: that part, for the object that one of these calls has just returned
+RESULT = "result"  # [; FN]: among the objects that a function returns, those that it has from this call
 USE = "use"  # [; BOUND]: library code may run any method of this bound
 DROP = "drop"  # [; type]
 EXPOSE = "expose"  # [; type]: code that we know nothing of has it, and may run any method of a library trait
-FLOW = "flow"  # [; variable, type]: the variable can be that type
+FLOW = "flow"  # [; BEHIND or OPAQUE, type]: the type is coerced to that object, or hidden by that opaque type
 MAYBE = "maybe"  # [; part]: what the part leads to is possible, not evidenced
 HANDED = "handed"  # [; part]: what the part runs in the workspace, going by dependencies' bounds and not their bodies
-BEHIND = "behind"  # [; DYN or FN_PTR]: a variable, for the types that were turned into it
+BEHIND = "behind"  # [; DYN or FN_PTR]: the types that are coerced to it
 
 
 def encode(obligation: Ty) -> str:
@@ -58,8 +61,13 @@ def behind(erased: Ty) -> Ty:
     return ty(BEHIND, "", (erased.with_args(tuple(arg for arg in erased.args if arg.kind != t.MARKER)),))
 
 
-def captured_by(closure: str) -> Ty:
-    return ty(t.OPAQUE, f"{closure}captures")
+def captured_by(closure: str, arguments: tuple[Ty, ...] = ()) -> Ty:
+    return t.opaque(f"{closure}captures", (), arguments)
+
+
+def boxed_by(body: str) -> Ty:
+    """The types behind the boxed future or closure that a body returns, if it is known to return no others."""
+    return ty(t.OPAQUE, f"{body}boxed")
 
 
 class TraitCall(NamedTuple):
@@ -95,8 +103,8 @@ def instance(solver: Solver, target: str, function: Function, args: Sequence[Ty]
     """A function whose own body runs: a workspace function takes in its arguments, a library's uses its bounds."""
     values = dict(zip(function.params, args, strict=False))
     if solver.catalog.is_local(target):
-        parts = [flow(t.variable(target, name), values.get(name, ANY_TY)) for name in function.params]
-        return Instance(target, function, tuple(args), parts)
+        named = ty(INSTANCE, target, tuple(values.get(name, ANY_TY) for name in function.params))
+        return Instance(target, function, named.args, [named] if named.args else [])
     bounds = list(function.bounds)
     owner = solver.catalog.record(function.owner) if function.owner else None
     if isinstance(owner, Impl):
@@ -104,7 +112,8 @@ def instance(solver: Solver, target: str, function: Function, args: Sequence[Ty]
     elif isinstance(owner, Trait):
         bounds.append(ty(t.BOUND, function.owner, tuple(ty(t.PARAM, name) for name in owner.params)))
     made = solver.output(function, args)
-    return Instance(target, function, tuple(args), library_parts(solver, solver.instantiate(bounds, values), made))
+    parts = library_parts(solver, solver.instantiate(bounds, values), made)
+    return Instance(target, function, tuple(args), _library_call(target, args, parts))
 
 
 def selected(solver: Solver, call: TraitCall, candidate: Candidate) -> Instance:
@@ -114,11 +123,12 @@ def selected(solver: Solver, call: TraitCall, candidate: Candidate) -> Instance:
     if suffix is None:
         return instance(solver, call.item, call.function, args)
     target = impl.base + suffix
+    impl_args = [*(candidate.values.get(name, ANY_TY) for name in impl.params), *call.own_args]
     if function := solver.catalog.get(target, Function):
-        impl_args = [candidate.values.get(name, ANY_TY) for name in impl.params]
-        return instance(solver, target, function, [*impl_args, *call.own_args])
+        return instance(solver, target, function, impl_args)
     bounds = solver.instantiate(impl.bounds, candidate.values) + own_bounds(solver, call)
-    return Instance(target, call.function, args, library_parts(solver, bounds, solver.output(call.function, args)))
+    parts = library_parts(solver, bounds, solver.output(call.function, args))
+    return Instance(target, call.function, args, _library_call(target, impl_args, parts))
 
 
 def own_bounds(solver: Solver, call: TraitCall) -> list[Ty]:
@@ -144,12 +154,16 @@ def forwarded(solver: Solver, call: TraitCall, candidate: Candidate) -> TraitCal
 def library_parts(solver: Solver, bounds: Sequence[Ty], made: Ty) -> list[Ty]:
     """A USE of each bound that can lead to workspace code.
 
-    Code that obligations `E: Error` and gives back a `Box<dyn Error>` is taken to have put the E behind that object.
+    Code that demands `E: Error` and gives back a `Box<dyn Error>` is taken to have put the E behind that object.
     """
     involves = solver.catalog.involves_workspace
     parts = [use(bound) for bound in bounds if any(map(involves, bound.plain_args))]
     if t.DYN in made.kinds:
         for dyn in (part for part in t.walk(made) if part.kind == t.DYN):
-            inside = [bound.args[0] for bound in bounds if bound.name == dyn.name]
+            inside = [b.args[0] for b in bounds if any(each.name == dyn.name for each in solver.implied(b))]
             parts += [flow(behind(dyn), value) for value in inside if dyn not in t.walk(value)]
     return parts
+
+
+def _library_call(target: str, args: Sequence[Ty], parts: list[Ty]) -> list[Ty]:
+    return [ty(LIBRARY_CALL, "", (ty(INSTANCE, target, tuple(args)), *parts))] if parts else []

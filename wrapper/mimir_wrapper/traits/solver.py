@@ -16,8 +16,11 @@ from mimir_wrapper.traits.catalog import LANG_PREFIXES, Catalog
 from mimir_wrapper.traits.matching import Match
 
 MAX_DEPTH = 24  # of nested bounds and associated types; past it a type is not followed
-MAX_SIZE = 400  # terms in one type; past it likewise
+MAX_SIZE = 5_000  # terms in one type; past it likewise
+MAX_NESTING = 100  # of those terms; past it likewise
+MAX_STORED_SIZE = 400  # of the arguments that an opaque type keeps, since every site that names it spells them out
 _PROJECTIONS = frozenset({t.PROJ})
+_OPAQUES = frozenset({t.OPAQUE})
 _STR = ty(t.PRIM, "str")
 _SHIPPED = [prefix for prefix, crate in LANG_PREFIXES.items() if crate in ("core", "alloc", "std")]
 
@@ -34,23 +37,30 @@ class Selection(NamedTuple):
     blocker: Ty | None  # a variable whose value would narrow it
 
 
-def returned_by(closure: str) -> Ty:
-    return ty(t.OPAQUE, f"{closure}->")
+def is_too_large(term: Ty) -> bool:
+    return term.size > MAX_SIZE or term.depth > MAX_NESTING
+
+
+def returned_by(closure: str, arguments: tuple[Ty, ...] = ()) -> Ty:
+    return t.opaque(f"{closure}->", (), arguments)
 
 
 class Solver:
+    stores_types = True
+
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._selections: dict[Ty, Selection] = {}
         self._projections: dict[Ty, Ty] = {}
         self._implied: dict[Ty, list[Ty]] = {}
+        self._impls: dict[tuple[str, ...], dict[str, Impl]] = {}
         self._depth = 0
 
     def select(self, bound: Ty) -> Selection:
         known = self._selections.get(bound)
         if known is None:
             self._selections[bound] = known = Selection([], False, ANY_TY)  # what a cycle sees
-            if self._depth < MAX_DEPTH and bound.size < MAX_SIZE:
+            if self._depth < MAX_DEPTH and not is_too_large(bound):
                 self._depth += 1
                 self._selections[bound] = known = self._select(bound)
                 self._depth -= 1
@@ -72,7 +82,13 @@ class Solver:
             return None
         # The compiler has impls of its own for std's traits, and we know std only as of one release.
         is_lang = moniker.prefix(bound.name) in LANG_PREFIXES
-        return None if is_lang and not (subject.kind == t.ADT and trait.items) else False
+        is_written = subject.kind == t.ADT and (trait.items or not bound.name.startswith(lang_items.MARKERS))
+        return None if is_lang and not is_written else False
+
+    def applicable(self, bound: Ty) -> list[tuple[Candidate, bool]]:
+        """Every impl that may apply, and whether it surely does. Where std specialises, several apply at once."""
+        verdicts = [(each, match.exact, self._clauses_hold(each)) for each, match in self._matches(bound)]
+        return [(each, exact and bool(verdict)) for each, exact, verdict in verdicts if verdict is not False]
 
     def implied(self, bound: Ty) -> list[Ty]:
         """A bound and those of its supertraits."""
@@ -111,23 +127,21 @@ class Solver:
         return [self.normalize(substitute(term, values)) for term in terms]
 
     def output(self, function: Function, args: Sequence[Ty]) -> Ty:
-        return self.normalize(substitute(function.output, dict(zip(function.params, args, strict=False))))
+        return self.instantiated(function.output, function, args)
+
+    def instantiated(self, term: Ty, function: Function, args: Sequence[Ty]) -> Ty:
+        """A type of a function's signature. An opaque type forgets its arguments if they have grown too large."""
+        term = substitute(term, dict(zip(function.params, args, strict=False)))
+        if term.size > MAX_STORED_SIZE and self.stores_types:
+            term = t.rewrite(
+                term, _OPAQUES, lambda part: part.with_args(part.args[: -1 if part.size > MAX_STORED_SIZE else None])
+            )
+        return self.normalize(term)
 
     def _select(self, bound: Ty) -> Selection:
-        subject = t.head(bound.args[0])
-        crates = dict.fromkeys([*map(moniker.prefix, t.monikers(bound))])
-        if moniker.prefix(bound.name) in LANG_PREFIXES:
-            crates.update(dict.fromkeys(_SHIPPED))
-        if not subject:
+        if not t.head(bound.args[0]):
             return Selection([], False, bound.args[0] if bound.args[0].kind in t.VARIABLES else ANY_TY)
-        if not bound.kinds.isdisjoint(t.UNKNOWN):
-            crates.update(dict.fromkeys(sorted(self.catalog.local)))
-        matches: list[tuple[Candidate, Match]] = []
-        for key, impl in self.catalog.indexed(decls.impls_key(bound.name), crates, (subject, "")).items():
-            match = Match()
-            if impl.trait and match.unify(impl.trait, bound) and _fits_sized(impl, match.values):
-                self._bind_by_clauses(impl, match.values)
-                matches.append((Candidate(key, impl, match.values), match))
+        matches = self._matches(bound)
         if len(matches) > 1:
             matches = self._narrow(matches)
         certain = len(matches) == 1 and matches[0][1].exact
@@ -135,6 +149,24 @@ class Solver:
         if blocker is None and len(matches) > 1:
             blocker = next((part for part in t.walk(bound) if part.kind in t.VARIABLES), None)
         return Selection([candidate for candidate, _ in matches], certain, None if certain else blocker)
+
+    def _matches(self, bound: Ty) -> list[tuple[Candidate, Match]]:
+        subject = t.head(bound.args[0])
+        crates = dict.fromkeys([*map(moniker.prefix, t.monikers(bound))])
+        if moniker.prefix(bound.name) in LANG_PREFIXES:
+            crates.update(dict.fromkeys(_SHIPPED))
+        if not bound.kinds.isdisjoint(t.UNKNOWN):
+            crates.update(dict.fromkeys(sorted(self.catalog.local)))
+        matches: list[tuple[Candidate, Match]] = []
+        asked = bound.name, subject, *crates
+        if asked not in self._impls:
+            self._impls[asked] = self.catalog.indexed(decls.impls_key(bound.name), crates, (subject, ""))
+        for key, impl in self._impls[asked].items():
+            match = Match()
+            if impl.trait and match.unify(impl.trait, bound) and _fits_sized(impl, match.values):
+                self._bind_by_clauses(impl, match.values)
+                matches.append((Candidate(key, impl, match.values), match))
+        return matches
 
     def _narrow(self, matches: list[tuple[Candidate, Match]]) -> list[tuple[Candidate, Match]]:
         verdicts = [(pair, self._clauses_hold(pair[0])) for pair in matches]
@@ -178,7 +210,7 @@ class Solver:
         known = self._projections.get(projection)
         if known is None:
             self._projections[projection] = known = ANY_TY
-            if self._depth < MAX_DEPTH and projection.size < MAX_SIZE:
+            if self._depth < MAX_DEPTH and not is_too_large(projection):
                 self._depth += 1
                 self._projections[projection] = known = self._value_of(projection)
                 self._depth -= 1
@@ -208,7 +240,7 @@ class Solver:
 
     def _result_of(self, callee: Ty) -> Ty:
         if callee.kind == t.CLOSURE:
-            return returned_by(callee.name)
+            return returned_by(callee.name, callee.args) if callee.name else callee.args[0]
         if callee.kind == t.FN_PTR:
             return callee.args[-1]
         function = self.catalog.get(callee.name, Function)

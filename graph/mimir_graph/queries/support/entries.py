@@ -6,6 +6,7 @@ import numpy as np
 
 from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import CALLERS, Flag
+from mimir_graph.instances.graph import instance_graph
 from mimir_graph.queries.support.declared import reexported_packages
 from mimir_graph.room.index import Ints, Mask
 from mimir_graph.snapshot import Snapshot, per_snapshot
@@ -50,10 +51,16 @@ def public_api(snapshot: Snapshot) -> Mask:
 
 @per_snapshot
 def product(snapshot: Snapshot) -> CallGraph:
-    graph = snapshot.call_graph
-    tests = np.append(
-        snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED), np.zeros(graph.size - graph.nodes, np.bool_)
-    )
+    return _without_tests(snapshot, snapshot.call_graph)
+
+
+@per_snapshot
+def product_instances(snapshot: Snapshot) -> CallGraph:
+    return _without_tests(snapshot, instance_graph(snapshot).graph)
+
+
+def _without_tests(snapshot: Snapshot, graph: CallGraph) -> CallGraph:
+    tests = graph.vertices_of(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED))
     return graph.only(~tests[graph.source] & ~tests[graph.target] & ~only_in_tests(snapshot, graph.site))
 
 

@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from mimir_server.cli import ERROR, options
-from mimir_server.cli.workspace import index, indexer_for
+from mimir_server.cli.workspace import index, indexer_for, loaded
 from mimir_server.doctor import MOST_LINES, Examined, diagnose
 from mimir_server.errors import Refusal
 from mimir_server.indexing.health import Health, State, health_of
@@ -36,4 +36,5 @@ def _examine(indexer: Indexer, args: Namespace) -> Examined:
         report = index(indexer, args)
     except SetupError as error:
         return Examined(indexer, None, Health(State.ERROR, f"{error}\n\n{error.detail}".rstrip()))
-    return Examined(indexer, report, health_of(report))
+    widened = loaded(indexer, report)[1].dispatched.widened if report.units else ()
+    return Examined(indexer, report, health_of(report), widened)

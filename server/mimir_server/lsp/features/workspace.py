@@ -57,5 +57,10 @@ def reindex(session: Session, params: object) -> None:
 
 
 def doctor(session: Session, _: object) -> Future[Json]:
-    examined = [Examined(project.indexer, project.report, project.health) for project in session.projects.all]
+    examined = [
+        Examined(
+            each.indexer, each.report, each.health, each.published.snapshot.dispatched.widened if each.published else ()
+        )
+        for each in session.projects.all
+    ]
     return session.slow_lane.submit(lambda: diagnose(examined, session.projects.health)._asdict())

@@ -38,6 +38,7 @@ class Question:
     command: Command | None = None
     slow: bool = False  # the server answers it on a thread
     in_package: bool = False  # a graph package holds all that it reads
+    needs_dispatch: bool = True  # without it, its command does not wait for the targets of dyn and generic calls
     needs_mir: bool = False  # `--at` has to restore the blocks of each body
     needs_deps: bool = False  # its command always indexes the dependencies
     needs_build: bool = False  # its command links the workspace first, and takes `--build` and `--release`

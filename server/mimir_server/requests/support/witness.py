@@ -37,7 +37,8 @@ def witnessed(view: View, found: Witnessed, **more: object) -> Json | None:
 
 def _hop(view: View, hop: Hop) -> Json | None:
     place = view.location(hop.span) if hop.span else None
-    return view.item(hop.symbol, place, **(_site(hop, place) if place else {}))
+    instance = {"instance": f"{hop.symbol.label}::<{hop.arguments}>"} if hop.arguments else {}
+    return view.item(hop.symbol, place, **instance, **(_site(hop, place) if place else {}))
 
 
 def _site(hop: Hop, place: Json) -> Json:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.blame import Blame
-from mimir_wrapper.driver.home import Home
+from mimir_wrapper.driver.home import Home, extractor_version
 from mimir_wrapper.driver.ledger import Entry, Ledger, fact_files, is_intact, shared_files_in
 from mimir_wrapper.driver.units import Catalog, Unit
 from mimir_wrapper.driver.workers.pool import Answer, Workers
@@ -65,7 +65,7 @@ class Extraction:
             root, target = self._catalog.project.workspace_root, unit.target
             env, blocks = self._config.env, unit.in_workspace or self._config.options.deps_blocks
             folders = str(home.spool), unit.name, str(home.dump), root
-            worker.start(Job(*folders, target.kind, target.name, env, blocks, unit.tested))
+            worker.start(Job(*folders, target.kind, target.name, env, blocks, unit.tested, extractor_version()))
 
     def take(self, answer: Answer) -> None:
         job, reply = answer.worker.job, answer.reply

@@ -17,6 +17,7 @@ class Resolved(NamedTuple):
     parts: list[Ty]
     output: Ty
     impl: Impl | None = None
+    args: tuple[Ty, ...] = ()  # of `function`, if they are not the callee's
 
 
 def resolve(solver: Solver, callee: Ty) -> Resolved:
@@ -44,9 +45,8 @@ def resolve(solver: Solver, callee: Ty) -> Resolved:
         if direct is None:
             found = obligation.selected(solver, call, candidate)
             impl = candidate.impl if found.target != callee.name else None
-            direct = Resolved(
-                Via.STATIC, found.target, found.function, found.parts, solver.output(found.function, found.args), impl
-            )
+            made = solver.output(found.function, found.args)
+            direct = Resolved(Via.STATIC, found.target, found.function, found.parts, made, impl, found.args)
         inner = obligation.forwarded(solver, inner, candidate)
     if direct:
         return direct
@@ -66,7 +66,7 @@ def _open(solver: Solver, call: obligation.TraitCall, output: Ty) -> Resolved | 
         return Resolved(Via.FN_PTR, None, call.function, [call.term], output)
     if subject.kind == t.DYN and solver.object_bound(subject, call.bound.name):
         return Resolved(Via.DYN, call.item, call.function, [call.term], output)
-    if subject.kind == t.OUTSIDE:
+    if subject.kind == t.OUTSIDE and not solver.catalog.is_local(call.item):  # or a blanket impl gives it our trait
         parts = obligation.library_parts(solver, obligation.own_bounds(solver, call), output)
         return Resolved(Via.STATIC, call.item, call.function, parts, output)
     if subject.kind in t.UNKNOWN or (runs and subject.kind == t.FN):

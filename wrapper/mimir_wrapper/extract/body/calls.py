@@ -18,11 +18,11 @@ from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.extract.source_map.spans import callee_name
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.decls import TYPES, Function, Trait
+from mimir_wrapper.facts.decls import TYPES, Function
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Origin, Via
 from mimir_wrapper.facts.types import ANY_TY, Ty, ty
 from mimir_wrapper.traits import lang_items, obligation
-from mimir_wrapper.traits.catalog import LANG_CRATES, lang_prefix
+from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_PREFIXES, lang_prefix
 
 _SYSROOT = (*LANG_CRATES, "std_detect")
 # Given a span and several things that its path can mean, those that the source there does mean.
@@ -39,7 +39,6 @@ class Calls:
     ) -> None:
         self.out, self.types, self.solver, self.catalog = recorder, recorder.types, recorder.solver, recorder.catalog
         self._choose, self._anchor_of, self._resolved = choose, anchor_of, resolved
-        self._from_traits: set[int] = set()  # locals that hold what a workspace trait's method returned
         self._awaited: int | None = None
         self._erased: list[tuple[Where, str, Ty, Ty]] = []  # coercions to objects of a library's traits
         self._taken: list[tuple[Where, str, Ty]] = []  # objects that library functions take as such
@@ -63,15 +62,13 @@ class Calls:
             self._unclear(line, span, callee.term, options, arguments)
             return None, None
         awaited = self._follow_await(line, options[0])
+        self.out.boxes.called(line, options)
         for option in options:
             resolved = self._resolve(option)
             if awaited is not None and _adds_nothing(option, resolved):
                 continue
-            if awaited in self._from_traits and resolved.via == Via.DYN:
-                # A boxed future straight from a trait's method, as under `async_trait`, is that method's. The call
-                # leads to its body already, so the other async bodies of its type are only possible.
-                poll = resolved.parts[0]
-                resolved = resolved._replace(parts=[ty(obligation.RESUME, "", (poll,)), obligation.maybe(poll)])
+            if resolved.via == Via.DYN and operands and (receiver := operands[0].place):
+                resolved = resolved._replace(parts=[self.out.boxes.narrowed(receiver, resolved.parts[0])])
             self._record(line, span, option, resolved, operands, arguments)
         tally.workspace_callees += self.catalog.is_local(resolved.target or option.name)
         return option, resolved
@@ -181,8 +178,20 @@ class Calls:
             part.name.removesuffix(ASYNC) for part in inside if part.kind in kinds[:2] or part.name.endswith(ASYNC)
         ]
         self._refer(resolved, callee)
+        self._note_library(resolved)
         kind = EdgeKind.CALLS if target else EdgeKind.DISPATCH
         self.out.site(kind, resolved.via, target, where, parts, list(dict.fromkeys(handed)))
+
+    def _note_library(self, resolved: Resolved) -> None:
+        """Which dependency is left to choose among the methods of which trait."""
+        for part in resolved.parts:
+            if part.kind == obligation.LIBRARY_CALL:
+                traits = [each.args[0].name for each in part.args if each.kind == obligation.USE]
+            else:
+                traits = [resolved.function.owner] if part.kind == obligation.METHOD else []
+            crate = moniker.prefix(resolved.target or "")
+            if crate not in LANG_PREFIXES and crate not in self.catalog.local:
+                self.out.facts.tally.library_bounds += [(crate, trait) for trait in traits]
 
     def _follow_await(self, line: Line, callee: Ty) -> int | None:
         """For either call of an `.await`, `into_future` and then `poll`: the local that is awaited."""
@@ -194,8 +203,6 @@ class Calls:
         if function.owner == lang_items.FUTURE:
             awaited, self._awaited = self._awaited, None
             return awaited
-        if statement.dest and self.catalog.is_local(callee.name) and self.catalog.get(function.owner, Trait):
-            self._from_traits.add(statement.dest.local)
         return None
 
     def _refer(self, resolved: Resolved, callee: Ty) -> None:
@@ -218,10 +225,11 @@ class Calls:
             found = self._resolved[callee] = resolve(self.solver, callee)
             if found.via == Via.STATIC and self.catalog.is_local(key := found.target or "") and self._is_outside(key):
                 found.parts.append(obligation.handed(ty(obligation.RUN, "", (callee,))))
-        self.types.types.note_opaques(self._resolved[callee].output)
-        if awaited := self._resolved[callee].function.awaited:
-            self.types.types.note_opaques(awaited)
-        return self._resolved[callee]
+        found = self._resolved[callee]
+        self.types.types.note_opaques(found.output)
+        if awaited := found.function.awaited:
+            self.types.types.note_opaques(self.solver.instantiated(awaited, found.function, found.args or callee.args))
+        return found
 
     def _through_value(self, line: Line, callee: Operand, arguments: list[Ty]) -> None:
         value = self.types.types.settled(self.types.operand(callee))

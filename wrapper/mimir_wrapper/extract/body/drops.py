@@ -34,7 +34,7 @@ def record_drops(out: Recorder, body: Body, order: list[int], prefix: str) -> No
             values = list(analysis.remaining(_path(place), out.types.place(place), moved))
             sure.update(values)
             out.block = f"{prefix}{number}"
-            out.dispatch(Via.DROP, out.where(line), [obligation.drop(value) for value in values])
+            out.dispatch(Via.DROP, out.where(line), [out.boxes.narrowed(place, obligation.drop(v)) for v in values])
         elif line.statement.kind in _CAN_UNWIND:
             alive = analysis.roots & ~moved
             analysis.roots &= ~alive
@@ -45,7 +45,8 @@ def record_drops(out: Recorder, body: Body, order: list[int], prefix: str) -> No
         if value not in sure:
             sure.add(value)
             out.block = f"{prefix}{number}"
-            out.dispatch(Via.DROP, out.where(line), [obligation.maybe(obligation.drop(value))])
+            dropped = out.boxes.narrowed(Place(local), obligation.drop(value))
+            out.dispatch(Via.DROP, out.where(line), [obligation.maybe(dropped)])
 
 
 def _path(place: Place) -> Path:

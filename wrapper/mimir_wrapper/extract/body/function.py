@@ -1,6 +1,5 @@
 """The facts of one function, from the MIR of its body and of the closures in it."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
@@ -11,13 +10,13 @@ from mimir_wrapper.extract.body.blocks import Blocks, Renderer
 from mimir_wrapper.extract.body.branches import record_block_labels
 from mimir_wrapper.extract.body.callees import Resolved
 from mimir_wrapper.extract.body.calls import Calls
+from mimir_wrapper.extract.body.closures import Closures, is_closure
 from mimir_wrapper.extract.body.disambiguate import choose
 from mimir_wrapper.extract.body.drops import record_drops
-from mimir_wrapper.extract.body.escapes import owned
 from mimir_wrapper.extract.body.fields import Fields
 from mimir_wrapper.extract.body.interior_mutability import Interior, Trail
 from mimir_wrapper.extract.body.local_types import BodyTypes, FunctionTypes, refine
-from mimir_wrapper.extract.body.opaque_types import implied_flows, revealed
+from mimir_wrapper.extract.body.opaque_types import revealed
 from mimir_wrapper.extract.body.panics import panic_handler, record_panics
 from mimir_wrapper.extract.body.patterns import Patterns
 from mimir_wrapper.extract.body.recorder import Recorder
@@ -29,7 +28,7 @@ from mimir_wrapper.extract.resolve.pretty import Speller
 from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.spans import Placer
-from mimir_wrapper.facts import moniker, payload
+from mimir_wrapper.facts import payload
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import PANIC_HANDLER_KEY, Crate, Function
 from mimir_wrapper.facts.kinds import EdgeKind, Via
@@ -79,34 +78,26 @@ class _Function:
         self.record = unit.names.catalog.get(key, Function) or Function()
         self.facts, self.keys = FunctionFacts(), {key, self.record.owner, PANIC_HANDLER_KEY}
         self.render = unit.renderer(tuple(self.record.params))
-        closures: dict[str, list[str]] = defaultdict(list)
-        for body in bodies.values():
-            for line in (line for block in body.blocks.values() for line in block.lines if line.closure):
-                made = split_name(line.closure)[1]
-                closures[made.replace("-", "::")] = [self.moniker(made)]
-                if line.statement.term.name.startswith("@"):
-                    closures[line.statement.term.name].append(self.moniker(made))
-        self.unmade = [tail for tail in bodies if _is_closure(tail) and tail.replace("-", "::") not in closures]
-        closures.update({tail.replace("-", "::"): [self.moniker(tail)] for tail in self.unmade})
-        self.types = FunctionTypes(unit.solver, self.render.printed, key, closures)
+        self.closures = Closures(key, bodies)
+        self.types = FunctionTypes(unit.solver, self.render.printed, key, self.closures.by_type)
         self.fields, self.blocks = Fields(), Blocks(self.render)
         self.trails: dict[str, list[Trail | None]] = {}
 
     def read(self, is_entry: bool) -> None:
         closures, outs = 0, []
-        for tail in sorted(self.bodies, key=_numbers):
-            body, is_closure = self.bodies[tail], _is_closure(tail)
+        for tail in self.closures.tails:
+            body = self.bodies[tail]
             closures += bool(tail)
-            types = BodyTypes(self.types, body, self.moniker(tail))
+            types = BodyTypes(self.types, body, self.closures.moniker(tail))
             placer = Placer(self.unit.sources, self.anchor, body, self.shifts[tail])
             out = Recorder(self.facts, types, placer, self.keys, self.unit.encoded)
             outs.append(out)
-            _Reader(self, out, tail, f"c{closures}." if tail else "", is_closure).read()
+            _Reader(self, out, tail, f"c{closures}." if tail else "").read()
             if not tail:
                 out.block, entry = "0", [self._termination()] if is_entry else []
-                out.dispatch(Via.LIBRARY, placer.at_name(), [p for p in entry if p] + implied_flows(self.types))
-            if tail in self.unmade:  # in optimised MIR, a closure that captures nothing is a constant
-                parent, where = self.moniker(tail.rpartition("-")[0]), placer.at_name()
+                out.dispatch(Via.LIBRARY, placer.at_name(), [part for part in entry if part])
+            if tail in self.closures.unmade:
+                parent, where = self.closures.moniker(tail.rpartition("-")[0]), placer.at_name()
                 self.facts.closures.append(Closure(out.source, parent, "{closure}", where))
                 self.facts.sites.append(Site(parent, out.source, EdgeKind.REFERS_FN, Via.FN_REF, where, "0"))
             self.facts.tally.bodies += 1
@@ -133,21 +124,10 @@ class _Function:
             else None
         )
 
-    def moniker(self, tail: str) -> str:
-        """An unnamed const is no node: its sites are those of the body around it."""
-        key, pending = self.key, ""
-        for segment in filter(None, tail.split("-")):
-            kind, _, number = segment.strip("{}").partition("#")
-            if kind == "closure":
-                key, pending = moniker.closure(key, pending + number), ""
-            else:
-                pending += f"c{number}."
-        return key
-
 
 class _Reader:
-    def __init__(self, function: _Function, out: Recorder, tail: str, prefix: str, is_closure: bool) -> None:
-        self.function, self.out, self.tail, self.prefix, self.is_closure = function, out, tail, prefix, is_closure
+    def __init__(self, function: _Function, out: Recorder, tail: str, prefix: str) -> None:
+        self.function, self.out, self.tail, self.prefix = function, out, tail, prefix
         self.types, self.body, self.fields = out.types, out.types.body, function.fields
         self.calls = Calls(out, self._choose, function.unit.anchor_of, function.unit.resolved)
         self.interior = Interior(self.fields, self.types, function.trails)
@@ -225,7 +205,7 @@ class _Reader:
 
     def _closure(self, line: Line) -> Ty:
         function, tail = self.function, split_name(line.closure)[1]
-        key, where = function.moniker(tail), self.out.where(line)
+        key, where = function.closures.moniker(tail), self.out.where(line)
         is_async = line.statement.term.name.startswith("@")
         is_own_body = is_async and not self.tail and function.record.awaited is not None
         name = ASYNC_BODY if is_own_body else "{async block}" if is_async else "{closure}"
@@ -234,8 +214,8 @@ class _Reader:
             self.out.facts.tally.missing_bodies.append(line.closure)
         captures = function.types.captures[key] = [self.types.operand(operand) for operand in line.statement.operands]
         self.interior.closure(line, key)
-        held = [part for value in captures for part in owned(self.out.catalog, function.types.settled(value))]
-        parts = [obligation.flow(obligation.captured_by(key), part) for part in held]
+        held = tuple(dict.fromkeys(filter(self.out.catalog.involves_workspace, map(function.types.settled, captures))))
+        parts = [obligation.flow(obligation.captured_by(key), ty(t.TUPLE, "", held))] if held else []
         self.out.site(EdgeKind.REFERS_FN, Via.FN_REF, key, where, parts)
         return ty(t.CLOSURE, key)
 
@@ -243,16 +223,17 @@ class _Reader:
         """Say what lies behind each `impl Trait` that the function returns, and what a closure gives."""
         types, record = self.function.types, self.function.record
         parts: list[Ty] = []
-        if self.is_closure:
+        if is_closure(self.tail):
             result = self.types.locals.get(0, t.ANY_TY)
             for made in self.returned:
                 result = refine(result, made)
             result = types.settled(result)
             parts.append(obligation.flow(returned_by(self.out.source), result))
             if self.tail == "{closure#0}" and record.awaited:
-                parts += revealed(types, record.awaited, [result])
+                parts += revealed(record.awaited, [result])
         elif not self.tail:
-            parts += revealed(types, record.output, [types.settled(made) for made in self.returned])
+            parts += revealed(record.output, [types.settled(made) for made in self.returned])
+        parts += [obligation.flow(obligation.boxed_by(self.out.source), each) for each in self.out.boxes.returned()]
         self.out.block = self.out.entry
         self.out.dispatch(Via.GENERIC, self.out.placer.at_name(), parts)
 
@@ -260,11 +241,3 @@ class _Reader:
         unit = self.function.unit
         key, used = self.function.key, self.function.keys
         return choose(unit.names, key, self.out.placer, unit.anchor_of, unit.nameable_in, used, span, options)
-
-
-def _is_closure(tail: str) -> bool:
-    return tail.rpartition("-")[2].startswith("{closure#")
-
-
-def _numbers(tail: str) -> list[tuple[int, str]]:
-    return [(len(segment), segment) for segment in tail.split("-")]

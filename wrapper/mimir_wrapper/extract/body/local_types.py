@@ -35,7 +35,7 @@ class FunctionTypes:
         self.captures: dict[str, list[Ty]] = {}  # by closure
         self._closures = closures  # by the name of a BODY
         self._opaques: dict[Ty, None] = {}
-        self.note_opaques(self.function.output)
+        self.note_opaques(self.declared(self.function.output))
 
     def type(self, printed: Ty) -> Ty:
         return self.own(self.printed.type(printed))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mimir_wrapper.compiler.mir import Line, Span
+from mimir_wrapper.extract.body.boxes import Boxes
 from mimir_wrapper.extract.body.local_types import BodyTypes
 from mimir_wrapper.extract.function_facts import FunctionFacts, Site, Stub, Where, stub_for
 from mimir_wrapper.extract.source_map.spans import Picker, Placer
@@ -20,6 +21,7 @@ class Recorder:
         self.catalog, self.solver = types.catalog, types.types.solver
         self.keys = keys  # of the declarations that the facts rest on
         self.block = self.entry = ""  # the one that is being read, and the body's first
+        self.boxes = Boxes(types)
         self._encoded = encoded
         self._own = moniker.prefix(self.source)
 

@@ -23,6 +23,7 @@ from mimir_wrapper.spool import Invocation, Job, normalized, read_invocation
 from mimir_wrapper.traits.catalog import (
     LANG_CRATES,
     LANG_PREFIXES,
+    SUMMARIES,
     Catalog,
     Symbols,
     SymbolTable,
@@ -65,6 +66,7 @@ class CrateGraph:
         self.origin = Origin.LOCAL if self.member.in_workspace else Origin.LIBRARY
         self.libraries: dict[str, None] = {}  # the stems of those that were consulted
         self.errors: list[str] = []  # as `Stats.errors`
+        self.warnings: list[str] = []
 
     @cached_property
     def linked(self) -> dict[str, Member]:
@@ -105,12 +107,13 @@ class CrateGraph:
             name=self.member.crate, prefix=self.prefix, edition=edition, local=self.member.dumped, externs=externs
         )
 
-    def names(self, own: Symbols) -> Names:
+    def names(self, own: Symbols, *, reads_own: bool = False) -> Names:
+        """`reads_own` is for reading the bodies of a crate that is not dumped."""
         crates = {**self.linked, self.prefix: self.member}
         catalog = Catalog(
             [prefix for prefix, member in crates.items() if member.in_workspace],
             lambda prefix: [own] if prefix == self.prefix else self._load(prefix),
-            [prefix for prefix, member in crates.items() if member.dumped],
+            [prefix for prefix, member in crates.items() if member.dumped or (reads_own and prefix == self.prefix)],
         )
         return Names(catalog, self._roots_named)
 
@@ -121,7 +124,12 @@ class CrateGraph:
         return declared
 
     def restore_libraries(self, stems: list[str]) -> bool:
-        """Make again the declarations of those libraries whose files are gone or damaged."""
+        """Make again the declarations of those libraries whose files are gone or damaged.
+
+        Raises BadFactFile for such a file of summaries: only a unit's extraction can make that again.
+        """
+        for stem in (stem for stem in stems if stem.endswith(SUMMARIES)):
+            stored_symbols(self.out / LIBRARY_DIR, stem)
         return all(self._load(prefix) for prefix, member in self.linked.items() if member.stem in stems)
 
     def _roots_named(self, name: str) -> list[str]:
@@ -143,14 +151,14 @@ class CrateGraph:
         try:
             if member.dumped:
                 return [stored_symbols(self.out, member.stem)]
-            table = self._library(member)
+            table = self.declarations_of(member)
         except (files.BadFactFile, ChildProcessError) as error:
             self.errors.append(f"the declarations of {member.package} {member.version} could not be read: {error}")
             return []
         self.libraries.update(dict.fromkeys([member.stem, *table.crate.libraries]))
         return [table]
 
-    def _library(self, member: Member) -> SymbolTable:
+    def declarations_of(self, member: Member) -> SymbolTable:
         folder = self.out / LIBRARY_DIR
         if table := _if_current(folder, member):
             return table

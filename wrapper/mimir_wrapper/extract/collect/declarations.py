@@ -94,7 +94,7 @@ class Declarations:
         if isinstance(record, Trait):
             context.params.insert(0, "Self")
             record.auto = "auto" in item.qualifiers
-        own = tuple(ty(t.PARAM, name) for name in context.params)
+        own = context.arguments
         if isinstance(record, Trait):
             context.self_ty, context.self_bound = own[0], ty(t.BOUND, definition.moniker, own)
         elif isinstance(record, Adt):
@@ -196,7 +196,8 @@ class Declarations:
         declared = record.output = written.type(entry.signature.ty)
         if "async" in item.qualifiers:
             record.awaited = declared
-            record.output = ty(t.OPAQUE, key + ASYNC, (ty(t.PRIM, "Future"),)) if self.crate.local else OUTSIDE_TY
+            future = t.opaque(key + ASYNC, (ty(t.PRIM, "Future"),), written.context.arguments)
+            record.output = future if self.crate.local else OUTSIDE_TY
         record.nested = self.definitions.nested.get(key, {})
         if self.crate.local:
             record.scope = self.definitions.body_scopes.get(key, entry.scope)

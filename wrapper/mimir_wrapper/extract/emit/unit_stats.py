@@ -58,7 +58,7 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         unresolved_paths=sorted(set(tally.unresolved_paths)),
         gaps=gaps,
         errors=list(dict.fromkeys(crates.errors)),
-        warnings=warnings,
+        warnings=warnings + crates.warnings,
         disabled={name: facts.disabled for name, facts in state.files.items() if facts.disabled},
         unread=grouping.sources.looked_at,
         table_macros=state.table_macros,

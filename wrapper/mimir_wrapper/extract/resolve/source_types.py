@@ -21,6 +21,10 @@ class Context:
     self_ty: Ty | None = None
     self_bound: Ty | None = None
 
+    @property
+    def arguments(self) -> tuple[Ty, ...]:
+        return tuple(ty(t.PARAM, name) for name in self.params)
+
 
 class Written(Lowering):
     def __init__(self, names: Names, scope: str, context: Context, unresolved: list[str]) -> None:
@@ -107,7 +111,7 @@ class Written(Lowering):
         if not self.catalog.is_local(self.opaque_owner):
             return OUTSIDE_TY
         traits = tuple(ty(t.PRIM, last_name(path)) for path in term.args)
-        opaque = ty(t.OPAQUE, f"{self.opaque_owner}#{self._next_opaque()}", traits)
+        opaque = t.opaque(f"{self.opaque_owner}#{self._next_opaque()}", traits, self.context.arguments)
         self.mentioned += [bound for path in term.args for bound in self.bounds(opaque, path)]
         return opaque
 

@@ -1,0 +1,35 @@
+"""What dispatch is asked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from mimir_graph.dispatch.dependencies import Bodies
+from mimir_graph.facts import Facts, keys_of
+from mimir_wrapper.facts.stats import Stats
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    dump: Path
+    units: Sequence[Stats]
+    targets: Sequence[Facts]
+    merged: Facts | None  # the targets as one, if dependencies are among them
+    cancelled: Callable[[], bool]  # asked often; dispatch raises Cancelled once it is true
+
+    @cached_property
+    def obligations(self) -> pa.StringArray:
+        """Numbered by first appearance, as a merge of the targets numbers them."""
+        return pa.chunked_array([target.obligations for target in self.targets], pa.string()).unique()
+
+    @cached_property
+    def keys(self) -> NDArray[np.uint64]:
+        return keys_of(self.obligations)
+
+    def bodies(self) -> Bodies | None:
+        return Bodies(self.merged) if self.merged else None

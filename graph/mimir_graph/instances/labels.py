@@ -1,0 +1,42 @@
+"""What each of many roots reaches, by one pass over a graph of instances."""
+
+import numpy as np
+
+from mimir_graph.call_graph import CallGraph
+from mimir_graph.instances.roots import seeds_of
+from mimir_graph.room.index import Ints
+from mimir_graph.room.many import Condensation
+from mimir_graph.snapshot import Snapshot
+
+
+class Labels:
+    """A root's bit is its number in `group`. Roots with one number count as one."""
+
+    def __init__(self, snapshot: Snapshot, graph: CallGraph, roots: Ints, group: Ints, *, possible: bool) -> None:
+        self._condensed, seeds = condensed(graph, possible=possible), seeds_of(snapshot, roots)
+        seeds = seeds.only(possible | ~seeds.possible)
+        self._labels = self._condensed.labels(group[seeds.which], seeds.vertex)
+
+    def at(self, vertices: Ints) -> list[int]:
+        return [self._labels[component] for component in self._condensed.component[vertices].tolist()]
+
+    def along(self, edges: CallGraph, group: Ints, groups: int) -> list[int]:
+        """For each group of edges, the roots that take any of them."""
+        taking = [0] * groups
+        columns = group.tolist(), self.at(edges.source), self.at(np.where(edges.guard < 0, edges.source, edges.guard))
+        for number, at_source, at_guard in zip(*columns, strict=True):
+            taking[number] |= at_source & at_guard
+        return taking
+
+    def counts(self, groups: int, counted: Ints) -> Ints:
+        return self._condensed.counts(self._labels, groups, counted)
+
+
+def condensed(graph: CallGraph, *, possible: bool) -> Condensation:
+    if (Condensation, possible) not in graph.derived:
+        kept = possible | ~graph.possible
+        graph.derived[Condensation, possible] = Condensation(
+            graph.source[kept], graph.target[kept], graph.guard[kept], graph.size
+        )
+    found: Condensation = graph.derived[Condensation, possible]
+    return found
