@@ -27,6 +27,8 @@ class Workspace:
     service: str | None = None  # listens on that port while the commands run
     commands: tuple[str, ...] = ()
     spots: Spots | None = None  # for the speed benchmark
+    least_precision: float = 0.9  # of reach, against the compiler's own references
+    most_width: float = 1.5  # of reach with possible links, likewise
 
 
 WORKSPACES = {
@@ -75,8 +77,17 @@ WORKSPACES = {
     "formats": Workspace(
         ("csv@1.3.1", "csv-core@0.1.12", "toml@0.5.11", "bincode@1.3.3", "serde_urlencoded@0.7.1"),
         without=("csv/benches", "csv/examples", "csv/tests", "csv-core/benches"),
+        least_precision=0.75,
+        most_width=2.5,
     ),
-    "generics": Workspace(("nom@7.1.3", "indexmap@2.7.1", "either@1.13.0"), without=("indexmap/benches",)),
+    "generics": Workspace(
+        ("nom@7.1.3", "indexmap@2.7.1", "either@1.13.0"),
+        without=("indexmap/benches",),
+        least_precision=0.8,
+        most_width=2.5,
+    ),
+    "rayon": Workspace(("rayon@1.10.0",)),
+    "typenum": Workspace(("typenum@1.17.0",)),
     "large": Workspace(
         ("ra_ap_rust-analyzer@0.0.266",),
         own_prefix="ra_ap_",

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from bench.accuracy.check import Measure, check
+from bench.accuracy.check import check
 from bench.assemble import add_workspace_arguments, assemble
 from bench.catalog import WORKSPACES
 from bench.markdown import table
@@ -21,12 +21,13 @@ def main() -> int:
         for measure in columns[name]:
             if measure.misses:
                 print(f"## {name}: {measure.title}: {measure.value}", *measure.misses, "", sep="\n", flush=True)
-    print(table(["", *columns], ([row[0].title, *map(_cell, row)] for row in zip(*columns.values(), strict=True))))
+    print(
+        table(
+            ["", *columns],
+            ([row[0].title, *(each.cell for each in row)] for row in zip(*columns.values(), strict=True)),
+        )
+    )
     return 0 if all(measure.met for column in columns.values() for measure in column) else 1
-
-
-def _cell(measure: Measure) -> str:
-    return measure.value if measure.met else f"**{measure.value}**"
 
 
 if __name__ == "__main__":

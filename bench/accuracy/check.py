@@ -22,6 +22,10 @@ class Measure(NamedTuple):
     met: bool = True
     misses: Sequence[str] = ()
 
+    @property
+    def cell(self) -> str:
+        return self.value if self.met else f"**{self.value}**"
+
 
 def check(root: Path, workspace: Workspace, *, with_peer: bool) -> list[Measure]:
     recordings = record(root, workspace)
