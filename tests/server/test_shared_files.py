@@ -45,6 +45,8 @@ def titles(tmp_path_factory):
         ("src/lib.rs", "fn wrapped", "wrapped", "2 callers"),
         ("tests/common/mod.rs", "fn leaf", "leaf", "1 caller (1 in tests)"),
         ("tests/common/mod.rs", "fn start(", "start", "3 callers (3 in tests)"),
+        ("tests/common/mod.rs", "fn start(", "start", "reaches 4"),
+        ("src/lib.rs", "fn base", "base", "3 tests"),
         ("tests/common/mod.rs", "pub full", "full", "1 writer"),
         ("tests/common/mod.rs", "other.put", "put", "1 target"),
     ],

@@ -1,5 +1,7 @@
 """What each of many roots reaches, by one pass over a graph of instances."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from mimir_graph.call_graph import CallGraph
@@ -28,8 +30,16 @@ class Labels:
             taking[number] |= at_source & at_guard
         return taking
 
-    def counts(self, groups: int, counted: Ints) -> Ints:
-        return self._condensed.counts(self._labels, groups, counted)
+    def counts(self, groups: int, counted: Ints, same: Ints) -> Ints:
+        """For each group of roots, how many of `counted` it reaches. Those with one value in `same` count as one."""
+        repeated = np.bincount(same)[same] > 1
+        merged: dict[int, int] = defaultdict(int)
+        for key, bits in zip(same[repeated].tolist(), self.at(counted[repeated]), strict=True):
+            merged[key] |= bits
+        rows = np.frombuffer(b"".join(bits.to_bytes(groups // 8 + 1, "little") for bits in merged.values()), np.uint8)
+        once = np.unpackbits(rows.reshape(-1, groups // 8 + 1), axis=1, count=groups, bitorder="little")
+        counts = self._condensed.counts(self._labels, groups, counted[~repeated])
+        return np.asarray(counts + once.sum(axis=0, dtype=np.int64))
 
 
 def condensed(graph: CallGraph, *, possible: bool) -> Condensation:

@@ -12,7 +12,7 @@ from mimir_graph.links import links_into
 from mimir_graph.queries.fields import fields_of, writing_sites
 from mimir_graph.queries.support.copies import representatives
 from mimir_graph.results import CallerCount, Symbol
-from mimir_graph.room.index import Ints, Mask, distinct, run_starts
+from mimir_graph.room.index import Ints, Mask, distinct, pairs, run_starts
 from mimir_graph.snapshot import Snapshot, per_snapshot
 
 _BATCH = 512  # the most functions of one file that are counted together
@@ -96,8 +96,11 @@ def _reached(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
     labels = Labels(snapshot, graph, nodes, group, possible=False)
     which, edges = arrivals(snapshot, graph, nodes, as_callers=False)
     calling = labels.along(edges.only(~edges.possible), which[~edges.possible], len(nodes))
-    uncalled = np.array([not bits >> own & 1 for bits, own in zip(calling, group.tolist(), strict=True)], np.bool_)
-    return labels.counts(groups, functions) - np.bincount(group[uncalled & snapshot.functions[nodes]], minlength=groups)
+    called = np.array([bits >> own & 1 for bits, own in zip(calling, group.tolist(), strict=True)], np.bool_)
+    roots = pairs(group, representatives(snapshot)[nodes])
+    uncalled = np.setdiff1d(roots[snapshot.functions[nodes]], roots[called]) >> 32
+    reached = labels.counts(groups, functions, representatives(snapshot)[functions])
+    return reached - np.bincount(uncalled, minlength=groups)
 
 
 def _tests(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
@@ -109,4 +112,5 @@ def _tests(snapshot: Snapshot, groups: int, group: Ints, nodes: Ints) -> Ints:
 @per_snapshot
 def _test_labels(snapshot: Snapshot) -> Labels:
     tests = np.flatnonzero(test_cases(snapshot))
-    return Labels(snapshot, instance_graph(snapshot).graph, tests, np.arange(len(tests)), possible=False)
+    group = np.unique(representatives(snapshot)[tests], return_inverse=True)[1]
+    return Labels(snapshot, instance_graph(snapshot).graph, tests, group, possible=False)
