@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { subjectAt } from "../navigation";
 import type { Asker, Requests, Status } from "../protocol";
-import { middleware, showHoversLast } from "./sharing";
+import { showHoversLast } from "./hovers";
 
 const STARTING: Status = { state: "indexing", generation: 0, message: "Starting the server.", failed: [] };
 const STOPPED: Status = {
@@ -54,7 +54,7 @@ export class Session implements Asker {
         documentSelector: [{ scheme: "file", language: "rust", pattern }],
         workspaceFolder: { uri: this.root, name: basename(this.root.fsPath), index: 0 },
         initializationOptions: () => this.settings(),
-        middleware,
+        middleware: { provideHover: () => undefined }, // `showHoversLast` does
         outputChannel: this.log,
         revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
         stdioOptions: { stdout: toLog, stderr: toLog },

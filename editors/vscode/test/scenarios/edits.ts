@@ -31,7 +31,7 @@ step("the top row follows a new snapshot", async (code) => {
   replaceIn(code.folder, FILE, "// top", "pub fn early() { target() }\n// top");
   await code.row(/^early/).waitFor();
   await code.row(/^target/).click();
-  await code.cursorAt("Ln 6,");
+  await code.cursorAt("Ln 6, Col 10");
 });
 
 step("a tree outlives a new version of its package", async (code) => {

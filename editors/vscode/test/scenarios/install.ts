@@ -34,9 +34,10 @@ step("installs the carried wheel, and is not red meanwhile", async (code, editor
   editor.configure({ "mimir.server.python": "" });
   await code.notification("needs its server").getByRole("button", { name: "Install" }).click();
   await code.notification(/Installing Mímir.*(fetching|unpacking)/).waitFor();
-  assert.ok(!(await isRed(code)));
+  const wasRed = await isRed(code);
   await code.ready();
   await code.lens(/^1\scaller/).waitFor();
+  assert.ok(!wasRed);
 });
 
 step("the server answers during a reinstall, and after that is cancelled", async (code) => {

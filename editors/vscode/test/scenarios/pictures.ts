@@ -58,10 +58,10 @@ step("a picture neither takes the focus nor covers the code that it is of", asyn
   await code.command("Mímir: Show MIR");
   await code.box(/^bb0$/).waitFor();
   await editorHasFocus(code);
-  await code.command("View: Close All Editor Groups");
 });
 
 step("the MIR labels each branch, and says where a call's result goes", async (code) => {
+  await code.command("View: Close All Editor Groups");
   await code.ask(FILE, "wait(", "Show MIR");
   await code.box(/^_\d+ \(seconds\) = call base$/).waitFor();
   const labels = await code.picture.locator("#scene .arrow text").allTextContents();
