@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 import numpy as np
 
+from mimir_graph.config import CONFIG_FILE
 from mimir_graph.load.loader import Loader
-from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_server.indexing.published import Published
 from mimir_server.requests.support.asking import ask
 from mimir_server.requests.support.view import View
@@ -32,9 +32,9 @@ def timings(root: Path, loader: Loader, dump: Path, stems: Sequence[str]) -> Ite
     with TemporaryDirectory() as folder:
         # The workspace as it is, with a rule beside it.
         for child in root.iterdir():
-            if child.name != RULES_FILE:
+            if child.name != CONFIG_FILE:
                 (Path(folder) / child.name).symlink_to(child)
-        (Path(folder) / RULES_FILE).write_text(_RULE)
+        (Path(folder) / CONFIG_FILE).write_text(_RULE)
         # A running server has loaded GraphBLAS and read the sources.
         ask("mimir/dead", {}, [View(Published(snapshot, Path(folder), 1, None, False, Options()), documents)])
         for name, asked in questions.items():

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from mimir_graph.config import BadConfig
 from mimir_graph.queries.check import check
-from mimir_graph.queries.support.rules import BadRules, parse_rules, read_rules
+from mimir_graph.queries.support.rules import parse_rules, read_rules
 
 GATES = "engine::gates"
 
@@ -75,7 +76,7 @@ def test_an_outside_function_that_nothing_calls_can_be_forbidden(snapshot, sink)
 
 def test_every_pattern_that_matches_nothing_is_a_mistake(snapshot):
     text = f'[[gate]]\nname = "a"\nsink = [\n  "std::fs::write",\n  "std::fs::wrte",\n]\nthrough = ["{GATES}::audit"]\n'
-    with pytest.raises(BadRules) as error:
+    with pytest.raises(BadConfig) as error:
         check(snapshot, parse_rules(text))
     assert [mistake.line + 1 for mistake in error.value.mistakes] == [5, 7]
     assert f"mimir.toml:7: `{GATES}::audit` matches no function outside tests. Did you mean {GATES}::audited" in str(
@@ -88,15 +89,15 @@ def test_every_pattern_that_matches_nothing_is_a_mistake(snapshot):
     [
         ('[[gate]]\nname = "a"\nsink = ["x"\nfrom = 1\n', ":4: This is not TOML"),
         ('# gate\n[gate]\nname = "a"\n', ":2: Expected [[gate]]"),
-        ('[[gate]]\nname = "a"\nsink = ["x"]\n\n[[gate]]\nname = "b"\n', ":5: This gate needs a `sink`"),
-        ('[[gate]]\nname = "a"\nsink = ["x"]\n# thru = 1\nthru = ["y"]\n', ":5: A gate has no `thru`"),
+        ('[[gate]]\nname = "a"\nsink = ["x"]\n\n[[gate]]\nname = "b"\n', ":5: This gate section needs `sink`"),
+        ('[[gate]]\nname = "a"\nsink = ["x"]\n# thru = 1\nthru = ["y"]\n', ":5: This gate section has no `thru`"),
         ('[[gate]]\nname = "a"\nsink = "x"\n', ":3: `sink` must be a list"),
         ('[[gate]]\nname = "a"\nsink = []\n', ":3: `sink` is empty"),
         ('[[gate]]\nname = "a"\nsink = ["x"]\n[[gate]]\nname = "a"\nsink = ["x"]\n', ":5: Another gate is called"),
     ],
 )
 def test_a_mistake_names_its_line(text, said):
-    with pytest.raises(BadRules) as error:
+    with pytest.raises(BadConfig) as error:
         parse_rules(text)
     assert f"mimir.toml{said}" in str(error.value)
 

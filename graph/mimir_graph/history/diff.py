@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.config import BadConfig
 from mimir_graph.history.sides import Side, Use, differs
 from mimir_graph.queries.check import check
 from mimir_graph.queries.effects import effect_summary
 from mimir_graph.queries.support.effect_table import Effect
 from mimir_graph.queries.support.routes import Witnessed
-from mimir_graph.queries.support.rules import BadRules, Rule
+from mimir_graph.queries.support.rules import Rule
 from mimir_graph.results import Symbol
 from mimir_graph.room.index import Ints, marked
 from mimir_graph.snapshot import Snapshot
@@ -45,7 +46,7 @@ class Diff(NamedTuple):
 
 
 def diff(old: Side, new: Side, rules: Sequence[Rule]) -> Diff:
-    """Raises BadRules if the rules do not fit the later snapshot. Both sides must be unused."""
+    """Raises BadConfig if the rules do not fit the later snapshot. Both sides must be unused."""
     moves = _moves(old, new)
     functions = sorted(_functions(old, new, moves), key=lambda each: (tuple(Change).index(each[0]), *_order(each[1])))
     old.rename(moves)
@@ -111,7 +112,7 @@ def _bypasses(old: Side, new: Side, rules: Sequence[Rule]) -> Iterator[tuple[Rul
         try:
             (verdict,) = check(old.snapshot, [rule])
             known = {old.key(found.symbol): found.evidenced for found in verdict.findings.items}
-        except BadRules:  # it names something that was not there yet
+        except BadConfig:  # it names something that was not there yet
             known = {}
         for found in findings.items:
             key = moniker.stable(found.symbol.id)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mimir_graph.config import BadConfig, Mistake, Pattern
 from mimir_graph.facts import CALLERS, HOW, KIND, Flag
 from mimir_graph.instances.roots import arrivals
 from mimir_graph.links import Links, joined
@@ -19,7 +20,7 @@ from mimir_graph.queries.support.backward import Backward
 from mimir_graph.queries.support.entries import entries, only_in_tests, product_instances
 from mimir_graph.queries.support.patterns import matching, matching_tables
 from mimir_graph.queries.support.routes import Hop, Witnessed, edges_of_links, links_of_sites
-from mimir_graph.queries.support.rules import BadRules, Mistake, Pattern, Rule
+from mimir_graph.queries.support.rules import Rule
 from mimir_graph.results import MAX_ITEMS, Answer
 from mimir_graph.room.index import Ints, Mask, distinct, marked, pairs
 from mimir_graph.snapshot import Snapshot
@@ -35,7 +36,7 @@ class Verdict(NamedTuple):
 
 
 def check(snapshot: Snapshot, rules: Sequence[Rule], *, limit: int = MAX_ITEMS) -> tuple[Verdict, ...]:
-    """Raises BadRules with every pattern that matches nothing."""
+    """Raises BadConfig with every pattern that matches nothing."""
     real = ~(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED))
     bodies = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & real
     mistakes: list[Mistake] = []
@@ -67,7 +68,7 @@ def check(snapshot: Snapshot, rules: Sequence[Rule], *, limit: int = MAX_ITEMS) 
         for rule in rules
     ]
     if mistakes:
-        raise BadRules(*mistakes)
+        raise BadConfig(*mistakes)
     return tuple(_verdict(snapshot, rule, *sets, limit) for rule, sets in zip(rules, matched, strict=True))
 
 

@@ -10,12 +10,13 @@ from typing import Concatenate, ParamSpec
 
 import numpy as np
 
+from mimir_graph.config import Pattern
 from mimir_graph.facts import CALLERS, Flag
 from mimir_graph.links import Links
 from mimir_graph.queries.fields import writing_sites
 from mimir_graph.queries.reach import reach
 from mimir_graph.queries.support.gaps import Gap, all_gaps, tests_left_out
-from mimir_graph.queries.support.rules import Pattern, Rule
+from mimir_graph.queries.support.rules import Rule
 from mimir_graph.results import Direction, Symbol
 from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.snapshot import Snapshot

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 from filelock import FileLock
 
+from mimir_graph.config import CONFIG_FILE
 from mimir_graph.history.lake import Lake, Record
 from mimir_graph.history.portable import moved, pack
 from mimir_graph.history.stored import Choices, Damaged, Failed, Unusable, source_texts
 from mimir_graph.history.texts import text_tables
-from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_server.errors import Refusal
 from mimir_server.history.checkout import Checkout
 from mimir_server.history.git import Repository
@@ -58,7 +58,7 @@ class History:
                 return known, False
             units = compiled(report)
             tables, versions = moved(pack(dump, units), str(checkout.mirror))
-            kept = [path for name in (RULES_FILE, LOCK_FILE) if (path := checkout.root / name).is_file()]
+            kept = [path for name in (CONFIG_FILE, LOCK_FILE) if (path := checkout.root / name).is_file()]
             texts = source_texts(dump, units) | {path.name: path.read_bytes().decode(errors="replace") for path in kept}
             now = datetime.now(UTC).isoformat(timespec="microseconds")
             record = Record(commit=commit, workspace=self.repository.workspace, recorded=now, versions=versions, **made)

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import msgspec
 
+from mimir_graph.config import CONFIG_FILE
 from mimir_graph.history.lake import Lake, Record
 from mimir_graph.history.package import read_package
 from mimir_graph.history.portable import BODIES, Portable
 from mimir_graph.history.stored import Provenance, restore
 from mimir_graph.history.texts import texts_of
 from mimir_graph.load.loader import Loader
-from mimir_graph.queries.support.rules import RULES_FILE
 from mimir_server.history.recording import LOCK_FILE
 from mimir_server.indexing.health import health_of, is_partial
 from mimir_server.indexing.published import Published
@@ -34,9 +34,9 @@ def record_view(lake: Lake, record: Record, root: Path, dump: Path, folders: lis
     tables = lake.fold(record, lambda name: bodies or name not in BODIES)
     texts = texts_of(tables)
     units = restore(Portable(tables, record.versions), texts, dump)
-    for name in texts.keys() & {RULES_FILE, LOCK_FILE}:
+    for name in texts.keys() & {CONFIG_FILE, LOCK_FILE}:
         (dump / name).write_bytes(texts[name].encode())
-    rules = dump / RULES_FILE if RULES_FILE in texts else None
+    rules = dump / CONFIG_FILE if CONFIG_FILE in texts else None
     return View(_published(record, units, root, dump), AsCompiled(folders), rules)
 
 

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from mimir_graph.config import CONFIG_FILE
 from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import last_built
 from mimir_server.indexing.changes import Changes
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RULES_FILE = "mimir.toml"
 _QUIET = 0.03  # seconds without a change before a run starts
 _LONGEST_DELAY = 1.0  # seconds that a burst of changes can put a run off
 _STARTING = Health(State.INDEXING, "Running cargo check.")
@@ -136,7 +136,7 @@ class Project:
             self.request()
 
     def _matters(self, path: Path, is_folder: bool) -> bool:
-        return path == self.root / RULES_FILE or (self._watched is not None and self._watched.matters(path, is_folder))
+        return path == self.root / CONFIG_FILE or (self._watched is not None and self._watched.matters(path, is_folder))
 
     def _written(self, path: Path, is_folder: bool) -> None:
         if not self._matters(path, is_folder):

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rich.text import Text
 
-from mimir_graph.queries.support.rules import RULES_FILE
+from mimir_graph.config import CONFIG_FILE
 from mimir_server.errors import Refusal
 from mimir_server.requests.support.declaration import Argument, Command, Question, limit
 from mimir_server.requests.support.params import Limit, Subject
@@ -41,7 +41,7 @@ def answer(view: View, params: Params) -> Json:
     ]
     items = (finding(view, rule, item) for rule, _, findings in found for item in findings.items)
     total = sum(verdict.findings.total for verdict in found)
-    uri = view.documents.uri(view.published.root, RULES_FILE)
+    uri = view.documents.uri(view.published.root, CONFIG_FILE)
     widened = sorted({name for verdict in found for name in verdict.findings.widened})
     return view.answer((), items, total, max(met, key=len, default=()), widened=widened, rules=rules, uri=uri)
 

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
+from mimir_graph.config import CONFIG_FILE, BadConfig
 from mimir_graph.errors import BadQuestion
 from mimir_graph.queries import completeness
-from mimir_graph.queries.support.rules import RULES_FILE, BadRules
 from mimir_graph.queries.tables import bad_attributes
 from mimir_server.lsp.session import Session
 from mimir_server.requests.support.caveats import of_gaps
@@ -41,14 +41,14 @@ def after_publish(session: Session) -> None:
 def _diagnostics(view: View) -> Iterator[tuple[types.Location, types.DiagnosticSeverity, str, list[Related]]]:
     def in_rules(line: int) -> types.Location:
         whole = {"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}}
-        return _location(view.documents.uri(view.published.root, RULES_FILE), whole)
+        return _location(view.documents.uri(view.published.root, CONFIG_FILE), whole)
 
     for bad in bad_attributes(view.snapshot):
         if place := bad.span and view.location(bad.span):
             yield _location(place["uri"], place["range"]), _ERROR, bad.label, []
     try:
         checked = verdicts(view, MOST_OF_A_RULE)
-    except BadRules as error:
+    except BadConfig as error:
         # While some crate has no facts yet, a pattern that matches nothing may be right.
         for line, message in () if view.published.partial else error.mistakes:
             yield in_rules(line), _ERROR, message, []

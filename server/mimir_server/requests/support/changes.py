@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
+from mimir_graph.config import BadConfig
 from mimir_graph.history.diff import Change, Diff, Gained, diff
 from mimir_graph.history.sides import Side, Use
 from mimir_graph.queries.effects import Cause, effects
-from mimir_graph.queries.support.rules import BadRules, read_rules
+from mimir_graph.queries.support.rules import read_rules
 from mimir_graph.queries.tests import tests
 from mimir_graph.results import Symbol
 from mimir_server.errors import BadQuestion
@@ -37,7 +38,7 @@ def changes(before: View, after: View, failed: Sequence[str], limit: int) -> Jso
         if diff not in memo or memo[diff][0] != asked:
             memo[diff] = asked, diff(Side(before.snapshot, compared), Side(after.snapshot, compared), rules)
         found: Diff = memo[diff][1]
-    except BadRules as error:
+    except BadConfig as error:
         raise BadQuestion(str(error)) from error
 
     def section(items: Sequence[Found], convert: Callable[[Found], Json | None]) -> Json:

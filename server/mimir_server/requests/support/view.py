@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mimir_graph.queries.support.rules import RULES_FILE
+from mimir_graph.config import CONFIG_FILE
 from mimir_graph.results import Answer, Call, CallSite, Position, Span, Symbol
 from mimir_server.indexing.published import Published
 from mimir_server.requests.support import caveats
@@ -42,7 +42,7 @@ _EDITED = "Some results are left out, because their code has been edited since i
 class View:
     def __init__(self, published: Published, documents: Documents, rules: Path | None = None) -> None:
         """`rules` stands in for the workspace's own mimir.toml."""
-        self.rules = rules or published.root / RULES_FILE
+        self.rules = rules or published.root / CONFIG_FILE
         self.published, self.snapshot, self.documents = published, published.snapshot, documents
         self._sources = self.snapshot.dump / SOURCES_DIR
         self._layouts: dict[tuple[str, str], Layout | None] = {}
