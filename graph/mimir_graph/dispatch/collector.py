@@ -9,8 +9,11 @@ An *instance* is a function with its generic arguments. Given
 on `Disk`", and a rule turns the goal into the instance `<Disk as Job>::work`. Only types that the code really brings
 together ever meet. Each generic function is also followed with placeholders, for callers that we do not see.
 
-It always ends. Instances are taken smallest first, those without placeholders before the others, and each of the limits
-below *widens* what passes it: the instance forgets its arguments, and its calls possibly run every impl of their trait.
+The order is: what code that is not generic leads to, then the generic functions that this never calls, and last the
+*guesses*, where a placeholder could be any impl's type. Within each, the smallest instance comes first.
+
+It always ends, since each of the limits below *widens* what passes it: the instance forgets its arguments, and its
+calls possibly run every impl of their trait.
 """
 
 from array import array
@@ -34,15 +37,18 @@ from mimir_wrapper.facts.types import Ty, ty
 from mimir_wrapper.traits import obligation
 from mimir_wrapper.traits.solver import is_too_large
 
-GOALS_AT_LEAST = 20_000
-GOALS_PER_OBLIGATION = 40  # beyond those, in all
 MAX_INSTANCES = 2_000  # of one function
 MAX_OPEN_INSTANCES = 300  # of one function, with placeholders among their arguments
-MAX_GUESSED_INSTANCES = 6  # of those, if a trait's call selects them: the rest share the one with only placeholders
+MAX_GUESSED_INSTANCES = 4  # of those, where every impl is tried: the rest share the one with only placeholders
 _URGENT = (Mode.EVIDENCED, Mode.REACH, Mode.NAMED)
 _SMALL = 4  # terms
 _GROWING = (goals.CALLED, goals.HOLDS, obligation.DROP, obligation.USE)
 HANDED = -1  # in place of an obligation: what a root is handed
+
+
+def most_goals(obligations: int) -> int:
+    """The budget. A goal costs about 60 µs and 2 kB: time bounds it for small code, and memory for large."""
+    return min(20_000 + 40 * obligations, 250_000 + 5 * obligations)
 
 
 class Collector:
@@ -60,31 +66,31 @@ class Collector:
         self.widened: dict[int, str] = {}  # by goal: the function, or else the trait or type, that it is about
         self._bodies, self._cancelled = bodies, cancelled
         self._todo: list[Ty] = []
-        self._later: dict[Ty, None] = {}
+        self._later: dict[Ty, None] = {}  # goals that are only possible, or only links
+        self._guesses: dict[Ty, None] = {}  # goals for an impl that merely fits
+        self._is_guessing = False
         self._waiting: list[tuple[bool, int, int, Ty]] = []  # instances, as a heap
         self._dyn_calls: list[tuple[int, str, Ty]] = []  # a goal, its trait, and the goal for every implementor
         self._entered: list[str] = []
         self._counts = Counter[tuple[str, int]]()
-        self._named: set[Ty] = set()
         self._coercions = Coercions()
         asked = len(templates.goals) + sum(map(len, templates.of_function.values()))
-        self._budget = GOALS_AT_LEAST + GOALS_PER_OBLIGATION * asked
+        self._budget = most_goals(asked)
         self._parts = cache(self._parts_of)
         self._collect()
         del self._parts  # which refers back to the collector
 
-    def number(self, goal: Ty, *, is_urgent: bool = True) -> int:
-        """A goal that is not urgent waits until what surely runs has had its share of the budget."""
+    def number(self, goal: Ty, deferred: dict[Ty, None] | None = None) -> int:
+        """A goal that is `deferred` waits there until what surely runs has had its share of the budget."""
         number = self.numbers.get(goal)
         if number is None:
             number = self.numbers[goal] = len(self.numbers)
-            if is_urgent:
-                self._todo.append(goal)
-            else:
-                self._later[goal] = None
-        elif is_urgent and goal in self._later:
-            del self._later[goal]
+        elif deferred is self._guesses or (self._later.pop(goal, True) and self._guesses.pop(goal, True)):
+            return number
+        if deferred is None:
             self._todo.append(goal)
+        else:
+            deferred[goal] = None
         return number
 
     def _collect(self) -> None:
@@ -92,12 +98,17 @@ class Collector:
         self.number(goals.HANDED_ANYTHING)
         self._start(self._bodies.first if self._bodies else list(self.templates.goals))
         self._run()
-        for function, signature in self.templates.signatures.items():
-            if self.rules.catalog.is_own(function):
-                if signature.params:
-                    self._instance(instance(function, self.solver.placeholders(function)))
-                elif goal := handed(self.rules, map(self.solver.normalize, signature.inputs)):
-                    self.handed.append((function, self.number(goal)))
+        own = {key: each for key, each in self.templates.signatures.items() if self.rules.catalog.is_own(key)}
+        called = {each.name for each in self.instances}
+        for function in (key for key, signature in own.items() if signature.params and key not in called):
+            self._instance(instance(function, self.solver.placeholders(function)))
+        self._run()
+        self._is_guessing, self._later, self._guesses = True, self._guesses, {}
+        for function, signature in own.items():
+            if signature.params:
+                self._instance(instance(function, self.solver.placeholders(function)))
+            elif goal := handed(self.rules, map(self.solver.normalize, signature.inputs)):
+                self.handed.append((function, self.number(goal)))
         self._run()
         self._add_uncoerced()
 
@@ -134,9 +145,8 @@ class Collector:
 
     def _use(self, asked: int, within: int, parts: Iterable[Ty]) -> None:
         for goal, mode, _ in edges_to(parts):
-            if mode == Mode.NAMED and t.VAR in goal.kinds:
-                self._named.add(goal)
-            self.uses.extend((asked, within, self.number(goal, is_urgent=mode in _URGENT and asked != HANDED), mode))
+            is_urgent = mode in _URGENT and asked != HANDED
+            self.uses.extend((asked, within, self.number(goal, None if is_urgent else self._later), mode))
 
     def _expand(self, goal: Ty) -> None:
         kind, source = goal.kind, self.numbers[goal]
@@ -155,7 +165,7 @@ class Collector:
                 self._edge(self.number(goals.HANDED_ANYTHING), ty(OPENED, "", goal.args[:1]), Mode.REACH)
         elif kind == goals.HANDED_TRAIT:
             self._edge(self.number(goals.HANDED_ANYTHING), goal, Mode.REACH)
-        elif len(self.numbers) > 2 * self._budget and kind in _GROWING and (wider := _forgetting(goal)) is not goal:
+        elif len(self.numbers) > 1.25 * self._budget and kind in _GROWING and (wider := _forgetting(goal)) is not goal:
             # Instances have long been widened, so these are ever larger types inside a library or a drop.
             self.widened[source] = next(iter(t.monikers(goal)), goal.name)
             self._edge(source, wider, Mode.POSSIBLE)
@@ -169,7 +179,8 @@ class Collector:
                 before = self._edge(source, after, mode, guard)
 
     def _edge(self, source: int, goal: Ty, mode: Mode = Mode.EVIDENCED, guard: Ty | None = None) -> int:
-        target = self.number(goal, is_urgent=mode in _URGENT)
+        is_guess = guard is not None and guard.kind == goals.LINKED and not self._is_guessing
+        target = self.number(goal, self._guesses if is_guess else None if mode in _URGENT else self._later)
         self.edges.extend((source, target, mode, -1 if guard is None else self.number(guard)))
         return target
 
@@ -190,7 +201,7 @@ class Collector:
         function, is_open = function_of(goal.name), t.VAR in goal.kinds
         wanted = instance(function, goal.args)
         if wanted not in self.instances:
-            is_guess = is_open and goal not in self._named and goal.name == function
+            is_guess = is_open and self._is_guessing
             most = MAX_GUESSED_INSTANCES if is_guess else MAX_OPEN_INSTANCES if is_open else MAX_INSTANCES
             self._counts[function, most] += 1
             if self._counts[function, most] > most or is_too_large(goal) or len(self.numbers) > self._budget:
@@ -211,10 +222,8 @@ class Collector:
             if filled is None or filled[0] != (parts, inputs):
                 terms = self.solver.monomorphize(parts + inputs, wanted.name, wanted.args)
                 given = handed(self.rules, terms[len(parts) :])
-                filled = self.rules.filled[wanted] = (
-                    (parts, inputs),
-                    (*terms[: len(parts)], *([given] if given else [])),
-                )
+                terms[len(parts) :] = [given] if given else []
+                filled = self.rules.filled[wanted] = (parts, inputs), tuple(terms)
             for each, part in zip(asked, filled[1], strict=False):
                 self._use(each, number, (part,))
         return number

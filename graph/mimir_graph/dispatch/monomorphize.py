@@ -92,6 +92,7 @@ class Monomorphizer(Solver):
                 return LOST_TY
             else:
                 self._normal[term] = LOST_TY  # what a cycle sees
+                self._steps = self._steps if self._depth else 0
                 self._depth += 1
                 known = self._revealed(term) if term.kind == t.OPAQUE else self._projected(term)
                 self._depth -= 1

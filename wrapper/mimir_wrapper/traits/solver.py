@@ -16,6 +16,7 @@ from mimir_wrapper.traits.catalog import LANG_PREFIXES, Catalog
 from mimir_wrapper.traits.matching import Match
 
 MAX_DEPTH = 24  # of nested bounds and associated types; past it a type is not followed
+MAX_STEPS = 2_000  # selections that one question may need, since bounds can branch at each depth
 MAX_SIZE = 5_000  # terms in one type; past it likewise
 MAX_NESTING = 100  # of those terms; past it likewise
 MAX_STORED_SIZE = 400  # of the arguments that an opaque type keeps, since every site that names it spells them out
@@ -54,13 +55,14 @@ class Solver:
         self._projections: dict[Ty, Ty] = {}
         self._implied: dict[Ty, list[Ty]] = {}
         self._impls: dict[tuple[str, ...], dict[str, Impl]] = {}
-        self._depth = 0
+        self._depth = self._steps = 0
 
     def select(self, bound: Ty) -> Selection:
         known = self._selections.get(bound)
         if known is None:
             self._selections[bound] = known = Selection([], False, ANY_TY)  # what a cycle sees
-            if self._depth < MAX_DEPTH and not is_too_large(bound):
+            self._steps = self._steps + 1 if self._depth else 0
+            if self._depth < MAX_DEPTH and self._steps < MAX_STEPS and not is_too_large(bound):
                 self._depth += 1
                 self._selections[bound] = known = self._select(bound)
                 self._depth -= 1
@@ -210,6 +212,7 @@ class Solver:
         known = self._projections.get(projection)
         if known is None:
             self._projections[projection] = known = ANY_TY
+            self._steps = self._steps if self._depth else 0
             if self._depth < MAX_DEPTH and not is_too_large(projection):
                 self._depth += 1
                 self._projections[projection] = known = self._value_of(projection)
