@@ -17,7 +17,7 @@ from mimir_wrapper.facts.types import ANY_TY, Ty
 from mimir_wrapper.traits import lang_items, obligation
 from mimir_wrapper.traits.catalog import SymbolTable
 
-_NOT_ONE_TYPE = frozenset({t.ADT, t.DYN, t.FN_PTR, t.PARAM, t.OPAQUE})
+_NOT_ONE_TYPE = frozenset({t.ADT, t.DYN, t.FN_PTR, t.PTR, t.PARAM, t.OPAQUE})
 _RESUME = "resume"  # in format 1, beside a possible call that says no less
 
 

@@ -106,6 +106,8 @@ class _Builder:
         inner = np.flatnonzero(snapshot.kinds[self.body] == KIND[NodeKind.CLOSURE])
         around = self._vertex(self.instance[inner], snapshot.nodes["parent"][self.body[inner]])
         widened = np.flatnonzero((goals.runs >= 0) & (goals.widened >= 0))
+        # What `#[used]` or a link section registers is found at run time, by code that never names it.
+        registered = np.flatnonzero(snapshot.has(Flag.ENTRY) & snapshot.of_kind(NodeKind.STATIC) & (parts.of_node >= 0))
         direct = direct_edges(snapshot.facts)
         groups = [
             direct | {"guard": self._site_guards(direct["site"])},
@@ -116,6 +118,7 @@ class _Builder:
             self._uses(goal),
             self._between_goals(goal),
             *self._statics(goal),
+            edges_between(self.first_part + parts.of_node[registered], registered, possible=True),
         ]
         for first, links in ((own, parts.own), (shared, parts.shared)):
             source, target = np.array(links, np.int32).reshape(-1, 2).T

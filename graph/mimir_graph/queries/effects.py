@@ -64,7 +64,8 @@ def effect_summary(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Summary:
     """The kinds alone."""
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
     ahead, bits = Forward(snapshot, nodes, _graph(snapshot, _in_tests(snapshot, nodes))), _bits(snapshot)
-    sure, every = (int(np.bitwise_or.reduce(bits[seen[: snapshot.size]])) for seen in (ahead.evidenced, ahead.reached))
+    called = ahead.routes().reached | marked(nodes, snapshot.size)
+    sure, every = (int(np.bitwise_or.reduce(bits[seen])) for seen in (ahead.evidenced[: snapshot.size], called))
     return Summary(*(tuple(effect for effect in Effect if bits & _BIT[effect]) for bits in (sure, every & ~sure)))
 
 

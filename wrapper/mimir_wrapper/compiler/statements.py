@@ -119,7 +119,10 @@ class _Parser(Cursor):
         self.expect("=")
         if self.accept("yield"):
             return Statement("yield", dest, self._operands("(", ")"))
-        return Statement("call", dest, (self.operand(), *self._operands("(", ")")))
+        # Elsewhere, `const Name(..)` is a literal. Here it is a call through a constant that holds a pointer.
+        is_constant = self.peek() == "const" and self.peek(1) not in ("{", "(", "ZeroSized")
+        callee = Operand(NAMED, None, self.path()) if is_constant and self.accept("const") else self.operand()
+        return Statement("call", dest, (callee, *self._operands("(", ")")))
 
     def place(self) -> Place:
         wrappers = []  # for each open parenthesis, whether it dereferences

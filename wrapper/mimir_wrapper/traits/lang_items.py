@@ -20,7 +20,6 @@ SIZED = f"{_CORE}marker/Sized#"
 DEREF = f"{_CORE}ops/deref/Deref#"
 DEREF_MUT = f"{_CORE}ops/deref/DerefMut#"
 MARKERS = (f"{_CORE}marker/", f"{_CORE}ptr/metadata/")  # the modules of the traits that the compiler implements itself
-ANY_TRAIT = f"{_CORE}any/Any#"
 LOCAL_KEY = f"{lang_prefix('std')}thread/local/LocalKey#"
 TERMINATION = f"{lang_prefix('std')}process/Termination#"
 
@@ -28,6 +27,7 @@ BOX = f"{_ALLOC}boxed/Box#"
 PIN = f"{_CORE}pin/Pin#"
 POINTERS = frozenset({BOX, f"{_ALLOC}rc/Rc#", f"{_ALLOC}sync/Arc#", PIN})
 FORGET = f"{_CORE}mem/forget()."
+NON_NULL = f"{_CORE}ptr/non_null/NonNull#"
 PHANTOM_DATA = f"{_CORE}marker/PhantomData#"
 # These never drop their type argument.
 NOT_OWNING = frozenset(
@@ -35,7 +35,7 @@ NOT_OWNING = frozenset(
         PHANTOM_DATA,
         f"{_CORE}mem/manually_drop/ManuallyDrop#",
         f"{_CORE}mem/maybe_uninit/MaybeUninit#",
-        f"{_CORE}ptr/non_null/NonNull#",
+        NON_NULL,
         f"{_ALLOC}rc/Weak#",
         f"{_ALLOC}sync/Weak#",
     }

@@ -15,7 +15,7 @@ from mimir_wrapper.traits import lang_items, obligation
 from mimir_wrapper.traits.catalog import LANG_PREFIXES
 from mimir_wrapper.traits.solver import is_too_large
 
-_ERASED = frozenset({t.DYN, t.FN_PTR, t.CLOSURE, t.VAR, t.OUTSIDE})
+_ERASED = frozenset({t.DYN, t.FN_PTR, t.CLOSURE, t.VAR, t.OUTSIDE, t.PTR})
 
 
 def holds(cx: Context, goal: Ty) -> Iterator[Edge]:
@@ -33,7 +33,8 @@ def holds(cx: Context, goal: Ty) -> Iterator[Edge]:
         yield from _each(cx, cx.solver.instantiate(declared, dict(zip(record.params, value.args, strict=False))))
     elif value.kind != t.FN and value.name != lang_items.PHANTOM_DATA:
         yield from _each(cx, value.args)
-        if value.kind == t.ADT and _erases(cx, value.name):  # such as a map from types to values
+        # A raw pointer can be cast to anything, and a library's map from types to values can hold anything.
+        if value.kind == t.PTR or (value.kind == t.ADT and _erases(cx, value.name)):
             yield Edge(HANDED_ANYTHING, Mode.POSSIBLE)
 
 
@@ -57,7 +58,7 @@ def handed(cx: Context, inputs: Iterable[Ty]) -> Ty | None:
 
 def _each(cx: Context, values: Iterable[Ty], mode: Mode = Mode.EVIDENCED) -> Iterator[Edge]:
     for value in values:
-        while value.kind in (t.REF, t.PTR, t.BINDING):
+        while value.kind in (t.REF, t.BINDING):
             value = value.args[0]
         if not value.kinds.isdisjoint(_ERASED):
             yield Edge(
@@ -78,7 +79,7 @@ def _erases(cx: Context, adt: str) -> bool:
         for key in todo:
             record = cx.catalog.get(key, Adt) if moniker.prefix(key) not in LANG_PREFIXES else None
             fields = [field.ty for variant in record.variants for field in variant.fields] if record else []
-            telling = (t.DYN, t.FN_PTR, t.PROJ) if cx.catalog.is_own(key) else (t.DYN,)
+            telling = (t.DYN, t.FN_PTR, t.PROJ, t.PTR) if cx.catalog.is_own(key) else (t.DYN,)
             if cx.erases.get(key) or any(not field.kinds.isdisjoint(telling) for field in fields):
                 cx.erases[adt] = True
                 return True

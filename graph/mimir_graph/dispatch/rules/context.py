@@ -8,7 +8,7 @@ from mimir_graph.dispatch.monomorphize import Monomorphizer
 from mimir_graph.dispatch.result import Outside
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.types import Ty
-from mimir_wrapper.traits import obligation
+from mimir_wrapper.traits import lang_items, obligation
 
 
 class Context(ABC):
@@ -17,7 +17,7 @@ class Context(ABC):
         self.outside: dict[str, Outside] = {}  # the targets that are not in the workspace
         self.runs_impls: dict[Ty, bool] = {}  # by USE
         self.specialized: dict[str, bool] = {}  # by trait item
-        self.erases: dict[str, bool] = {}  # by type
+        self.erases: dict[str, bool] = {lang_items.NON_NULL: True}  # by type
 
     def by_bounds(self, goal: Ty, entered: str) -> Iterator[Edge]:
         """Where a goal enters a dependency that was dumped, the site keeps the links that its bounds give."""
