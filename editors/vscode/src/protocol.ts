@@ -80,6 +80,8 @@ export interface Reached extends Item {
 }
 
 export interface Hop extends Item {
+  /** Its name with the generic arguments that the path gives it. */
+  instance?: string;
   site?: (Location & { via: string; evidenced: boolean }) | null;
 }
 

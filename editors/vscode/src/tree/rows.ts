@@ -73,9 +73,11 @@ export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): [K, T[]][] {
 
 /** A path from caller to callee. A click on a hop goes to the site that leads to it. */
 export function hopRows(hops: Hop[]): Row[] {
-  return hops.map(({ site, ...item }) =>
-    site ? { ...itemRow(item, [site.via], site.evidenced), sites: [site], icon: "arrow-right" } : itemRow(item),
-  );
+  return hops.map(({ site, instance, ...item }) => {
+    if (!site) return itemRow(item);
+    const row = itemRow(item, [site.via === "process" ? "starts a process" : site.via], site.evidenced);
+    return { ...row, label: instance ?? row.label, sites: [site], icon: "arrow-right" };
+  });
 }
 
 export function witnessedRow(item: Witnessed, notes: string[] = []): Row {

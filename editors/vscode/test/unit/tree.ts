@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { calls } from "../../src/tree/neighbours";
-import type { Options, Row } from "../../src/tree/rows";
+import { hopRows, type Options, type Row } from "../../src/tree/rows";
 import { answer, item, server } from "./answers";
 
 const site = (via: string, evidenced: boolean) => ({ ...item(""), via, evidenced });
@@ -29,4 +29,13 @@ test("rows tell evidenced from possible, stop at recursion and own up to a cut l
   assert.deepEqual([root?.notes, root?.possible, root?.children], [["dyn ×2", "recursive"], false, undefined]);
   assert.deepEqual([maybe?.notes, maybe?.possible], [["generic"], true]);
   assert.deepEqual(cut?.notes, ["2 more are not listed"]);
+});
+
+test("a hop shows its generic arguments, and a launch says what it is", () => {
+  const launch = { ...item("main"), site: site("process", false) };
+  const generic = { ...item("run"), instance: "run::<Disk>", site: site("static", true) };
+  assert.deepEqual(
+    hopRows([item("check"), launch, generic]).map(({ label, notes }) => [label, ...notes]),
+    [["check"], ["main", "starts a process"], ["run::<Disk>", "static"]],
+  );
 });
