@@ -1,21 +1,19 @@
 """Check reach against the compiler, and time dispatch: `python -m bench.reach FOLDER`. Exits with 1 on a miss."""
 
 import argparse
-import resource
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 from bench.accuracy.check import Measure
 from bench.assemble import add_workspace_arguments, assemble
 from bench.catalog import WORKSPACES
 from bench.markdown import table
+from bench.reach.cost import dispatch_cost
 from bench.reach.precision import precision
 from bench.reach.references import References
-from mimir_graph.dispatch.cache import CACHE_FILE, CachedDispatcher
+from mimir_graph.dispatch.cache import CachedDispatcher
 from mimir_graph.load.loader import Loader
 from mimir_wrapper.indexer import Indexer
 
@@ -42,8 +40,7 @@ def _measures(root: Path, name: str) -> Iterator[Measure]:
         started = time.perf_counter()
         stems = indexer.run().stems
         indexing = time.perf_counter() - started
-    with ProcessPoolExecutor(1, get_context("spawn")) as apart:  # so that the peak is its own
-        seconds, megabytes = apart.submit(_dispatch, indexer.dump, stems).result()
+    seconds, megabytes = dispatch_cost(indexer.dump, stems)
     snapshot = Loader(CachedDispatcher()).load(indexer.dump, stems)
     found, workspace = precision(snapshot, References(root)), WORKSPACES[name]
     means = ", ".join(f"{total / found.roots:.0f}" for total in (found.compiler, found.evidenced, found.listed))
@@ -57,15 +54,6 @@ def _measures(root: Path, name: str) -> Iterator[Measure]:
     yield Measure("Dispatch, against the index before it", f"{seconds / indexing:.2f}", seconds <= indexing)
     yield Measure("Peak memory of dispatch", f"{megabytes} MB", megabytes < 1024)
     yield Measure("Functions past a limit", str(len(snapshot.dispatched.widened)))
-
-
-def _dispatch(dump: Path, stems: list[str]) -> tuple[float, int]:
-    (dump / CACHE_FILE).unlink(missing_ok=True)
-    loader = Loader(CachedDispatcher())
-    loader.load_without_dispatch(dump, stems)
-    started = time.perf_counter()
-    loader.load(dump, stems)
-    return time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 
 
 if __name__ == "__main__":
