@@ -12,13 +12,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from mimir_wrapper.facts.kinds import FUNCTIONS, Access, EdgeKind, NodeKind, Via
+from mimir_wrapper.facts.kinds import FUNCTIONS, Access, Borrow, EdgeKind, NodeKind, Via
 from mimir_wrapper.facts.stats import Stats
 
 Rows = NDArray[Any]
 
 NODE_KINDS, EDGE_KINDS = tuple(NodeKind), tuple(EdgeKind)
-VIAS, ACCESSES = tuple(Via), tuple(Access)
+VIAS, ACCESSES, BORROWS = tuple(Via), tuple(Access), tuple(Borrow)
 HOWS = (*VIAS, *ACCESSES)
 KIND = {kind: code for code, kind in enumerate(NODE_KINDS)}
 EDGE = {kind: code for code, kind in enumerate(EDGE_KINDS)}
@@ -77,12 +77,14 @@ SITE = np.dtype(
         ("how", np.int8),
         ("named", np.bool_),
         ("in_macro", np.bool_),
+        ("generated", np.bool_),
+        ("borrow", np.int8),
     ]
 )
 HANDED = np.dtype([*_SITE, ("handed", _INT)])  # a call, and one closure or function among its arguments
 PLACE = np.dtype([("source", _INT), ("unit", _INT), ("text", _INT), ("range", *_RANGE), ("template", _INT)])
 RELATION = np.dtype([("source", _INT), ("target", _INT), ("unit", _INT), ("kind", _INT)])
-STRINGS = ("id", "name", "path", "label", "test_name", "gate", "unmet", "stands_for", "made_by")
+STRINGS = ("id", "name", "path", "label", "test_name", "gate", "unmet", "stands_for", "made_by", "inputs")
 
 
 @dataclass(frozen=True, eq=False)

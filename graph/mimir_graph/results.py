@@ -16,6 +16,7 @@ class Answer(Generic[Item]):
     total: int  # before the limit
     possible: int = 0  # how many items rest on possible links alone, whether or not they were asked for
     widened: tuple[str, ...] = ()  # the functions on the way whose generic arguments passed a limit
+    folded: int = 0  # how many items are left out, and not counted, because an attribute macro made them
 
 
 class Span(NamedTuple):
@@ -75,6 +76,7 @@ class Call(NamedTuple):
 class FieldSite(NamedTuple):
     span: Span
     access: Access
+    accessor: str = ""  # the label of the function that is called here, and returns the `&mut` that is written through
 
 
 class FieldUse(NamedTuple):

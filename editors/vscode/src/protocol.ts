@@ -71,7 +71,7 @@ export interface Linked extends Item {
 }
 
 export interface Accessor extends Item {
-  sites: (Location & { access: "write" | "interior" | "init" | "read" })[];
+  sites: (Location & { access: "write" | "interior" | "init" | "read"; accessor?: string })[];
 }
 
 export interface Reached extends Item {

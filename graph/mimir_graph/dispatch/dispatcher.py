@@ -114,7 +114,7 @@ class Dispatcher:
             or not (self._renew(dump, units) and rules.renew(sorted_out.hidden))
         ):
             self._consulted = {}
-            rules = Rules(_catalog(dump, units, self._consulted), sorted_out.hidden)
+            rules = Rules(catalog_of(dump, units, self._consulted), sorted_out.hidden)
         self._rules, self._setting, self._digests = rules, setting, {unit.stem: unit.declarations for unit in units}
         return rules
 
@@ -132,7 +132,7 @@ def _widened(collector: Collector) -> list[str]:
     return lines
 
 
-def _catalog(dump: Path, units: Sequence[Stats], consulted: dict[str, Consulted]) -> Catalog:
+def catalog_of(dump: Path, units: Sequence[Stats], consulted: dict[str, Consulted]) -> Catalog:
     stems: dict[str, list[str]] = defaultdict(list)
     for unit in sorted(units, key=lambda unit: (not unit.harness, unit.stem)):
         stems[moniker.root(unit.package, unit.version, unit.kind, unit.crate)].append(unit.stem)

@@ -88,6 +88,7 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     sites["range"], sites["kind"] = _ranges(spans, _RANGE), _codes(spans["kind"], facts.EDGE_KINDS)
     sites["how"] = _codes(spans["how"], facts.HOWS)
     sites["named"], sites["in_macro"] = _values(spans["named"], False), _values(spans["in_macro"], False)
+    sites["generated"], sites["borrow"] = _values(spans["generated"], False), _codes(spans["borrow"], facts.BORROWS)
     calls = sites[pc.list_parent_indices(arguments).to_numpy()]
     handed_rows = _rows(facts.HANDED, handed=handed, **{c: calls[c] for c in ("source", "target", "text", "range")})
 

@@ -1,10 +1,11 @@
 """Who calls a function, what it calls, and what one site can run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mimir_graph.facts import CALLERS, EDGE, HOW, KIND, VIAS
+from mimir_graph.facts import CALLERS, EDGE, HOW, KIND, VIAS, Flag
 from mimir_graph.links import Links, joined, links_from_bodies, links_into, links_out_of, open_links, with_closures
 from mimir_graph.queries.support.places import covering, dynamic, nodes_defined_at, sites_in
 from mimir_graph.results import MAX_ITEMS, Answer, Call, CallSite, Position, Span, Symbol
@@ -23,15 +24,28 @@ def callers(
 
 
 def callees(
-    snapshot: Snapshot, symbols: Sequence[Symbol], *, possible: bool = False, limit: int = MAX_ITEMS
+    snapshot: Snapshot,
+    symbols: Sequence[Symbol],
+    *,
+    possible: bool = False,
+    generated: bool = False,
+    limit: int = MAX_ITEMS,
 ) -> Answer[Call]:
-    """A dyn or generic site with no evidenced target lists the trait's method."""
+    """A dyn or generic site with no evidenced target lists the trait's method.
+
+    Unless `generated`, the calls that an attribute macro wrote are folded, but for those of the workspace's functions.
+    """
     nodes = snapshot.subjects(symbols, CALLERS, "a function")
     bodies = with_closures(snapshot, nodes)[1]
     answered = distinct(links_from_bodies(snapshot, bodies, possible=False).site)
     unanswered = open_links(snapshot, *snapshot.sites_by_source.gather(bodies))
     links = joined(links_out_of(snapshot, nodes), unanswered.only(~among(unanswered.site, answered)))
-    return _calls(snapshot, links.target, links, possible, limit)
+    is_own = (snapshot.flags[links.target] & Flag.DEFINED.value > 0) & (
+        snapshot.owners[snapshot.nodes["parent"][links.target]] != snapshot.owners[links.body]
+    )
+    kept = links.only(generated | is_own | ~snapshot.sites["generated"][links.site])
+    before, after = (len(distinct(each.target[possible | ~each.possible])) for each in (links, kept))
+    return replace(_calls(snapshot, kept.target, kept, possible, limit), folded=before - after)
 
 
 def targets(snapshot: Snapshot, position: Position, *, possible: bool = False) -> Answer[Call]:

@@ -9,7 +9,7 @@ from mimir_graph.instances.graph import instance_graph
 from mimir_graph.instances.labels import Labels
 from mimir_graph.instances.roots import arrivals, starts_program
 from mimir_graph.links import links_into
-from mimir_graph.queries.fields import fields_of, writing_sites
+from mimir_graph.queries.fields import fields_of, sites_of_writers
 from mimir_graph.queries.support.copies import representatives
 from mimir_graph.results import CallerCount, Symbol
 from mimir_graph.room.index import Ints, Mask, distinct, pairs, run_starts
@@ -27,7 +27,7 @@ def caller_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> CallerCount:
 
 
 def writer_count(snapshot: Snapshot, symbols: Sequence[Symbol]) -> int:
-    sites = writing_sites(snapshot, fields_of(snapshot, symbols))
+    sites = sites_of_writers(snapshot, fields_of(snapshot, symbols))
     return len(distinct(representatives(snapshot)[snapshot.owners[snapshot.sites["source"][sites]]]))
 
 

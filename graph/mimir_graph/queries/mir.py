@@ -1,6 +1,7 @@
 """The MIR of a function. Blocks are not in the snapshot: they are read from the unit's files when asked for."""
 
 from collections import defaultdict
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,15 +14,38 @@ from mimir_wrapper.facts.files import read_table
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 
 _RANGE = ("start_line", "start_col", "end_line", "end_col")
-_LABELS = ("branches", "variable")
+_LABELS = ("branches", "variable", "constants")
+
+
+class StoredBody(NamedTuple):
+    """The rows of one function and its closures."""
+
+    fingerprint: str
+    exact: str
+    total: int  # blocks, before the limit
+    blocks: list[tuple[payload.BlockEntry, dict[str, Any]]]  # each with its payload `ty`, and its labels
+    sites: pa.Table
 
 
 def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | None:
     """None if it has no body in the workspace, or if its files already hold another body than the snapshot's."""
     nodes = snapshot.owners[snapshot.subjects([symbol], CALLERS, "a function")]
-    if not len(nodes) or not snapshot.nodes["blocks"][nodes[0]] or snapshot.has(Flag.LIBRARY)[nodes[0]]:
+    stored = stored_body(snapshot, int(nodes[0]), min(limit, MAX_ITEMS)) if len(nodes) else None
+    if stored is None or (symbol := snapshot.symbol(int(nodes[0]))).span is None:
         return None
-    symbol, record = snapshot.symbol(int(nodes[0])), snapshot.nodes[nodes[0]]
+    shown = pa.array([entry.name for entry, _ in stored.blocks], pa.string())
+    calls = _calls(snapshot, stored.sites.filter(pc.is_in(stored.sites["block"], shown)), int(nodes[0]))
+    # Two calls of one function at one place, as in a macro, are one site.
+    labels = {moniker.stable(callee.id): callee.label for each in calls.values() for callee, _ in each}
+    blocks = (_block(entry, row, symbol.span, calls[entry.name], labels) for entry, row in stored.blocks)
+    return Mir(symbol, stored.fingerprint, stored.exact, tuple(blocks), stored.total)
+
+
+def stored_body(snapshot: Snapshot, function: int, limit: int | None = None) -> StoredBody | None:
+    """The one way to a function's blocks. None as for `mir`."""
+    symbol, record = snapshot.symbol(function), snapshot.nodes[function]
+    if not record["blocks"] or record["flags"] & Flag.LIBRARY.value:
+        return None
     stem = snapshot.units[record["unit"]].stem
     tables = None
     with snapshot.reading():
@@ -31,22 +55,17 @@ def mir(snapshot: Snapshot, symbol: Symbol, *, limit: int = MAX_ITEMS) -> Mir | 
     rows, sites = tables
     rows = _where(rows.select(["id", "kind", "parent", "ty", "fingerprint", "exact", *_LABELS]), "parent", symbol.id)
     bodies = _where(rows, "kind", NodeKind.MIR_BODY).to_pylist()
-    if not bodies or key_of(bodies[0]["fingerprint"]) != record["shape"] or symbol.span is None:
+    if not bodies or key_of(bodies[0]["fingerprint"]) != record["shape"]:
         return None
 
     entries = payload.decode_body(bodies[0]["ty"])
-    shown = entries[: min(limit, MAX_ITEMS)]
+    shown = entries[:limit]
     ids = pa.array([moniker.mir_block(symbol.id, entry.name) for entry in shown], pa.string())
     details = rows.select(["ty", *_LABELS]).take(pc.index_in(ids, value_set=rows["id"])).to_pylist()
-    sites = sites.select(["source", "target", "kind", "block", "file", *_RANGE])
+    sites = sites.select(["source", "target", "kind", "how", "block", "other_blocks", "file", *_RANGE])
     sites = sites.filter(pc.starts_with(sites["source"], symbol.id))
-    sites = sites.filter(pc.is_in(sites["block"], pa.array([entry.name for entry in shown], pa.string())))
-    calls = _calls(snapshot, sites, int(nodes[0]))
-    # Two calls of one function at one place, as in a macro, are one site.
-    labels = {moniker.stable(callee.id): callee.label for each in calls.values() for callee, _ in each}
-    pairs = zip(shown, details, strict=True)
-    blocks = (_block(entry, row, symbol.span, calls[entry.name], labels) for entry, row in pairs)
-    return Mir(symbol, bodies[0]["fingerprint"], bodies[0]["exact"], tuple(blocks), len(entries))
+    blocks = list(zip(shown, details, strict=True))
+    return StoredBody(bodies[0]["fingerprint"], bodies[0]["exact"], len(entries), blocks, sites)
 
 
 def _block(

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from mimir_server.requests.support.declaration import POSSIBLE, SYMBOL, Command, Question, limit
+from mimir_server.requests.support.declaration import POSSIBLE, SYMBOL, Argument, Command, Question, limit
 from mimir_server.requests.support.params import Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
@@ -12,13 +12,17 @@ from mimir_server.text.documents import Json
 from mimir_wrapper.facts.kinds import FUNCTIONS
 
 
-def answer(view: View, params: Subject) -> Json:
+class Params(Subject, frozen=True):
+    generated: bool = False
+
+
+def answer(view: View, params: Params) -> Json:
     from mimir_graph.queries import completeness
     from mimir_graph.queries.calls import callees
 
     symbols = subjects(view, params, FUNCTIONS)
-    found = callees(view.snapshot, symbols, possible=params.possible, limit=params.limit)
-    return view.calls(symbols, found, completeness.of_bodies(view.snapshot, symbols))
+    found = callees(view.snapshot, symbols, possible=params.possible, generated=params.generated, limit=params.limit)
+    return view.calls(symbols, found, completeness.of_bodies(view.snapshot, symbols)) | {"folded": found.folded}
 
 
 def print_answer(args: Namespace, answer: Json) -> int:
@@ -26,8 +30,12 @@ def print_answer(args: Namespace, answer: Json) -> int:
 
 
 QUESTION = Question(
-    Subject,
+    Params,
     answer,
-    Command("list the functions that a function calls", [SYMBOL, POSSIBLE, limit()], print_answer),
+    Command(
+        "list the functions that a function calls",
+        [SYMBOL, POSSIBLE, Argument("--generated", "add the library calls that an attribute macro wrote"), limit()],
+        print_answer,
+    ),
     in_package=True,
 )

@@ -38,13 +38,21 @@ def answer(view: View, params: Params) -> Json:
 
 
 def _item(view: View, use: FieldUse) -> Json | None:
-    sites = [{**place, "access": site.access} for site in use.sites if (place := view.location(site.span))]
+    sites = [
+        {**place, "access": site.access, **({"accessor": site.accessor} if site.accessor else {})}
+        for site in use.sites
+        if (place := view.location(site.span))
+    ]
     return view.item(use.symbol, sites=sites) if sites else None
+
+
+def _how(site: Json) -> str:
+    return f"{site['access']} through {site['accessor']}" if "accessor" in site else str(site["access"])
 
 
 def print_answer(args: Namespace, answer: Json) -> int:
     def render(answer: Json) -> Iterable[Text]:
-        uses = [with_sites(item, lambda site: str(site["access"])) for item in answer["items"]]
+        uses = [with_sites(item, _how) for item in answer["items"]]
         return tree(heading(answer, counted(answer["total"], "user" if args.access == _ALL else "writer")), uses)
 
     return show(args, answer, render)

@@ -15,6 +15,8 @@ def call_tree(answer: Json, noun: str, with_possible: bool) -> Iterable[Text]:
     summary = counted(answer["total"] - possible if with_possible else answer["total"], noun)
     if possible:
         summary += f" · {possible} possible" + ("" if with_possible else " (--possible lists them)")
+    if folded := answer.get("folded"):
+        summary += f" · {folded} from attribute macros (--generated lists them)"
     return tree(heading(answer, summary), [with_sites(item, _how) for item in answer["items"]])
 
 

@@ -11,6 +11,12 @@ from mimir_wrapper.facts.cfg_predicate import ALWAYS, NEVER, OPERATORS, UNKNOWN,
 _STRING = re.compile(r'r(#*)"(.*)"\1|"(.*)"', re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-fA-F])|u\{((?:10|0?[0-9a-fA-F])?[0-9a-fA-F]{1,4})\}|\n\s*|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
+_BUILT_IN = frozenset(
+    {"allow", "warn", "deny", "forbid", "expect", "cfg", "doc", "inline", "cold", "test", "bench", "ignore", "unsafe"}
+    | {"should_panic", "must_use", "deprecated", "no_mangle", "export_name", "link_section", "track_caller", "path"}
+    | {"target_feature", "instruction_set", "automatically_derived", "panic_handler", "coverage", "macro_use"}
+    | {"proc_macro", "proc_macro_derive", "proc_macro_attribute", "rustfmt", "clippy", "diagnostic", "mimir"}
+)
 
 
 class Meta(NamedTuple):
@@ -31,6 +37,11 @@ def metas(tokens: Tokens, opener: int) -> Iterator[Meta]:
         elif ranges := arguments(tokens, meta.start + 1):
             condition = all_of(meta.condition, parse_predicate(tokens, *ranges[0]))
             todo += [Meta(condition, *each) for each in reversed(ranges[1:])]
+
+
+def is_macro(tokens: Tokens, opener: int) -> bool:
+    """Whether the attribute at `opener` can be one that neither the compiler nor a tool defines."""
+    return any(tokens.words[meta.start] not in _BUILT_IN for meta in metas(tokens, opener))
 
 
 def arguments(tokens: Tokens, opener: int) -> list[tuple[int, int]]:

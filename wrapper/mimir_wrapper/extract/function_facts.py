@@ -29,6 +29,9 @@ class Site(msgspec.Struct, array_like=True, frozen=True):
     block: str
     obligation: str | None = None
     handed: tuple[str, ...] | None = None
+    other_blocks: tuple[str, ...] = ()
+    borrow: str | None = None
+    generated: bool = False
 
 
 class Closure(msgspec.Struct, array_like=True, frozen=True):
@@ -77,6 +80,8 @@ class FunctionFacts(msgspec.Struct):
     blocks: list[str] = []  # their payloads, in the order of the body's
     branches: dict[str, str] = {}  # by block, for each switch
     variables: dict[str, str] = {}  # by block, for each call whose result goes straight to a variable
+    constants: dict[str, str] = {}  # by block, for each that names a bool or makes a closure
+    inputs: dict[str, str] = {}  # by closure, for each that takes a struct or an enum
     tally: Tally = msgspec.field(default_factory=Tally)
 
 

@@ -73,6 +73,13 @@ class Access(StrEnum):
     INTERIOR = "interior"
 
 
+class Borrow(StrEnum):
+    """What becomes of a mutable borrow."""
+
+    RETURNED = "returned"
+    WRITTEN = "written"
+
+
 class Origin(StrEnum):
     LOCAL = "local"
     LIBRARY = "library"

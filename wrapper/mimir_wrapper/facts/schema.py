@@ -45,10 +45,12 @@ NODES = pa.schema(
         ("implements", _TEXT),  # for an item of a trait's impl: the trait's item
         ("required", _FLAG),  # ... and the trait has no default for it
         ("ty", _TEXT),  # the type of a field, param, ret, const or static; the payload of a mir_body or mir_block
+        ("inputs", _TEXT),  # of a closure: the structs and enums that it takes, as a JSON term
         ("fingerprint", _TEXT),  # of a mir_body or mir_block
         ("exact", _TEXT),  # of a mir_body: a hash that also covers constant values
         ("branches", _TEXT),  # of a mir_block that is a switch: what leads to each successor
         ("variable", _TEXT),  # of a mir_block that is a call: the variable that gets its result
+        ("constants", _TEXT),  # of a mir_block: which bool or closure each statement names
         ("gate", _TEXT),  # the cfg predicate under which it exists, with those of everything around it
         ("unmet", _TEXT),  # of a cfg_gated_out: the part of its cfg predicate that is false in this unit
         ("stands_for", _TEXT),  # of a cfg_gated_out: the kind that it would have
@@ -95,6 +97,9 @@ SPANS = pa.schema(
         ("block", _TEXT),  # its block in the payload of the named function around it, as `3` or `c1.3`
         ("demand", _TEXT),  # the obligation, which only dispatch reads; equal texts have equal targets
         ("handed", pa.list_(_TEXT)),  # for a call: the closures, async bodies and functions among its arguments
+        ("other_blocks", _TEXT),  # further blocks that hold it, with spaces between
+        ("borrow", _TEXT),  # what becomes of the `&mut` of a field, or of the one that a call gives
+        ("generated", _FLAG),  # an attribute macro on the function wrote it
     ],
     metadata=_METADATA,
 )

@@ -27,7 +27,7 @@ export function writers(server: Asker, fields: Item[]): Topic {
     const users = (...kinds: string[]) => {
       const rows = answer.items.flatMap((item): Row[] => {
         const sites = item.sites.filter(({ access }) => kinds.includes(access));
-        const notes = siteNotes(sites.map(({ access }) => access));
+        const notes = siteNotes(sites.map(({ access, accessor }) => (accessor ? `through ${accessor}` : access)));
         const children = async () => (await linked(server, "callers", [item], options)).rows;
         return sites.length ? [{ ...itemRow(item, notes), sites, children }] : [];
       });

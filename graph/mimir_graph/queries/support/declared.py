@@ -1,16 +1,33 @@
-"""The two things that questions need from declarations, and not from nodes."""
+"""What questions need from declarations, and not from nodes."""
 
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mimir_graph.snapshot import Snapshot
+from mimir_graph.dispatch.dispatcher import catalog_of
+from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts.files import read_table
 from mimir_wrapper.facts.stats import LIBRARY_DIR
-from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR
+from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR, Catalog
+
+Record = TypeVar("Record", bound=decls.Record)
+
+
+def declaration(snapshot: Snapshot, key: str, kind: type[Record]) -> Record | None:
+    with snapshot.reading():
+        return _catalog(snapshot).get(key, kind)
+    return None
+
+
+def impls_for(snapshot: Snapshot, trait: str, adt: str) -> list[decls.Impl]:
+    """Those in the type's own crate."""
+    with snapshot.reading():
+        return list(_catalog(snapshot).indexed(decls.impls_key(trait), [moniker.prefix(adt)], [adt]).values())
+    return []
 
 
 def exists_outside(snapshot: Snapshot, expression: str) -> bool:
@@ -46,6 +63,11 @@ def _reexported_packages(snapshot: Snapshot, unit: int) -> frozenset[str]:
         roots = {name.item or externs.get(next(filter(None, name.imported), ""), "") for name in public}
         lazy["reexports"] = frozenset(moniker.split(root)[0] for root in roots if root.startswith(moniker.SCHEME))
     return frozenset(lazy["reexports"])
+
+
+@per_snapshot
+def _catalog(snapshot: Snapshot) -> Catalog:
+    return catalog_of(snapshot.dump, snapshot.units, {})
 
 
 @lru_cache(maxsize=1024)

@@ -1,14 +1,17 @@
-"""What the branches of a switch stand for, and which variable a call's result goes to.
+"""What a payload does not say: the meaning of a switch's branches, the variable of a call, and some constants.
 
 MIR switches on raw bits: `switchInt(move _5) -> [255: bb2, otherwise: bb1]`. The operand's type says that they mean
 `-1`, or the statement before it, `_5 = discriminant(_1)`, that they mean `Less`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from mimir_wrapper.compiler.mir import Block
+from mimir_wrapper.compiler import statements as mir
+from mimir_wrapper.compiler.mir import Block, Line
 from mimir_wrapper.compiler.statements import Operand
+from mimir_wrapper.extract.body.closures import Closures
 from mimir_wrapper.extract.body.recorder import Recorder
+from mimir_wrapper.extract.collect.body_owners import split_name
 from mimir_wrapper.facts import payload
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Adt
@@ -17,7 +20,7 @@ OTHERWISE = "otherwise"
 _MOST_NAMED = 3  # of the variants that `otherwise` leaves
 
 
-def record_block_labels(out: Recorder, reachable: Sequence[int], prefix: str) -> None:
+def record_block_labels(out: Recorder, reachable: Sequence[int], prefix: str, closures: Closures) -> None:
     body = out.types.body
     for number in reachable:
         block = body.blocks[number]
@@ -28,6 +31,28 @@ def record_block_labels(out: Recorder, reachable: Sequence[int], prefix: str) ->
             out.facts.branches[f"{prefix}{number}"] = payload.encode_branches(branches)
         elif last.kind == "call" and last.dest and not last.dest.projection and last.dest.local in body.names:
             out.facts.variables[f"{prefix}{number}"] = body.names[last.dest.local]
+        if constants := list(_constants(out, block, closures)):
+            out.facts.constants[f"{prefix}{number}"] = payload.encode_branches(constants)
+
+
+def _constants(out: Recorder, block: Block, closures: Closures) -> Iterator[tuple[str, str]]:
+    """`2.0` is the first operand of the third line in the payload, and `2` the closure that this line makes."""
+    number = 0
+    for line in block.lines:
+        if line.statement.kind == "mention" or line.statement.is_fake:
+            continue
+        if line.closure:
+            yield str(number), closures.moniker(split_name(line.closure)[1]).removeprefix(closures.moniker(""))
+        for place, operand in enumerate(line.statement.operands):
+            if operand.kind == mir.LITERAL and operand.text in ("true", "false") and not _is_cfg(out, line):
+                yield f"{number}.{place}", operand.text
+        number += 1
+
+
+def _is_cfg(out: Recorder, line: Line) -> bool:
+    """`cfg!(..)` has another value in another build."""
+    own = out.placer.tokens(line.span)
+    return own is not None and "cfg" in out.placer.file.words[own[0] : own[1] + 1]
 
 
 def _labels(out: Recorder, block: Block, operand: Operand) -> dict[str, str]:

@@ -31,6 +31,7 @@ class Fields:
 
     def __init__(self) -> None:
         self.accesses: dict[Use, Access] = {}
+        self.returned: set[Use] = set()  # the mutable borrows that the function gives to its caller
 
     def statement(self, out: Recorder, line: Line) -> list[Use]:
         """Returns the fields that its one borrowed or copied place lies in, up to the first dereference."""
@@ -64,7 +65,7 @@ class Fields:
                 self.accesses[use] = Access.INTERIOR
 
     def sites(self) -> list[tuple[Use, EdgeKind, Access]]:
-        """One per place in the source. An op-assignment reads and writes there, and counts as a write."""
+        """One per place in the source and block. An op-assignment reads and writes there, and counts as a write."""
         best: dict[tuple[str, str, Where], tuple[Use, EdgeKind, Access]] = {}
         for use, access in self.accesses.items():
             earlier = best.get(use[:3])
@@ -72,7 +73,8 @@ class Fields:
                 best[use[:3]] = (use, EdgeKind.READS_FIELD if access == Access.READ else EdgeKind.WRITES_FIELD, access)
             elif earlier[2] != access and (use.where.in_macro or not use.where.named):
                 best[use.source + access, use.field, use.where] = (use, _kind(access), access)
-        return list(best.values())
+        kept = {(use[:3], access) for use, _, access in best.values()}
+        return [(use, _kind(access), access) for use, access in self.accesses.items() if (use[:3], access) in kept]
 
     def _place(self, out: Recorder, line: Line, place: Place, *, writes: bool) -> list[Use]:
         if not any(elem.kind == mir.FIELD for elem in place.projection):

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import cache
 
+from msgspec.structs import replace
+
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.type_syntax import LIMIT
@@ -16,10 +18,12 @@ from mimir_wrapper.extract.body.drops import record_drops
 from mimir_wrapper.extract.body.fields import Fields
 from mimir_wrapper.extract.body.interior_mutability import Interior, Trail
 from mimir_wrapper.extract.body.local_types import BodyTypes, FunctionTypes, refine
+from mimir_wrapper.extract.body.mutable_borrows import MutableBorrows
 from mimir_wrapper.extract.body.opaque_types import revealed
 from mimir_wrapper.extract.body.panics import panic_handler, record_panics
 from mimir_wrapper.extract.body.patterns import Patterns
 from mimir_wrapper.extract.body.recorder import Recorder
+from mimir_wrapper.extract.body.sites import marked_generated, merged
 from mimir_wrapper.extract.collect.body_owners import split_name
 from mimir_wrapper.extract.function_facts import Closure, FunctionFacts, Site
 from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed
@@ -31,12 +35,13 @@ from mimir_wrapper.extract.source_map.spans import Placer
 from mimir_wrapper.facts import payload
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import PANIC_HANDLER_KEY, Crate, Function
-from mimir_wrapper.facts.kinds import EdgeKind, Via
+from mimir_wrapper.facts.kinds import Borrow, EdgeKind, Via
 from mimir_wrapper.facts.types import Ty, ty
 from mimir_wrapper.traits import lang_items, obligation
 from mimir_wrapper.traits.solver import Solver, returned_by
 
 ASYNC_BODY = "{async body}"
+_LARGEST_INPUT = 12  # terms, in the type of a closure's parameter that is recorded
 
 
 class Extractor:
@@ -103,13 +108,16 @@ class _Function:
             self.facts.tally.bodies += 1
             self.facts.tally.unparsed_lines += body.unparsed
         for use, kind, access in self.fields.sites():
-            self.facts.sites.append(Site(use.source, use.field, kind.value, access.value, use.where, use.block))
+            site = Site(use.source, use.field, kind.value, access.value, use.where, use.block)
+            self.facts.sites.append(
+                replace(site, borrow=Borrow.RETURNED.value) if use in self.fields.returned else site
+            )
         if any(body.nests_too_deep() for body in self.bodies.values()):
             self.facts.tally.unparsed_lines.append(f"{self.record.path}: {LIMIT}")
         Patterns(outs, self.unit.locator.is_off).record()
-        self.facts.sites = list(
-            {(s.source, s.target, s.how, s.where, s.obligation): s for s in self.facts.sites[::-1]}.values()
-        )[::-1]
+        self.facts.sites = merged(self.facts.sites)
+        if self.anchor.has_attribute_macro():
+            self.facts.sites = marked_generated(self.facts.sites, self.anchor)
         self.facts.tally.unresolved_paths = list(self.types.unresolved)
         self.facts.body, self.facts.exact = payload.encode_body(self.blocks.entries), self.blocks.exact
         self.facts.blocks = self.blocks.payloads
@@ -131,6 +139,7 @@ class _Reader:
         self.types, self.body, self.fields = out.types, out.types.body, function.fields
         self.calls = Calls(out, self._choose, function.unit.anchor_of, function.unit.resolved)
         self.interior = Interior(self.fields, self.types, function.trails)
+        self.borrows = MutableBorrows(self.types, is_closure=bool(tail))
         self.callees: dict[int, str] = {}
         self.returned: list[Ty] = []
 
@@ -142,9 +151,10 @@ class _Reader:
             for line in self.body.blocks[number].lines:
                 self._line(number, line)
         self.calls.finish()
+        self._note_borrows()
         if handler := self.function.unit.panic_handler:
             record_panics(self.out, handler, self.prefix, self.callees)
-        record_block_labels(self.out, reachable, self.prefix)
+        record_block_labels(self.out, reachable, self.prefix, self.function.closures)
         record_drops(self.out, self.body, reachable, self.prefix)
         self.function.blocks.add(self.body, reachable, self.prefix, self.out.placer, self.callees)
         self._returns()
@@ -157,7 +167,8 @@ class _Reader:
     def _line(self, number: int, line: Line) -> None:
         statement = line.statement
         kind, dest, made = statement.kind, statement.dest, None
-        uses = self.fields.statement(self.out, line)
+        if uses := self.fields.statement(self.out, line):
+            self.borrows.field(statement, uses)
         for operand in statement.operands[
             kind in ("call", "tailcall") and statement.operands[0].kind == mir.FUNCTION :
         ]:
@@ -171,6 +182,8 @@ class _Reader:
             made = resolved.output if resolved else t.ANY_TY
             if resolved and resolved.target:
                 self.callees[number] = resolved.target
+                if self.out.catalog.is_own(resolved.target):
+                    self.borrows.call(number, statement)
         elif kind == "closure":
             made = self._closure(line)
         else:
@@ -184,6 +197,14 @@ class _Reader:
             self.types.assign(dest, made)
             if dest.local == 0:
                 self.returned.append(made)
+
+    def _note_borrows(self) -> None:
+        returned, results = self.borrows.outcomes()
+        self.fields.returned |= returned
+        outcomes, sites = {f"{self.prefix}{block}": each for block, each in results.items()}, self.out.facts.sites
+        for place, site in enumerate(sites if outcomes else ()):
+            if site.kind == EdgeKind.CALLS and site.block in outcomes:
+                sites[place] = replace(site, borrow=outcomes[site.block].value)
 
     def _aggregate(self, line: Line) -> None:
         statement = line.statement
@@ -224,6 +245,9 @@ class _Reader:
         types, record = self.function.types, self.function.record
         parts: list[Ty] = []
         if is_closure(self.tail):
+            inputs = [self.types.locals.get(local, t.ANY_TY) for local in range(2, self.body.arguments + 1)]
+            if inputs := [each for each in inputs if t.ADT in each.kinds and each.size <= _LARGEST_INPUT]:
+                self.out.facts.inputs[self.out.source] = obligation.encode(ty(t.TUPLE, "", tuple(inputs)))
             result = self.types.locals.get(0, t.ANY_TY)
             for made in self.returned:
                 result = refine(result, made)

@@ -81,7 +81,7 @@ class Rows:
 
     def batches(self) -> Batches:
         edges = [(*edge, count) for edge, count in self._edges.items()]
-        columns = ("id", "name", "parent", "ty", "fingerprint", "branches", "variable")
+        columns = ("id", "name", "parent", "ty", "fingerprint", "branches", "variable", "constants")
         blocks = dict(zip(columns, zip(*self._blocks, strict=True), strict=False))
         constant = {
             "kind": NodeKind.MIR_BLOCK.value,
@@ -135,6 +135,7 @@ class Rows:
                 "name_end_col": place["start_col"],
             }
             names = _closure_names(definition, closure.name)
+            place["inputs"] = facts.inputs.get(closure.moniker)
             self._node(closure.moniker, NodeKind.CLOSURE, closure.parent, **names, **place, generated=anchor.generated)
         for site in facts.sites:
             where = site.where
@@ -150,6 +151,9 @@ class Rows:
                     site.block,
                     site.obligation,
                     site.handed,
+                    " ".join(site.other_blocks) or None,
+                    site.borrow,
+                    site.generated,
                 )
             )
             if site.target:
@@ -173,8 +177,9 @@ class Rows:
             return
         entries = payload.decode_body(facts.body)
         ids = {entry.name: moniker.mir_block(key, entry.name) for entry in entries}
+        labels = facts.branches, facts.variables, facts.constants
         self._blocks += [
-            (ids[name], f"bb{name}", key, text, own, facts.branches.get(name), facts.variables.get(name))
+            (ids[name], f"bb{name}", key, text, own, *[each.get(name) for each in labels])
             for (name, own, *_), text in zip(entries, facts.blocks, strict=True)
         ]
         self._successors += [

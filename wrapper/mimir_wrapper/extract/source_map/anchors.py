@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 import xxhash
 
+from mimir_wrapper.compiler.attributes import is_macro
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.source import SourceFile
 
@@ -32,6 +33,13 @@ class Anchor:
     floating: bool = False  # no span led here, so its sites cannot be placed within it
     macro: str | None = None  # the one whose invocation this is
     template: Template | None = None
+
+    def has_attribute_macro(self) -> bool:
+        """On a function that is written in the source, or on its impl or trait."""
+        if self.item is None or self.item.kind != "fn" or self.generated:
+            return False
+        around = [item for item in self.file.items_at(self.name_at)[-2:-1] if item.kind in ("impl", "trait")]
+        return any(is_macro(self.file.tokens, opener) for item in (*around, self.item) for opener in item.attributes)
 
     def items(self) -> Iterator[Item]:
         """Those inside it."""

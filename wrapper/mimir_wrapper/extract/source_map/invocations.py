@@ -38,6 +38,7 @@ class Invocations:
         self._by_span: dict[Span, list[MacroCall]] = {}
         self._marks = sorted((n, found[0]) for n, span in body.local_spans.items() if n and (found := own(span)))
         self._found: dict[int, MacroCall] = {}
+        self._has_attribute = bool(self._calls) and anchor.has_attribute_macro()
         if self._calls:
             self._assign()
 
@@ -61,6 +62,8 @@ class Invocations:
                 known = _Clues(frozenset(around)) if around else self._clues(read, line, clues)
                 if statement.dest and not statement.dest.projection:
                     clues[statement.dest.local] = known
+                if self._has_attribute and self._is_of_attribute(span, number):
+                    continue
                 named = self._named(span)
                 holding = (
                     [c for c in named if all(c.name_at < at <= c.end for at in known.tokens)] if known.tokens else []
@@ -76,6 +79,15 @@ class Invocations:
             self._spread(
                 sorted(lines, key=lambda entry: entry[0]), [c for c in fitting if c not in taken[span, kind]] or fitting
             )
+
+    def _is_of_attribute(self, span: Span, local: int) -> bool:
+        """A library's macro, expanded between two temporaries of which neither is written in the function's block."""
+        file, item = self.sources.named_by(span), self.anchor.item
+        if file is None or file.name in self.sources.files or item is None or item.body is None:
+            return False
+        index = bisect_left(self._marks, (local,))
+        around = self._marks[max(index - 1, 0) : index + 1]
+        return bool(around) and not any(item.body < token < item.end for _, token in around)
 
     def _clues(self, read: list[int], line: Line, clues: dict[int, _Clues]) -> _Clues:
         tokens = {found[0] for span in line.named if (found := self.own(span))}
