@@ -1,6 +1,6 @@
 """The time and the peak memory of dispatch alone."""
 
-import resource
+import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -22,4 +22,7 @@ def _dispatch(dump: Path, stems: list[str]) -> tuple[float, int]:
     loader.load_without_dispatch(dump, stems)
     started = time.perf_counter()
     loader.load(dump, stems)
-    return time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    seconds = time.perf_counter() - started
+    # `getrusage` would count the peak of the parent process too.
+    (peak,) = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    return seconds, int(peak) >> 10

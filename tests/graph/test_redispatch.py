@@ -1,9 +1,13 @@
-"""A dispatcher that lives through edits gives the links of a new one, and starts over only if it must."""
+"""A dispatcher that lives through edits gives the result of a new one, and derives only what they have changed."""
 
+import os
+import random
+
+import numpy as np
 import pytest
 
 from harness.workspaces import manifest, write_files
-from mimir_graph.dispatch import dispatcher
+from mimir_graph.dispatch.rules import Rules
 from mimir_graph.load.loader import Loader
 from mimir_graph.queries.calls import callees
 from mimir_graph.queries.support.lookup import find
@@ -18,6 +22,11 @@ impl Job for Task {}
 pub fn plain(_: u8) {}
 pub fn start(job: Box<dyn Job>) { job.run() }
 pub fn make() -> Box<dyn Job> { Box::new(Task(Default::default())) }
+
+pub trait Apart { fn stay(&self); }
+pub struct Far;
+impl Apart for Far { fn stay(&self) {} }
+pub fn apart(far: &dyn Apart) { far.stay(); apart(&Far) }
 """
 EDITS = [
     ("pub fn plain(_: u8) {}", "pub fn plain(_: u16) {}\npub fn other() {}", False, {"Job::run"}),
@@ -25,19 +34,79 @@ EDITS = [
     ("Task(u8)", "Task(Option<Guard>)", True, {"Job::run", "<Guard as Drop>::drop"}),
     ("pub fn plain", "impl Drop for Task { fn drop(&mut self) {} } fn a", True, {"Job::run", "<Task as Drop>::drop"}),
 ]
+# Any choice of one line from each list compiles.
+CHOICES = [
+    ["pub trait Job { type Out: Default; fn run(&self) {} fn out(&self) -> Self::Out { Default::default() } }"],
+    ["pub trait Show { fn show(&self); }", "pub trait Show: std::fmt::Debug { fn show(&self); }"],
+    ["#[derive(Debug, Default)] pub struct Guard;"],
+    ["", "impl Drop for Guard { fn drop(&mut self) {} }"],
+    [f"#[derive(Debug, Default)] pub struct Inner({each});" for each in ("u8", "Guard", "Option<Box<Outer>>")],
+    [f"#[derive(Debug, Default)] pub struct Outer({each});" for each in ("u8", "Inner", "Option<fn()>, Vec<Inner>")],
+    [f"impl Job for Outer {{ {each} }}" for each in ("type Out = u8;", "type Out = Inner; fn run(&self) {}")],
+    ["", "impl Job for Guard { type Out = Guard; }", "impl<T: Job> Job for Vec<T> { type Out = T::Out; }"],
+    [
+        "impl Show for Outer { fn show(&self) {} } impl Show for Inner { fn show(&self) {} }",
+        "impl<T: std::fmt::Debug> Show for T { fn show(&self) {} }",
+    ],
+    ["", "impl Clone for Inner { fn clone(&self) -> Self { todo!() } }"],
+    [f"pub fn hidden() -> impl Show {{ {each}::default() }}" for each in ("Inner", "Outer")],
+    [f"pub fn later() -> impl Fn() {{ let kept = {each}; move || {{ let _ = &kept; }} }}" for each in ("1", "Guard")],
+    ["pub fn run<J: Job>(job: J) { job.run(); job.out(); }", "pub fn run<J: Job + Show>(job: J) { job.show() }"],
+    ["", "pub fn one() { run(Outer::default()) }"],
+    ["", "pub fn two() { hidden().show(); later()() }"],
+    ["", "pub fn three(shown: Box<dyn Show>) { shown.show(); three(Box::new(hidden())) }"],
+    ["", 'pub fn four(outer: Outer) { println!("{:?}", vec![outer]) }'],
+    ["", "pub fn five(outer: &Outer) -> fn() { let _ = outer.out(); || drop(Guard) }"],
+]
+# `MIMIR_TEST_SEEDS=50 pytest tests/graph/test_redispatch.py` searches harder.
+SEEDS = range(int(os.environ.get("MIMIR_TEST_SEEDS", "1")))
 
 
-@pytest.mark.parametrize(("old", "new", "starts_over", "expected"), EDITS)
-def test_an_edit_to_a_declaration(tmp_path, monkeypatch, old, new, starts_over, expected):
-    def targets(loader, text):
-        write_files(tmp_path, {"src/lib.rs": text})
-        snapshot = loader.load(indexer.dump, indexer.run().stems)
+@pytest.fixture(scope="module")
+def dumped(tmp_path_factory):
+    """Saves a source, and gives what a loader takes."""
+    root = tmp_path_factory.mktemp("jobs")
+    write_files(root, {"Cargo.toml": manifest("jobs", "[lib]\ntest = false\nbench = false"), "src/lib.rs": ""})
+
+    def save(text):
+        write_files(root, {"src/lib.rs": text})
+        report = indexer.run()
+        assert not report.failures, report.log
+        return indexer.dump, report.stems
+
+    with Indexer(root) as indexer:
+        yield save
+
+
+def whole(snapshot):
+    def plain(value):
+        return [np.asarray(column).tolist() for column in value] if isinstance(value, tuple) else value
+
+    return {name: plain(value) for name, value in vars(snapshot.dispatched).items() if name != "obligations"}
+
+
+@pytest.mark.parametrize(("old", "new", "derives", "expected"), EDITS)
+def test_an_edit_to_a_declaration_derives_only_what_read_it(dumped, monkeypatch, old, new, derives, expected):
+    def targets(snapshot):
         return {call.symbol.label for call in callees(snapshot, find(snapshot, "start")).items}
 
-    made, rules, kept = [], dispatcher.Rules, Loader()
-    monkeypatch.setattr(dispatcher, "Rules", lambda *given: made.append(given) or rules(*given))
-    with Indexer(write_files(tmp_path, {"Cargo.toml": manifest("jobs", "[lib]\ntest = false")})) as indexer:
-        assert targets(kept, SOURCE) == {"Job::run"}
-        assert targets(kept, SOURCE.replace(old, new)) == expected
-        assert len(made) == 1 + starts_over
-        assert targets(Loader(), SOURCE.replace(old, new)) == expected
+    derived, apply, kept = [], Rules._apply, Loader()
+    monkeypatch.setattr(Rules, "_apply", lambda rules, goal: derived.append(str(goal)) or apply(rules, goal))
+    assert targets(kept.load(*dumped(SOURCE))) == {"Job::run"}
+    assert any("Apart" in goal for goal in derived)
+    derived.clear()
+    assert targets(kept.load(*dumped(SOURCE.replace(old, new)))) == expected
+    assert bool(derived) == derives
+    assert not any("Apart" in goal for goal in derived)
+    assert targets(kept.load(*dumped(SOURCE))) == {"Job::run"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_additions_and_removals_give_the_result_of_a_clean_run(dumped, seed):
+    chance, kept = random.Random(seed), Loader()
+    lines = [options[-1] for options in CHOICES]
+    for _ in range(24):
+        place = chance.choice([place for place, options in enumerate(CHOICES) if len(options) > 1])
+        lines[place] = chance.choice([option for option in CHOICES[place] if option != lines[place]])
+        dump = dumped("\n".join(lines))
+        assert whole(kept.load(*dump)) == whole(Loader().load(*dump)), lines

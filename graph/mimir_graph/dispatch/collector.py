@@ -218,15 +218,19 @@ class Collector:
         if number is None:
             number = self.instances[wanted] = len(self.instances)
             asked, parts, inputs = self._parts(wanted.name)
-            filled = self.rules.filled.get(wanted)
+            filled = self.rules.filled.results.get(wanted)
             if filled is None or filled[0] != (parts, inputs):
-                terms = self.solver.monomorphize(parts + inputs, wanted.name, wanted.args)
-                given = handed(self.rules, terms[len(parts) :])
-                terms[len(parts) :] = [given] if given else []
-                filled = self.rules.filled[wanted] = (parts, inputs), tuple(terms)
+                filled = self.rules.filled.compute(wanted, self._fill)
             for each, part in zip(asked, filled[1], strict=False):
                 self._use(each, number, (part,))
         return number
+
+    def _fill(self, wanted: Ty) -> tuple[object, tuple[Ty, ...]]:
+        _, parts, inputs = self._parts(wanted.name)
+        terms = self.solver.monomorphize(parts + inputs, wanted.name, wanted.args)
+        given = handed(self.rules, terms[len(parts) :])
+        terms[len(parts) :] = [given] if given else []
+        return (parts, inputs), tuple(terms)
 
     def _parts_of(self, function: str) -> tuple[list[int], tuple[Ty, ...], tuple[Ty, ...]]:
         """The obligation of each part of its templates and then HANDED, those parts, and its inputs."""

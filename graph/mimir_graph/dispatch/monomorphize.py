@@ -1,21 +1,23 @@
 """From the types in a generic body to those of one instance: parameters filled in, and opaque types revealed."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 
+from mimir_graph.dispatch.declarations import TrackedCatalog
+from mimir_graph.dispatch.dep_graph import Memo
 from mimir_graph.dispatch.goals import FREE, FREE_TY, LOST_TY, placeholder
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Function, Generic, Impl, Trait
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, UNIT, Ty, ty
 from mimir_wrapper.traits import obligation
-from mimir_wrapper.traits.catalog import Catalog
 from mimir_wrapper.traits.matching import hidden_types
-from mimir_wrapper.traits.solver import MAX_DEPTH, Solver, is_too_large
+from mimir_wrapper.traits.solver import MAX_DEPTH, Selection, Solver, is_too_large
 
 _INSIDE_FUNCTION = re.compile(r"(?:`\$[^`]*`:)*(?:#\d+|#async|->|captures|boxed)?$")
 _OF_AN_INSTANCE = frozenset({t.VAR, t.CLOSURE, t.OPAQUE})
 _NOT_NORMAL = frozenset({t.PROJ, t.OPAQUE})
+_HIDDEN = "hidden"  # with the name of an opaque type, an input of the dep graph
 Hidden = Mapping[str, tuple[Ty, ...]]  # by the name of an opaque type: the types behind it, as its function writes them
 
 
@@ -36,21 +38,33 @@ class Monomorphizer(Solver):
 
     stores_types = False
 
-    def __init__(self, catalog: Catalog, hidden: Hidden) -> None:
+    def __init__(self, catalog: TrackedCatalog, hidden: Hidden) -> None:
         super().__init__(catalog)
-        self._hidden = hidden
-        self._consulted: dict[str, tuple[Ty, ...]] = {}
-        self._normal: dict[Ty, Ty] = {}
-        self._placeholders: dict[tuple[str, str], tuple[Ty, ...]] = {}
+        self.deps, self._hidden = catalog.deps, hidden
+        self._normal = Memo[Ty, Ty](self.deps)
+        self._placeholders = Memo[tuple[str, str], tuple[Ty, ...]](self.deps)
+        self._tracked_selections = Memo(self.deps, self._selections)
+        self._tracked_implied = Memo(self.deps, self._implied)
+        self._tracked_impls = Memo(self.deps, self._impls)
 
-    def renew(self, hidden: Hidden) -> bool:
-        """Takes the hidden types of a later snapshot, if they would have given every answer so far."""
-        self._hidden = hidden
-        return all(hidden.get(name, ()) == values for name, values in self._consulted.items())
+    def renew(self, hidden: Hidden) -> list[Hashable]:
+        """Takes the hidden types of a later snapshot, and gives the inputs that have changed."""
+        old, self._hidden = self._hidden, hidden
+        return [(_HIDDEN, name) for name, _ in old.items() ^ hidden.items()]
+
+    def select(self, bound: Ty) -> Selection:
+        return self._tracked_selections.get(bound, super().select)
+
+    def implied(self, bound: Ty) -> list[Ty]:
+        return self._tracked_implied.get(bound, super().implied)
+
+    def impls(self, asked: tuple[str, ...]) -> dict[str, Impl]:
+        return self._tracked_impls.get(asked, super().impls)
 
     def hidden(self, name: str, args: tuple[Ty, ...]) -> list[Ty]:
         """The types behind an opaque type, in one instance of its function."""
-        values = self._consulted[name] = self._hidden.get(name, ())
+        self.deps.read((_HIDDEN, name))
+        values = self._hidden.get(name, ())
         function = function_of(name)
         if values and not args:
             args = self.placeholders(function, LOST_TY.name) if any(t.VAR in v.kinds for v in values) else ()
@@ -65,39 +79,41 @@ class Monomorphizer(Solver):
 
     def placeholders(self, item: str, name: str = FREE) -> tuple[Ty, ...]:
         """One for each parameter of a function or impl, with the traits of the workspace that bound it."""
-        found = self._placeholders.get((item, name))
-        if found is None:
-            record = self.catalog.record(item)
-            params, bounds = (record.params, list(record.bounds)) if isinstance(record, Generic) else ([], [])
-            owner = self.catalog.record(record.owner) if isinstance(record, Function) and record.owner else None
-            if isinstance(owner, Impl):
-                bounds += owner.bounds
-            elif isinstance(owner, Trait) and isinstance(record, Function):
-                bounds.append(ty(t.BOUND, record.owner, (ty(t.PARAM, "Self"),)))
-            own = [(bound.args[0], bound.name) for bound in bounds if self.catalog.is_own(bound.name)]
-            found = self._placeholders[item, name] = tuple(
-                placeholder(name, sorted({trait for subject, trait in own if subject is ty(t.PARAM, param)}))
-                for param in params
-            )
-        return found
+        return self._placeholders.get((item, name), self._new_placeholders)
 
     def normalize(self, term: Ty) -> Ty:
         if term.kinds.isdisjoint(_NOT_NORMAL):
             return term
-        known = self._normal.get(term)
-        if known is None:
-            if term.kind not in _NOT_NORMAL:
-                known = ty(term.kind, term.name, tuple([self.normalize(arg) for arg in term.args]))
-            elif self._depth >= MAX_DEPTH * 2:
-                return LOST_TY
-            else:
-                self._normal[term] = LOST_TY  # what a cycle sees
-                self._steps = self._steps if self._depth else 0
-                self._depth += 1
-                known = self._revealed(term) if term.kind == t.OPAQUE else self._projected(term)
-                self._depth -= 1
-            self._normal[term] = known
-        return known
+        if known := self._normal.known(term):
+            return known
+        if term.kind in _NOT_NORMAL and self._depth >= MAX_DEPTH * 2:
+            return LOST_TY
+        return self._normal.compute(term, self._normalized)
+
+    def _new_placeholders(self, key: tuple[str, str]) -> tuple[Ty, ...]:
+        item, name = key
+        record = self.catalog.record(item)
+        params, bounds = (record.params, list(record.bounds)) if isinstance(record, Generic) else ([], [])
+        owner = self.catalog.record(record.owner) if isinstance(record, Function) and record.owner else None
+        if isinstance(owner, Impl):
+            bounds += owner.bounds
+        elif isinstance(owner, Trait) and isinstance(record, Function):
+            bounds.append(ty(t.BOUND, record.owner, (ty(t.PARAM, "Self"),)))
+        own = [(bound.args[0], bound.name) for bound in bounds if self.catalog.is_own(bound.name)]
+        return tuple(
+            placeholder(name, sorted({trait for subject, trait in own if subject is ty(t.PARAM, param)}))
+            for param in params
+        )
+
+    def _normalized(self, term: Ty) -> Ty:
+        if term.kind not in _NOT_NORMAL:
+            return ty(term.kind, term.name, tuple([self.normalize(arg) for arg in term.args]))
+        self._normal.put(term, LOST_TY)  # what a cycle sees
+        self._steps = self._steps if self._depth else 0
+        self._depth += 1
+        value = self._revealed(term) if term.kind == t.OPAQUE else self._projected(term)
+        self._depth -= 1
+        return value
 
     def _projected(self, projection: Ty) -> Ty:
         projection = projection.with_args(tuple(map(self.normalize, projection.args)))

@@ -92,6 +92,13 @@ class Solver:
         verdicts = [(each, match.exact, self._clauses_hold(each)) for each, match in self._matches(bound)]
         return [(each, exact and bool(verdict)) for each, exact, verdict in verdicts if verdict is not False]
 
+    def impls(self, asked: tuple[str, ...]) -> dict[str, Impl]:
+        """Those that may fit a trait and the head of a self type, in the crates that follow these two."""
+        found = self._impls.get(asked)
+        if found is None:
+            found = self._impls[asked] = self.catalog.indexed(decls.impls_key(asked[0]), asked[2:], (asked[1], ""))
+        return found
+
     def implied(self, bound: Ty) -> list[Ty]:
         """A bound and those of its supertraits."""
         found = self._implied.get(bound)
@@ -160,10 +167,7 @@ class Solver:
         if not bound.kinds.isdisjoint(t.UNKNOWN):
             crates.update(dict.fromkeys(sorted(self.catalog.local)))
         matches: list[tuple[Candidate, Match]] = []
-        asked = bound.name, subject, *crates
-        if asked not in self._impls:
-            self._impls[asked] = self.catalog.indexed(decls.impls_key(bound.name), crates, (subject, ""))
-        for key, impl in self._impls[asked].items():
+        for key, impl in self.impls((bound.name, subject, *crates)).items():
             match = Match()
             if impl.trait and match.unify(impl.trait, bound) and _fits_sized(impl, match.values):
                 self._bind_by_clauses(impl, match.values)

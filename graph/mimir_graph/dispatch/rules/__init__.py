@@ -1,20 +1,22 @@
 """What one goal leads to.
 
-A rule looks only at declarations and hidden types, so its result stands until they change. Start with `direct.py`.
+A rule looks only at declarations and hidden types, so its result stands until one that it has read changes.
+Whatever remembers a result must be a `Memo`, which knows what that is. Start with `direct.py`.
 
 Not followed: a type that `transmute` passes off as another.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from mimir_graph.dispatch import goals
+from mimir_graph.dispatch.declarations import TrackedCatalog
+from mimir_graph.dispatch.dep_graph import Memo
 from mimir_graph.dispatch.goals import Edge, Mode, edges_to
 from mimir_graph.dispatch.monomorphize import Hidden, Monomorphizer
 from mimir_graph.dispatch.rules import arguments, callbacks, direct, drops, impls, returned, summaries
 from mimir_graph.dispatch.rules.context import Context
 from mimir_wrapper.facts.types import Ty
 from mimir_wrapper.traits import obligation
-from mimir_wrapper.traits.catalog import Catalog
 
 _RULES: dict[str, Callable[[Context, Ty], Iterable[Edge]]] = {
     obligation.ALL: lambda _, goal: edges_to(goal.args),
@@ -38,29 +40,32 @@ _AS_A_LINK = {Mode.EVIDENCED: Mode.LINK, Mode.BY_BOUNDS: Mode.LINK, Mode.POSSIBL
 class Rules(Context):
     """With dependencies dumped, a second set of rules takes them for libraries, and answers for what is HANDED."""
 
-    def __init__(self, catalog: Catalog, hidden: Hidden) -> None:
+    def __init__(self, catalog: TrackedCatalog, hidden: Hidden) -> None:
         super().__init__(Monomorphizer(catalog, hidden))
+        self._tracked = catalog
         self._by_bounds = Rules(catalog.without_dependencies(), hidden) if catalog.local != catalog.own else None
-        self._edges: dict[Ty, tuple[Edge, ...]] = {}
-        self.filled: dict[Ty, tuple[object, tuple[Ty, ...]]] = {}  # by instance: templates, and their goals
+        self._edges = Memo[Ty, tuple[Edge, ...]](catalog.deps)
+        self.filled = Memo[Ty, tuple[object, tuple[Ty, ...]]](catalog.deps)  # by instance: templates, and their goals
 
     @property
     def size(self) -> int:
-        return len(self._edges)
+        return len(self._edges.results)
 
-    def renew(self, hidden: Hidden) -> bool:
-        return self.solver.renew(hidden) and (self._by_bounds is None or self._by_bounds.renew(hidden))
+    def renew(self, changed: Iterable[Hashable], hidden: Hidden) -> None:
+        """Drops what has read a changed declaration, or a hidden type that is now another."""
+        self._tracked.forget_records()
+        self._tracked.deps.invalidate([*changed, *self.solver.renew(hidden)])
+        if self._by_bounds:
+            self._by_bounds.renew((), hidden)
 
     def derive(self, goal: Ty) -> tuple[Edge, ...]:
         """Instances, coercions and guards have no rule, and nor has what depends on the coercions."""
-        edges = self._edges.get(goal)
-        if edges is None:
-            if goal.kind == obligation.HANDED:
-                found: Iterable[Edge] = self._handed(goal.args[0])
-            else:
-                found = rule(self, goal) if (rule := _RULES.get(goal.kind)) else ()
-            edges = self._edges[goal] = tuple(dict.fromkeys(found))
-        return edges
+        return self._edges.get(goal, self._apply)
+
+    def _apply(self, goal: Ty) -> tuple[Edge, ...]:
+        if goal.kind == obligation.HANDED:
+            return tuple(dict.fromkeys(self._handed(goal.args[0])))
+        return tuple(dict.fromkeys(rule(self, goal))) if (rule := _RULES.get(goal.kind)) else ()
 
     def _handed(self, goal: Ty) -> Iterator[Edge]:
         if goal.kind == goals.COERCED:

@@ -1,6 +1,7 @@
 """Which trait objects and function pointers a root can be handed, going by the types of its arguments and statics."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from mimir_graph.dispatch import goals
 from mimir_graph.dispatch.goals import HANDED_ANYTHING, HOLE, OPENED, Edge, Mode
@@ -74,17 +75,21 @@ def _is_lost(value: Ty) -> bool:
 
 def _erases(cx: Context, adt: str) -> bool:
     """Whether an object or a pointer can be somewhere inside a type, whatever its arguments. Std shows its own."""
-    if adt not in cx.erases:
-        todo, seen = [adt], {adt}
-        for key in todo:
-            record = cx.catalog.get(key, Adt) if moniker.prefix(key) not in LANG_PREFIXES else None
-            fields = [field.ty for variant in record.variants for field in variant.fields] if record else []
-            telling = (t.DYN, t.FN_PTR, t.PROJ, t.PTR) if cx.catalog.is_own(key) else (t.DYN,)
-            if cx.erases.get(key) or any(not field.kinds.isdisjoint(telling) for field in fields):
-                cx.erases[adt] = True
-                return True
-            inside = {name for field in fields for name in t.monikers(field) if cx.erases.get(name, True)} - seen
-            todo += inside
-            seen |= inside
-        cx.erases.update(dict.fromkeys(todo, False))
-    return cx.erases[adt]
+    known = cx.erases.known(adt)
+    return cx.erases.compute(adt, partial(_has_erased_field, cx)) if known is None else known
+
+
+def _has_erased_field(cx: Context, adt: str) -> bool:
+    todo, seen = [adt], {adt}
+    for key in todo:
+        record = cx.catalog.get(key, Adt) if moniker.prefix(key) not in LANG_PREFIXES else None
+        fields = [field.ty for variant in record.variants for field in variant.fields] if record else []
+        telling = (t.DYN, t.FN_PTR, t.PROJ, t.PTR) if cx.catalog.is_own(key) else (t.DYN,)
+        if cx.erases.known(key) or any(not field.kinds.isdisjoint(telling) for field in fields):
+            return True
+        inside = {name for field in fields for name in t.monikers(field) if cx.erases.known(name) is not False} - seen
+        todo += sorted(inside)
+        seen |= inside
+    for key in todo:
+        cx.erases.put(key, False)
+    return False

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
+from mimir_graph.dispatch.dep_graph import Memo
 from mimir_graph.dispatch.goals import Edge, Mode
 from mimir_graph.dispatch.monomorphize import Monomorphizer
 from mimir_graph.dispatch.result import Outside
@@ -15,9 +16,9 @@ class Context(ABC):
     def __init__(self, solver: Monomorphizer) -> None:
         self.solver, self.catalog = solver, solver.catalog
         self.outside: dict[str, Outside] = {}  # the targets that are not in the workspace
-        self.runs_impls: dict[Ty, bool] = {}  # by USE
-        self.specialized: dict[str, bool] = {}  # by trait item
-        self.erases: dict[str, bool] = {lang_items.NON_NULL: True}  # by type
+        self.runs_impls = Memo[Ty, bool](solver.deps)  # by USE
+        self.specialized: dict[str, bool] = {}  # by trait item of std, which no edit changes
+        self.erases = Memo(solver.deps, {lang_items.NON_NULL: True})  # by type
 
     def by_bounds(self, goal: Ty, entered: str) -> Iterator[Edge]:
         """Where a goal enters a dependency that was dumped, the site keeps the links that its bounds give."""

@@ -6,6 +6,7 @@ keeps the rest of the bounds as possible.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from mimir_graph.dispatch.goals import CALLED, COERCED, Edge, Mode, edges_to
 from mimir_graph.dispatch.rules import direct
@@ -67,16 +68,23 @@ def _summary(cx: Context, call: Ty) -> Summary | None:
 
 
 def _runs_impls(cx: Context, use: Ty) -> bool:
-    known = cx.runs_impls
-    if use not in known:
-        seen = [use]
-        for goal in seen:
-            for after, mode, _ in cx.derive(goal):
-                is_object = after.kind == COERCED and after.args[0].args[0].kind == t.DYN
-                if mode == Mode.EVIDENCED and (after.kind == obligation.INSTANCE or is_object or known.get(after)):
-                    known[use] = True
-                    return True
-                if after.kind == obligation.USE and mode == Mode.EVIDENCED and after not in known and after not in seen:
-                    seen.append(after)
-        known.update(dict.fromkeys(seen, False))
-    return known[use]
+    known = cx.runs_impls.known(use)
+    return cx.runs_impls.compute(use, partial(_leads_to_impl, cx)) if known is None else known
+
+
+def _leads_to_impl(cx: Context, use: Ty) -> bool:
+    seen = [use]
+    for goal in seen:
+        for after in (edge.goal for edge in cx.derive(goal) if edge.mode == Mode.EVIDENCED):
+            known = cx.runs_impls.known(after)
+            if known or after.kind == obligation.INSTANCE or (after.kind == COERCED and _is_object(after)):
+                return True
+            if after.kind == obligation.USE and known is None and after not in seen:
+                seen.append(after)
+    for goal in seen:
+        cx.runs_impls.put(goal, False)
+    return False
+
+
+def _is_object(coerced: Ty) -> bool:
+    return coerced.args[0].args[0].kind == t.DYN

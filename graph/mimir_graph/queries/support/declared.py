@@ -7,7 +7,7 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mimir_graph.dispatch.dispatcher import catalog_of
+from mimir_graph.dispatch.declarations import Declarations
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts.files import read_table
@@ -67,7 +67,7 @@ def _reexported_packages(snapshot: Snapshot, unit: int) -> frozenset[str]:
 
 @per_snapshot
 def _catalog(snapshot: Snapshot) -> Catalog:
-    return catalog_of(snapshot.dump, snapshot.units, {})
+    return Declarations(snapshot.dump, snapshot.units).catalog()
 
 
 @lru_cache(maxsize=1024)
