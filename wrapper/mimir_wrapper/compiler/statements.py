@@ -121,8 +121,8 @@ class _Parser(Cursor):
             return Statement("yield", dest, self._operands("(", ")"))
         # Elsewhere, `const Name(..)` is a literal. Here it is a call through a constant that holds a pointer.
         is_constant = self.peek() == "const" and self.peek(1) not in ("{", "(", "ZeroSized")
-        callee = Operand(NAMED, None, self.path()) if is_constant and self.accept("const") else self.operand()
-        return Statement("call", dest, (callee, *self._operands("(", ")")))
+        called = Operand(NAMED, None, self.path()) if is_constant and self.accept("const") else self.operand()
+        return Statement("call", dest, (called, *self._operands("(", ")")))
 
     def place(self) -> Place:
         wrappers = []  # for each open parenthesis, whether it dereferences
