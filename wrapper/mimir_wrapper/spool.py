@@ -53,6 +53,7 @@ class Job(msgspec.Struct, frozen=True):
     blocks: bool = True  # write a row for each MIR block
     tested: bool = True  # its target is sure to be compiled with `cfg(test)` too
     extractor: str = ""  # a hash of the code that decides what facts say
+    compiler: str = ""  # all of `rustc -vV`
 
 
 def read_invocation(spool: Path, unit: str) -> Invocation:

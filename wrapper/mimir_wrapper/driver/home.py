@@ -50,6 +50,7 @@ class Home:
         self.spool, self.dump, self.shim = self.path / "spool", self.path / "dump", self.path / "shim"
         self.stamp, self.last_run = self.path / "stamp.json", self.path / "last-run.json"
         self.toolchain, self.project = self.path / "toolchain.json", self.path / "project.json"
+        self.compiler = ""  # as `restamp` was told
         self._lock = self.path / "lock"
         self._held: os.stat_result | None = None
 
@@ -86,6 +87,7 @@ class Home:
 
     def restamp(self, compiler: str) -> None:
         """Drop what another compiler, or another version of Mímir, left. Cargo itself tells options apart."""
+        self.compiler = compiler
         old, new = disk.load(self.stamp, Stamp), Stamp(str(self.root), compiler, extractor_version(), _shim_version())
         if old is None or msgspec.structs.replace(old, extractor=new.extractor) != new or not self.spool.is_dir():
             self.stamp.unlink(missing_ok=True)

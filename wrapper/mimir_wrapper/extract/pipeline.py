@@ -24,6 +24,7 @@ import msgspec
 
 from mimir_wrapper.extract.collect.crate_graph import CrateGraph, stored_symbols
 from mimir_wrapper.extract.collect.definitions import Def
+from mimir_wrapper.extract.dependency_facts import once_per_user
 from mimir_wrapper.extract.emit.source_rows import SourceRows
 from mimir_wrapper.extract.emit.tables import as_written, write_tables
 from mimir_wrapper.extract.emit.unit_stats import unit_stats
@@ -51,6 +52,13 @@ def extract(job: Job) -> Stats | None:
     folder = Path(job.spool) / job.unit
     if not (folder / "invocation.json").exists():
         return None
+    crates = CrateGraph(job, job.unit, job.kind)
+    if crates.member.in_workspace or crates.upstream:
+        return _extract_with_sound_cache(job, folder)
+    return once_per_user(crates, lambda: _extract_with_sound_cache(job, folder))
+
+
+def _extract_with_sound_cache(job: Job, folder: Path) -> Stats | None:
     try:
         return _extract(job, folder)
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:

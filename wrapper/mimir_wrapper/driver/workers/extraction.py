@@ -65,7 +65,8 @@ class Extraction:
             root, target = self._catalog.project.workspace_root, unit.target
             env, blocks = self._config.env, unit.in_workspace or self._config.options.deps_blocks
             folders = str(home.spool), unit.name, str(home.dump), root
-            worker.start(Job(*folders, target.kind, target.name, env, blocks, unit.tested, extractor_version()))
+            versions = extractor_version(), home.compiler
+            worker.start(Job(*folders, target.kind, target.name, env, blocks, unit.tested, *versions))
 
     def take(self, answer: Answer) -> None:
         job, reply = answer.worker.job, answer.reply

@@ -1,9 +1,10 @@
 """The crates that one unit is compiled against, and their declarations.
 
-A library's declarations are made when a path first leads into it, and kept in the dump for every later unit.
+A library's declarations are made when a path first leads into it, and kept in the dump for every later unit. The
+user's cache keeps them for other workspaces.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,11 +13,12 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from mimir_wrapper.compiler.passes import Compile
+from mimir_wrapper.extract.collect import user_cache
 from mimir_wrapper.extract.collect.declarations import Declarations
 from mimir_wrapper.extract.collect.describe import name_all, own_public_paths
 from mimir_wrapper.extract.resolve.names import Names
 from mimir_wrapper.facts import files, moniker
-from mimir_wrapper.facts.decls import Crate
+from mimir_wrapper.facts.decls import Crate, Record
 from mimir_wrapper.facts.kinds import Origin
 from mimir_wrapper.facts.stats import LIBRARY_DIR
 from mimir_wrapper.spool import Invocation, Job, normalized, read_invocation
@@ -132,6 +134,40 @@ class CrateGraph:
             stored_symbols(self.out / LIBRARY_DIR, stem)
         return all(self._load(prefix) for prefix, member in self.linked.items() if member.stem in stems)
 
+    def store_library(self, stem: str, make: Callable[[], Mapping[str, Record]]) -> None:
+        """Put a table of this crate's records in the dump, with those of the libraries that they mention.
+
+        `make` is called only if the user's cache lacks the table.
+        """
+
+        def made() -> bytes:
+            records = make()
+            self._require_whole()
+            return SymbolTable.of(symbols_batch(records)).to_bytes()
+
+        table = SymbolTable.from_bytes(user_cache.cached(self.job, self.member.unit, stem, made) or b"")
+        self.restore_libraries(table.crate.libraries)
+        self._require_whole()
+        files.write_batches(self.out / LIBRARY_DIR, stem, "symbols", table.table.to_batches())
+
+    def expansion(self, *, identified: bool) -> str:
+        """Of a library, which has compiled."""
+        text, error = self.compile.expanded(identified=identified)
+        if error or not text:
+            raise ChildProcessError(error or "rustc printed nothing")
+        return text
+
+    def _library_records(self) -> Mapping[str, Record]:
+        declared = self.declare(self.expansion(identified=False))
+        name_all(declared, own_public_paths(declared))
+        declared.crate.libraries = list(self.libraries)
+        return declared.records
+
+    def _require_whole(self) -> None:
+        """Stored declarations are taken for whole."""
+        if self.errors:
+            raise ChildProcessError(self.errors[0])
+
     def _roots_named(self, name: str) -> list[str]:
         prefixes = [prefix for prefix, member in self.linked.items() if member.crate == name]
         return [f"{prefix}crate/" for prefix in prefixes + ([lang_prefix(name)] if name in LANG_CRATES else [])]
@@ -166,15 +202,7 @@ class CrateGraph:
             if table := _if_current(folder, member):  # another worker has just made it
                 return table
             crates = CrateGraph(self.job, member.unit)
-            expansion, error = crates.compile.expanded(identified=False)
-            if error or not expansion:
-                raise ChildProcessError(error or "rustc printed nothing")
-            declared = crates.declare(expansion)
-            name_all(declared, own_public_paths(declared))
-            if crates.errors:  # stored declarations are taken for whole
-                raise ChildProcessError(crates.errors[0])
-            declared.crate.libraries = list(crates.libraries)
-            files.write_batches(folder, member.stem, "symbols", [symbols_batch(declared.records)])
+            crates.store_library(member.stem, crates._library_records)
         return stored_symbols(folder, member.stem)
 
 
