@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 from mimir_wrapper.compiler.statements import MARKERS, Statement, parse_statement
@@ -24,12 +25,13 @@ _TITLE = re.compile(r"// MIR for `(.*)` ")
 _PADDING = re.compile(r"  (?:(?<=\n  ) *+| *+(?=// [\w ]*scope \d))")  # spaces inside a constant are part of it
 _DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
 _SPAN = re.compile(r"(.*):(\d{1,9}):(\d{1,9}): (\d{1,9}):(\d{1,9})")
-_LOCAL = re.compile(r" let (?:mut )?_(\d{1,9}): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*scope \d+ at (.*)")
+_LOCAL = re.compile(r" let (?:mut )?_(\d{1,9}): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*?scope \d+ at (.*)")
+_PLAIN_LOCAL = re.compile(r" let (?:mut )?_(\d{1,9}): ([^;{]*+); // in scope \d+ at (.*)")  # most, and far faster
 _STATIC = re.compile(r"(alloc\d+) \((?:extern )?static: (.*?)(?:, size: \d+, align: \d+|, [a-z ]+)?\)(?: \{\}?)?")
-_SPAN_COMMENT = re.compile(r"(?:; // [\w ]*scope \d+ at|^ // \+ span:) (.*)$", re.MULTILINE)
+_SPAN_COMMENT = re.compile(r" // (?:(?<=; // )[\w ]*?scope \d+ at|(?<=\n // )\+ span:) (.*)")
 _CLOSURE_COMMENT = re.compile(r"\n // \+ def_id: .*::(\{closure#\d+\})\)(?=\n)")
 _NAMES_SOMETHING = re.compile(r"^ // \+ |const (?!true\b|false\b)[^-\d'(]", re.MULTILINE)
-_ALLOCATION = re.compile(r"(?<=\{)alloc\d+")
+_ALLOCATION = re.compile(r"alloc(?<=\{alloc)\d+")
 _VARIABLE = re.compile(r" debug (\S+) => _(\d{1,9});")
 _TARGET = re.compile(r"(?:([-\w]+): )?bb(\d{1,9})")
 _BLOCK = re.compile(r" bb(\d{1,9}): \{")
@@ -134,8 +136,8 @@ def without_position(text: str, file: str, first: int, last: int) -> list[str | 
     code = _ALLOCATION.sub(lambda found: numbers.setdefault(found[0], f"alloc{len(numbers)}"), code)
     text = code + "".join(sorted(f"{numbers.get(found[1])}{found[2]}" for found in _STATIC.finditer(allocations)))
     pieces: list[str | int] = list(re.split(rf"{re.escape(file)}:(\d+)(:\d+: )(\d+)", text))
-    lines: dict[str | int, int] = {str(line + 1): line - first for line in range(first, last + 1)}
-    pieces[1::2] = [lines.get(line, line) for line in pieces[1::2]]
+    lines: dict[str | int, int] = dict(zip(map(str, range(first + 1, last + 2)), count()))
+    pieces[1::2] = map(lines.get, pieces[1::2], pieces[1::2])
     return pieces
 
 
@@ -197,7 +199,10 @@ def parse_body(text: str) -> Body:
 @lru_cache(maxsize=1 << 12)
 def parse_span(text: str) -> Span | None:
     found = _SPAN.match(text)
-    return found and Span(found[1], int(found[2]) - 1, int(found[3]) - 1, int(found[4]) - 1, int(found[5]) - 1)
+    if not found:
+        return None
+    file, line, column, end_line, end_column = found.groups()
+    return Span(file, int(line) - 1, int(column) - 1, int(end_line) - 1, int(end_column) - 1)
 
 
 def _header(line: str, body: Body) -> None:
@@ -218,7 +223,7 @@ def _header(line: str, body: Body) -> None:
 
 
 def _local(line: str, body: Body) -> None:
-    found = _LOCAL.fullmatch(line)
+    found = _PLAIN_LOCAL.fullmatch(line) or _LOCAL.fullmatch(line)
     if not found:
         body.unparsed.append(line)
         return
@@ -267,4 +272,9 @@ def _successors(text: str) -> tuple[str, tuple[tuple[str, int], ...]]:
     # A lone successor has no label. After a call that never returns, it is the cleanup block.
     if tail.startswith("bb") and head != "goto" and not head.startswith(("switchInt", "false", "drop(")):
         return head, ()
-    return head, tuple((label, int(block)) for label, block in _TARGET.findall(tail) if label not in _NOT_TAKEN)
+    return head, _targets(tail)
+
+
+@lru_cache(maxsize=1 << 12)
+def _targets(text: str) -> tuple[tuple[str, int], ...]:
+    return tuple([(label, int(block)) for label, block in _TARGET.findall(text) if label not in _NOT_TAKEN])

@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import xxhash
@@ -21,6 +22,7 @@ STD_MACROS = frozenset(
     | {"line", "matches", "module_path", "option_env", "panic", "print", "println", "stringify", "todo", "try"}
     | {"unimplemented", "unreachable", "vec", "write", "writeln"}
 )
+_START = attrgetter("start")
 _NOT_MACROS = frozenset({"if", "while", "match", "return", "in", "else", "break", "mut", "yield"})
 
 
@@ -88,7 +90,7 @@ class SourceFile:
     def items_at(self, token: int) -> list[Item]:
         """The items around a token, outermost first."""
         found, items = [], self.items
-        while (index := bisect_right(items, token, key=lambda item: item.start)) and items[index - 1].end >= token:
+        while (index := bisect_right(items, token, key=_START)) and items[index - 1].end >= token:
             found.append(items[index - 1])
             items = found[-1].children
         return found

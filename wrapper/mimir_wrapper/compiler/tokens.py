@@ -3,7 +3,7 @@
 import re
 import sys
 from array import array
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress, count, repeat
 
 ITEM_KEYWORDS = frozenset(
     {"fn", "struct", "enum", "union", "trait", "impl", "mod", "type", "const", "static", "use", "crate"}
@@ -18,18 +18,20 @@ def _comment(depth: int) -> str:
     return rf"/\*(?:[^*/]++{inner}|\*(?!/)|/)*+(?:\*/|\Z)"
 
 
-_GAP = rf"(?:\s++|//[^\n]*+|{_comment(8)})*+"
-_RAW = "|".join(f'{"#" * count}".*?"{"#" * count}' for count in range(9))
+_GAP = rf"\s*+(?:/(?:\*[^*/]*+\*/|/[^\n]*+|{_comment(8)[1:]})\s*+)*+"
+_RAW = "|".join(f'{"#" * hashes}".*?"{"#" * hashes}' for hashes in range(9))
 _WORD = r"(?:r#(?=\w))?[\w\x80-\U0010ffff]++"
+_COMMON = r"[(){}\[\],;.&<>#!*]|[ad-qs-zA-Z_0-9][\w\x80-\U0010ffff]*+|::"  # what follows matches these too, but slowly
 _TOKEN = (
-    rf"""[bc]?r(?:{_RAW}|#{{9,}}".*?"#{{9,}})|[bc]?"(?:[^"\\]++|\\.)*+"|b?'(?:[^'\\\n]|\\.[^'\n]{{0,8}})'"""
+    rf"""{_COMMON}|[bc]?r(?:{_RAW}|#{{9,}}".*?"#{{9,}})|[bc]?"(?:[^"\\]++|\\.)*+"|b?'(?:[^'\\\n]|\\.[^'\n]{{0,8}})'"""
     rf"|'?{_WORD}|::|->|=>|\S"
 )
 # `-Zunpretty=expanded,identified` puts each item's node id in a comment after its last token.
 _NODE_ID = r"\s*+(?:/\*\s*block\s+\d+\s*\*/\s*)?/\*\s*\d{1,10}\s*\*/"
+_TOKEN_OR_ID = f"{_COMMON}|{_NODE_ID}|{_TOKEN}"
 _PLAIN = re.compile(rf"{_GAP}({_TOKEN}|\Z)", re.DOTALL)
 _SPACED = re.compile(rf"({_GAP})({_TOKEN}|\Z)", re.DOTALL)
-_IDENTIFIED = re.compile(rf"(?:(?<=[}};])(?={_NODE_ID})|{_GAP})({_NODE_ID}|{_TOKEN}|\Z)", re.DOTALL)
+_IDENTIFIED = re.compile(rf"(?:(?<=[}};])(?={_NODE_ID})|{_GAP})({_TOKEN_OR_ID}|\Z)", re.DOTALL)
 _IDENTIFIER = re.compile(r"(?:r#)?[^\W\d][\w\x80-\U0010ffff]*")
 
 
@@ -62,7 +64,7 @@ class Tokens:
         self.around: dict[int, tuple[int, ...]] = {}  # keyword -> the brackets open there, outermost first
         notable = OPENERS | CLOSERS | ITEM_KEYWORDS
         stack: list[int] = []
-        for index in [index for index, word in enumerate(words) if word in notable]:
+        for index in compress(count(), map(notable.__contains__, words)):
             word = words[index]
             if word in OPENERS:
                 stack.append(index)
@@ -86,7 +88,7 @@ class Tokens:
         node_ids: dict[int, int] = {}
         found: list[str] = _IDENTIFIED.findall(text)
         start = 0
-        for index in [index for index, word in enumerate(found) if word[-2:] == "*/"]:
+        for index in compress(count(), map(str.endswith, found, repeat("*/"))):
             words += found[start:index]
             node_ids[len(words) - 1] = int(found[index].rpartition("/*")[2][:-2])
             start = index + 1

@@ -1,12 +1,14 @@
 """The payloads, fingerprints and exact hash of a function's blocks."""
 
-from functools import lru_cache
+from collections import defaultdict
+from functools import cache, lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import xxhash
 
 from mimir_wrapper.compiler import statements as mir
-from mimir_wrapper.compiler.mir import Body, Line
+from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.statements import Operand, Place, Statement
 from mimir_wrapper.extract.body.constants import Constants
 from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed, describe_path
@@ -19,11 +21,10 @@ from mimir_wrapper.facts.types import Ty
 
 MAX_STATEMENTS = 128  # written for one block; its fingerprint covers them all
 _LOCAL = "\x01"
-_hash = lru_cache(maxsize=1 << 15)(payload.fnv64)
 
 
 class Rendered(NamedTuple):
-    template: str  # with `{}` for each local
+    template: str  # with `{}` for each local, and a line end
     text: str
     locals: tuple[int, ...]
     flows: tuple[str, ...]
@@ -35,15 +36,19 @@ class Renderer:
 
     def __init__(self, printed: Printed, speller: Speller) -> None:
         self.printed, self.speller = printed, speller
-        self._rendered: dict[Statement, Rendered] = {}
+        # By identity, as the parser shares equal statements and hashing one is slow. An entry keeps its own alive.
+        self._rendered: dict[int, tuple[Statement, Rendered | None]] = {}
+        self.type = cache(self._type)
 
-    def __call__(self, statement: Statement) -> Rendered:
-        known = self._rendered.get(statement)
+    def __call__(self, statement: Statement) -> Rendered | None:
+        """None for one that only informs the borrow checker."""
+        known = self._rendered.get(id(statement))
         if known is None:
-            known = self._rendered[statement] = self._render(statement)
-        return known
+            is_idle = statement.kind == "mention" or statement.is_fake
+            known = self._rendered[id(statement)] = statement, None if is_idle else self._render(statement)
+        return known[1]
 
-    def type(self, printed: Ty) -> str:
+    def _type(self, printed: Ty) -> str:
         return self.speller(self.printed.type(printed))
 
     def _render(self, statement: Statement) -> Rendered:
@@ -66,9 +71,8 @@ class Renderer:
         flows = []
         if statement.dest and not any(elem.kind == mir.DEREF for elem in statement.dest.projection):
             flows = [f"{local}>{statement.dest.local}" for local in read]
-        return Rendered(
-            template, template.format(*[f"_{n}" for n in used]), tuple(used), tuple(flows), "\n".join(constants)
-        )
+        text = template.format(*[f"_{n}" for n in used])
+        return Rendered(f"{template}\n", text, tuple(used), tuple(flows), "\n".join(constants))
 
     def _rvalue(self, statement: Statement, texts: list[str]) -> str:
         if statement.kind == "use":
@@ -118,38 +122,45 @@ class Blocks:
 
     def add(self, body: Body, reachable: list[int], prefix: str, placer: Placer, callees: dict[int, str]) -> None:
         """`callees` holds the moniker that each block calls."""
-        types = {local: self.render.type(printed) for local, printed in body.locals.items()}
+        types = defaultdict(lambda: "_", {local: self.render.type(printed) for local, printed in body.locals.items()})
         statics = {name: describe_path(path) for name, path in body.statics.items()}
-        constants = Constants(placer)
-        exact = [types.get(local, "_") for local in range(body.arguments + 1)]
+        constants, position = Constants(placer), _Positions(placer)
+        exact = [types[local] for local in range(body.arguments + 1)]
         for number in sorted(reachable):
             block = body.blocks[number]
-            lines = [line for line in block.lines if line.statement.kind != "mention" and not line.statement.is_fake]
-            rendered = [self.render(line.statement) for line in lines]
-            ranks = {
-                local: f"${rank}" for rank, local in enumerate(dict.fromkeys(n for r in rendered for n in r.locals))
-            }
-            canon = "".join([f"{r.template.format(*[ranks[n] for n in r.locals])}\n" for r in rendered])
-            fingerprint = _hash(canon + "".join([f"{types.get(local, '_')};" for local in ranks]))
-            callee = moniker.stable(callees[number]) if number in callees else "?"
-            if number in callees:
-                fingerprint = _hash(fingerprint + callee)
-            texts = [f"{r.text}{_position(placer, line)}" for r, line in zip(rendered, lines, strict=True)]
-            fields = (
-                fingerprint,
-                texts.pop().replace(CALLEE, callee),
-                UNIT.join(texts[:MAX_STATEMENTS]),
-                UNIT.join([f"{local}:{types.get(local, '_')}" for local in sorted(ranks)]),
-                ",".join(dict.fromkeys(flow for r in rendered for flow in r.flows)),
+            lines, template, texts, code = [], "", [], []
+            used: list[int] = []
+            flows: list[str] = []
+            for line in block.lines:
+                if rendered := self.render(line.statement):
+                    lines.append(line)
+                    template += rendered.template
+                    used += rendered.locals
+                    flows += rendered.flows
+                    texts.append(rendered.text + position(line))
+                    code.append(rendered.text + (rendered.constants and constants.placeless(line, rendered.constants)))
+            distinct = dict(zip(dict.fromkeys(used), count()))
+            target = callees.get(number)
+            callee = "?" if target is None else moniker.stable(target)
+            ranks, typed = tuple(map(distinct.__getitem__, used)), tuple(map(types.__getitem__, distinct))
+            fingerprint = _fingerprint(template, ranks, typed, target and callee)
+            locals_ = UNIT.join([f"{local}:{types[local]}" for local in sorted(distinct)])
+            terminator, statements = texts.pop().replace(CALLEE, callee), UNIT.join(texts[:MAX_STATEMENTS])
+            self.payloads.append(
+                RECORD.join((fingerprint, terminator, statements, locals_, ",".join(dict.fromkeys(flows))))
             )
-            self.payloads.append(RECORD.join(fields))
-            successors = tuple(dict.fromkeys(f"{prefix}{after}" for _, after in block.successors))
+            successors = tuple({f"{prefix}{after}": None for _, after in block.successors})
             self.entries.append(BlockEntry(f"{prefix}{number}", fingerprint, lines[-1].statement.kind, successors))
             named = [statics.get(op.text) for line in lines for op in line.statement.operands] if statics else ""
-            pairs = zip(rendered, lines, strict=True)
-            code = UNIT.join([r.text + (r.constants and constants.placeless(line, r.constants)) for r, line in pairs])
-            exact.append(f"{code}{callee}{fields[3]}{block.successors}{named}")
+            exact.append(f"{UNIT.join(code)}{callee}{locals_}{block.successors}{named}")
         self._exact.update(constants.completed(RECORD.join(exact)).encode())
+
+
+@lru_cache(maxsize=1 << 15)
+def _fingerprint(template: str, ranks: tuple[int, ...], types: tuple[str, ...], callee: str | None) -> str:
+    """`ranks` has the locals of the template, each numbered by its first use."""
+    own = payload.fnv64(template.format(*[f"${rank}" for rank in ranks]) + "".join([f"{each};" for each in types]))
+    return payload.fnv64(own + callee) if callee else own
 
 
 def _place(place: Place, used: list[int]) -> str:
@@ -166,11 +177,18 @@ def _place(place: Place, used: list[int]) -> str:
     return text
 
 
-def _position(placer: Placer, line: Line) -> str:
-    span = line.span
-    if span is None:
-        return ""
-    if placer.tokens(span):
-        return f"@{span.line - placer.span_origin}:{span.column + 1}"
-    where = placer.where(line, span)
-    return "" if where.file else f"@{where.line}:{where.column + 1}m"
+class _Positions:
+    """Where each statement of one body stands, as its payload says it."""
+
+    def __init__(self, placer: Placer) -> None:
+        self._placer = placer
+        self._own: dict[Span | None, str] = {None: ""}
+
+    def __call__(self, line: Line) -> str:
+        span, placer = line.span, self._placer
+        if (known := self._own.get(span)) is not None:
+            return known
+        if span and placer.tokens(span):
+            return self._own.setdefault(span, f"@{span.line - placer.span_origin}:{span.column + 1}")
+        where = placer.where(line, span)
+        return "" if where.file else f"@{where.line}:{where.column + 1}m"

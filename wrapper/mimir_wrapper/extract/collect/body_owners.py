@@ -6,7 +6,7 @@ the order in which macro expansion reached them, which is also the order of thei
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Def
 
@@ -95,6 +95,7 @@ def _is_anonymous(segment: str) -> bool:
     return segment.startswith("{") and not segment.startswith(_IMPL)
 
 
+@lru_cache(maxsize=1 << 13)
 def _steps(name: str) -> Sequence[tuple[str, tuple[str, ...], str, int]]:
     """For each named segment: the name of the item around it, the closures between the two, its title and number."""
     steps, anonymous, outer = [], [], ""

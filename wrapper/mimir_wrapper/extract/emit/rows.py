@@ -29,6 +29,8 @@ _COPIED = (
     "required",
     "ty",
 )
+_NODE = pa.struct(NODES)
+_FLAGS_OFF = {field.name: False for field in NODES if field.type == pa.bool_()}
 _CONTAINS, _USES_TYPE = EdgeKind.CONTAINS.value, EdgeKind.USES_TYPE.value
 
 
@@ -201,9 +203,7 @@ def stub_batch(stubs: Mapping[str, Stub]) -> pa.RecordBatch:
 
 
 def _nodes(rows: list[dict[str, Any]]) -> pa.RecordBatch:
-    defaults = {field.name: _default(field) for field in NODES}
-    columns = {name: [row.get(name, default) for row in rows] for name, default in defaults.items()}
-    return _batch(NODES, len(rows), columns, {})
+    return pa.record_batch(pa.array([_FLAGS_OFF | row for row in rows], _NODE).flatten(), schema=NODES)
 
 
 def _default(field: pa.Field) -> bool | None:
@@ -216,7 +216,11 @@ def _batch(
     arrays = [
         pa.array(columns[field.name], field.type)
         if field.name in columns
-        else pa.repeat(pa.scalar(constant.get(field.name, _default(field)), field.type), size)
+        else _repeated(constant.get(field.name, _default(field)), field.type, size)
         for field in schema
     ]
     return pa.record_batch(arrays, schema=schema)
+
+
+def _repeated(value: object, kind: pa.DataType, size: int) -> pa.Array:
+    return pa.nulls(size, kind) if value is None else pa.repeat(pa.scalar(value, kind), size)

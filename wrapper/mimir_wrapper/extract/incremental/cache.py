@@ -1,19 +1,24 @@
 """What extraction keeps of a unit between compiles: one SQLite file, changed in one transaction."""
 
 import sqlite3
-import zlib
+import struct
 from collections.abc import Iterator, Set
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import pyarrow as pa
+import xxhash
 
 from mimir_wrapper.compiler.table_attribute import Declared
 from mimir_wrapper.extract.function_facts import Stub, Tally
 from mimir_wrapper.extract.source_map.anchors import Mark
 
 T = TypeVar("T")
+_PAGE_BYTES = 1 << 14
+_CODEC = pa.Codec("lz4")
+_HEADER = struct.Struct("<QQ")  # of a value: its size, and a hash of its compressed bytes
 
 
 class Dumped(msgspec.Struct, array_like=True):
@@ -84,7 +89,12 @@ class UnitCache:
 
     def get(self, key: str, kind: type[T]) -> T | None:
         data = self.raw(key)
-        return None if data is None else msgspec.msgpack.decode(zlib.decompress(data), type=kind)
+        if data is None:
+            return None
+        (size, digest), packed = _HEADER.unpack_from(data), memoryview(data)[_HEADER.size :]
+        if xxhash.xxh3_64_intdigest(packed) != digest:
+            raise sqlite3.DatabaseError(f"{key} is damaged")
+        return msgspec.msgpack.decode(_CODEC.decompress(packed, size), type=kind)
 
     def need(self, key: str, kind: type[T]) -> T:
         value = self.get(key, kind)
@@ -93,7 +103,12 @@ class UnitCache:
         return value
 
     def put(self, key: str, value: object) -> None:
-        self.put_raw(key, zlib.compress(msgspec.msgpack.encode(value), 1))
+        data = msgspec.msgpack.encode(value)
+        packed = _CODEC.compress(data, asbytes=True)
+        self.put_raw(key, _HEADER.pack(len(data), xxhash.xxh3_64_intdigest(packed)) + packed)
+
+    def has(self, key: str) -> bool:
+        return self._db.execute("select 1 from cache where key = ?", (key,)).fetchone() is not None
 
     def raw(self, key: str) -> bytes | None:
         row = self._db.execute("select value from cache where key = ?", (key,)).fetchone()
@@ -117,6 +132,7 @@ def writing(unit_folder: Path) -> Iterator[UnitCache]:
     path.parent.mkdir(exist_ok=True)
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("pragma synchronous = off")
+        connection.execute(f"pragma page_size = {_PAGE_BYTES}")
         connection.execute("create table if not exists cache (key text primary key, value blob)")
         yield UnitCache(connection)
 

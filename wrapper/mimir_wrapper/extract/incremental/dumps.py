@@ -5,6 +5,7 @@ import shutil
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from io import FileIO
 from pathlib import Path
 
 import msgspec
@@ -78,10 +79,11 @@ def _read(folder: Path, intake: Intake) -> None:
         name = mir.dump_name(entry.name)
         if name is None or entry.is_dir():
             continue
-        if entry.stat().st_size > mir.MAX_BODY_BYTES:
-            intake.oversized.append(name)
-            continue
-        text = Path(entry.path).read_bytes().decode(errors="replace")
+        with FileIO(entry) as file:
+            if os.fstat(file.fileno()).st_size > mir.MAX_BODY_BYTES:
+                intake.oversized.append(name)
+                continue
+            text = file.readall().decode(errors="replace")
         held = mir.name_of_content(name, text)
         intake.overwritten |= held != name
         (root, tail), text = split_name(held), mir.slim(text)

@@ -143,7 +143,7 @@ class Grouping:
             "" in texts,
         )
         self.placed[number] = Placed(group, dumped)
-        if self.store.raw(group.dumped) is None:
+        if not self.store.has(group.dumped):
             self.store.put(group.dumped, dumped)
         if anchor:
             self.locator.anchors[number] = anchor

@@ -22,6 +22,7 @@ class Placer:
         self.span_origin = self.origin - shift  # the anchor's first line when the body was dumped
         self._own_macros = [item for item in anchor.items() if item.kind == "macro"]
         self._tokens: dict[Span, tuple[int, int] | None] = {}
+        self._places: dict[tuple[int, int, bool, bool], Where] = {}
 
     def tokens(self, span: Span | None) -> tuple[int, int] | None:
         """The first and last token of a span that is written in the function itself."""
@@ -49,8 +50,11 @@ class Placer:
         return self._at(self.anchor.name_at, self.anchor.name_at, in_macro=True)
 
     def _at(self, first: int, last: int, *, in_macro: bool = False, named: bool = False) -> Where:
-        line, column, end_line, end_column = self.file.range(first, last)
-        return Where(line - self.origin, column, end_line - self.origin, end_column, in_macro, named)
+        key = first, last, in_macro, named
+        if key not in self._places:
+            line, column, end_line, end_column = self.file.range(first, last)
+            self._places[key] = Where(line - self.origin, column, end_line - self.origin, end_column, in_macro, named)
+        return self._places[key]
 
     def _own_tokens(self, span: Span) -> tuple[int, int] | None:
         if self.sources.named_by(span) is not self.file:
