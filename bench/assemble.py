@@ -16,13 +16,13 @@ OLDEST_RUST = "1.85"
 _TARGET_TABLES = ("[[test]]", "[[bench]]", "[[example]]")
 
 
-def assemble(folder: Path, name: str) -> Path:
-    """The root of the workspace `name` in `folder`, which is made unless it is there."""
+def assemble(folder: Path, name: str, workspace: Workspace | None = None) -> Path:
+    """The root of the workspace `name` in `folder`. Unless it is there, it is made: by default, as the catalog says."""
     root = folder.resolve() / name
     if not root.exists():
         root.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
-            _fill(Path(scratch) / name, WORKSPACES[name]).rename(root)
+            _fill(Path(scratch) / name, workspace or WORKSPACES[name]).rename(root)
     return root
 
 

@@ -91,6 +91,7 @@ STRINGS = ("id", "name", "path", "label", "test_name", "gate", "unmet", "stands_
 class Unit:
     stats: Stats | None  # None for the outside functions that only dispatch names
     strings: dict[str, pa.StringArray]
+    name_keys: NDArray[np.uint64]  # three rows: hashes of each label, each path, and each path's last two names
     unknown_edges: dict[str, int] = field(default_factory=dict)
     lazy: dict[str, Any] = field(default_factory=dict)  # what is read on demand, and outlives a snapshot
 

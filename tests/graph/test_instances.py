@@ -99,13 +99,13 @@ def test_the_status_names_dispatch_once_static_answers_are_published(tmp_path):
 
 
 def test_a_summary_comes_from_the_user_s_cache_and_a_damaged_one_is_made_again(root, indexed, tmp_path):
-    (cached,) = (user_cache() / "summaries").glob("outside@*")
-    before = cached.stat().st_mtime_ns
+    (cached,) = user_cache().glob("dependencies/outside@*+summaries-*")
+    before = cached.stat().st_ino
     shutil.rmtree(root / "target/mimir/dump/library")
     assert [item["name"] for item in answer(root, "reach", "boots", "--possible")["items"]] == [
         "<Cache as Plugin>::start"
     ]
-    assert cached.stat().st_mtime_ns == before
+    assert cached.stat().st_ino == before
     cached.write_bytes(b"cut short")
     shutil.rmtree(root / "target/mimir/dump/library")
     assert answer(root, "reach", "boots", "--possible")["total"] == 1

@@ -10,6 +10,7 @@ from harness.workspaces import manifest, write_files
 from mimir_graph.dispatch.cache import CACHE_FILE, CachedDispatcher
 from mimir_graph.dispatch.dispatcher import Dispatcher
 from mimir_graph.errors import UnknownSymbol
+from mimir_graph.load import cache
 from mimir_graph.load.loader import Loader
 from mimir_graph.queries.calls import callees, callers
 from mimir_graph.queries.counts import reach_count
@@ -156,3 +157,22 @@ def test_an_edit_to_a_path_dependency_s_declarations_reaches_dispatch(tmp_path):
         with Indexer(tmp_path / "app") as indexer:
             snapshot = loader.load(indexer.dump, indexer.run().stems)
         assert [call.symbol.name for call in callers(snapshot, find(snapshot, "<A as Job>::run")).items] == expected
+
+
+def test_a_decoded_unit_is_kept_until_its_tables_change_or_it_is_damaged(tmp_path, monkeypatch):
+    def loaded(stem):
+        decoded.clear()
+        snapshot = Loader(MadeDispatch(), cache.read_unit_cached).load(tmp_path, [stem])
+        return [call.symbol.name for call in callees(snapshot, find(snapshot, "run")).items], len(decoded)
+
+    decoded, read_unit = [], cache.read_unit
+    monkeypatch.setattr(cache, "read_unit", lambda *given: decoded.append(given) or read_unit(*given))
+    stem = library().write(tmp_path)
+    assert [loaded(stem), loaded(stem)] == [(["old", "kept"], 1), (["old", "kept"], 0)]
+    assert loaded(library("new").write(tmp_path)) == (["new", "kept"], 1)
+    kept = tmp_path / cache.LOADED_DIR / stem
+    kept.write_bytes(kept.read_bytes().replace(b"new", b"bad"))
+    assert loaded(stem) == (["new", "kept"], 1)
+    (tmp_path / f"{stem}.stats.json").unlink()
+    loaded(other := library(harness=True).write(tmp_path))
+    assert [path.name for path in kept.parent.iterdir()] == [other]

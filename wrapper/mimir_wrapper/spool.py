@@ -41,7 +41,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 class Job(msgspec.Struct, frozen=True):
-    """One dumped unit to bring up to date. The dumped units that it depends on must be up to date already."""
+    """One dumped unit to bring up to date. The declarations of the dumped units that it depends on must be so."""
 
     spool: str
     unit: str  # the name of its folder in the spool

@@ -9,9 +9,11 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
+from mimir_graph.dispatch.cache import CachedDispatcher
 from mimir_graph.dispatch.request import Request
 from mimir_graph.dispatch.result import Dispatched
 from mimir_graph.facts import Facts, keys_of
+from mimir_graph.load.cache import read_unit_cached
 from mimir_graph.load.fold import fold
 from mimir_graph.load.merge import merge
 from mimir_graph.load.unit import outside_unit, read_unit
@@ -30,18 +32,25 @@ class AnyDispatcher(Protocol):
 class Loader:
     """Keep one for a workspace, and call it from one thread at a time."""
 
-    def __init__(self, dispatcher: AnyDispatcher | None = None) -> None:
+    def __init__(
+        self, dispatcher: AnyDispatcher | None = None, read: Callable[[Path, Stats], Facts] = read_unit
+    ) -> None:
         if dispatcher is None:
             from mimir_graph.dispatch.dispatcher import Dispatcher
 
             dispatcher = Dispatcher()
-        self._dispatcher = dispatcher
+        self._dispatcher, self._read_unit = dispatcher, read
         self._generation = 0
         self._units: dict[str, tuple[Stats, Facts]] = {}
         self._targets: dict[tuple[Facts, ...], Facts] = {}
         self._dispatched = Dispatched()
         self._outside = outside_unit({})
         self._target_keys = np.empty(0, np.uint64)
+
+    @classmethod
+    def with_caches(cls) -> "Loader":
+        """For a dump that will be loaded again: it keeps there what spares the next process most of the work."""
+        return cls(CachedDispatcher(), read_unit_cached)
 
     def load(self, dump: Path, stems: Sequence[str], cancelled: Callable[[], bool] = lambda: False) -> Snapshot:
         """A unit with a bad file keeps its last facts or is left out, and the snapshot's `bad` names it.
@@ -91,7 +100,7 @@ class Loader:
                 stats = read_stats(dump, stem)
                 if unit is None or unit[0] != stats:
                     same = unit and stats.content and _made_from(unit[0]) == _made_from(stats)
-                    unit = stats, _restated(unit[1], stats) if unit and same else read_unit(dump, stats)
+                    unit = stats, _restated(unit[1], stats) if unit and same else self._read_unit(dump, stats)
             except BadFactFile as error:
                 bad[stem] = BadFactFile(error.path, error.reason)  # without the traceback, which holds the files
             if unit is not None:

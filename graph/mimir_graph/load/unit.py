@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from mimir_graph import facts
 from mimir_graph.dispatch.result import Outside
-from mimir_graph.facts import Facts, Flag, Rows, Unit, keys_of
+from mimir_graph.facts import Facts, Flag, Rows, Unit, key_of, keys_of
 from mimir_graph.load.library import as_library
 from mimir_graph.room.index import Ints
 from mimir_wrapper.facts import payload
@@ -104,7 +104,7 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     strings = {name: pa.concat_arrays([_NO_TEXT, *nodes[name].chunks]) for name in facts.STRINGS}
     revisions = stats.sources if stats else {}
     return Facts(
-        units=(Unit(stats, strings, unknown),),
+        units=(Unit(stats, strings, _name_keys(strings), unknown),),
         texts=tuple((file, revisions.get(file, "")) for file in files.to_pylist()),
         obligations=obligations,
         nodes=all_nodes,
@@ -113,6 +113,12 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
         places=places[places["text"] >= 0],
         relations=relations[(edge_sources >= 0) & (edge_targets >= 0)],
     )
+
+
+def _name_keys(strings: Mapping[str, pa.StringArray]) -> Rows:
+    labels, paths = (strings[name].fill_null("") for name in ("label", "path"))
+    tails = [key_of("::".join(path.rsplit("::", 2)[-2:])) for path in paths.to_pylist()]
+    return np.stack([keys_of(labels), keys_of(paths), np.array(tails, np.uint64)])
 
 
 def _is_of_graph(nodes: pa.Table) -> Rows:

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from mimir_server.cli import commands
 from mimir_server.errors import Refusal
-from mimir_server.requests import subcommands
+from mimir_server.requests import asked_by, subcommands
 from mimir_wrapper.indexer import use_utf8
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ def main() -> NoReturn:
     os.putenv("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, for routines that we never call
     os.putenv("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own allocator keeps what it frees
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A thread that imports or loads keeps the GIL for this long each time that the main one wants it back.
+    sys.setswitchinterval(0.0002)
     status = run(sys.argv[1:])
     try:
         with suppress(BrokenPipeError):
@@ -88,7 +90,7 @@ def parser(names: Sequence[str]) -> argparse.ArgumentParser:
 
 def _needed_for(arguments: Sequence[str]) -> Sequence[str]:
     """Only help and a mistake need every subcommand loaded."""
-    if arguments and (arguments[0] in _MODULES or arguments[0] in subcommands()):
+    if arguments and (arguments[0] in _MODULES or asked_by(arguments[0])):
         return arguments[:1]
     return command_names()
 
@@ -98,4 +100,4 @@ def _command(name: str) -> "ModuleType | QuestionCommand":
         return importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
     from mimir_server.cli.questions import QuestionCommand
 
-    return QuestionCommand(subcommands()[name])
+    return QuestionCommand(asked_by(name) or name)

@@ -66,10 +66,9 @@ def refuse_stored(args: Namespace) -> None:
 
 
 def loaded(indexer: Indexer, report: Report, *, dispatch: bool = True) -> tuple[Report, "Snapshot"]:
-    from mimir_graph.dispatch.cache import CachedDispatcher
     from mimir_graph.load.loader import Loader
 
-    loader = Loader(CachedDispatcher())
+    loader = Loader.with_caches()
     return report, with_build((loader.load if dispatch else loader.load_without_dispatch)(indexer.dump, report.stems))
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from mimir_server.indexing.builds import with_build
 from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.indexer import UnitReady
+from mimir_wrapper.memory import trim_heap
 
 if TYPE_CHECKING:
     from mimir_graph.load.loader import Loader
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _REST = 5  # after an early snapshot, the next waits this many times as long as it took, to leave the processor to rustc
 _FIRST_INDEX_REST = 2.0  # seconds, at the least, between the partial snapshots of a first index
+_FIRST_INDEX_SHARE = 20  # ... and this many times as long as the last took, as every core is busy then
 _QUICK = 1.5  # seconds of processor time
 
 
@@ -89,15 +91,13 @@ class Publisher:
 
     def warm(self, snapshot: "Snapshot") -> None:
         """In the background, build its lazy indexes so that no question pays for them, and give back spare memory."""
-        import pyarrow
-
         from mimir_graph.queries import counts
         from mimir_graph.queries.support.meanings import crowded
 
         self._thread.submit(snapshot.warm)
         self._thread.submit(crowded, snapshot)
         self._thread.submit(counts.warm, snapshot)
-        self._thread.submit(pyarrow.default_memory_pool().release_unused)
+        self._thread.submit(trim_heap)
 
     def close(self) -> None:
         self._ended.set()
@@ -105,10 +105,9 @@ class Publisher:
 
     @cached_property
     def _loader(self) -> "Loader":
-        from mimir_graph.dispatch.cache import CachedDispatcher
         from mimir_graph.load.loader import Loader
 
-        return Loader(CachedDispatcher())
+        return Loader.with_caches()
 
     def _load(self, dump: Path, units: dict[str, Stats]) -> "Snapshot":
         from mimir_wrapper.facts.files import read_left_out
@@ -132,11 +131,12 @@ class Publisher:
             dump, units = self._dump, dict(self._units)
         if ended or dump is None:
             return
-        started = time.monotonic()
+        started = time.thread_time()
         try:
             snapshot = self._load(dump, units)
             self._publish_early(snapshot, not self._whole or bool(snapshot.bad))
         except Exception:
             log.exception("An early snapshot failed; the run's last one will be tried all the same")
-        now = time.monotonic()
-        self._not_before = now + max(_REST * (now - started), 0.0 if self._whole else _FIRST_INDEX_REST)
+        spent = time.thread_time() - started
+        rest = _REST * spent if self._whole else max(_FIRST_INDEX_SHARE * spent, _FIRST_INDEX_REST)
+        self._not_before = time.monotonic() + rest

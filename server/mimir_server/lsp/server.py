@@ -58,8 +58,6 @@ def serve() -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%X", level=logging.WARNING)
     logging.getLogger("mimir_server").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    # While a snapshot loads, a request waits one such interval each time that it needs the GIL back.
-    sys.setswitchinterval(0.0002)
     gc.freeze()
     server = _Server()
     server.protocol.set_writer(StdoutWriter(sink))

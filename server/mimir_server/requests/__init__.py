@@ -29,5 +29,15 @@ def question(method: str) -> "Question":
 
 def subcommands() -> dict[str, str]:
     """The method that each subcommand asks."""
-    commands = {method: command for method in METHODS if (command := question(method).command)}
-    return {command.name or METHODS[method].replace("_", "-"): method for method, command in commands.items()}
+    return {name: method for method in METHODS if (name := _subcommand(method))}
+
+
+def asked_by(subcommand: str) -> str | None:
+    """Its method. Most have the name of their module, and then no other is imported."""
+    likeliest = sorted(METHODS, key=lambda method: METHODS[method] != subcommand.replace("-", "_"))
+    return next((method for method in likeliest if _subcommand(method) == subcommand), None)
+
+
+def _subcommand(method: str) -> str | None:
+    command = question(method).command
+    return (command.name or METHODS[method].replace("_", "-")) if command else None

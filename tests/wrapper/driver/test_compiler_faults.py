@@ -139,6 +139,7 @@ def test_a_failed_pass_of_rustc_is_named_until_it_works(root, tmp_path, refused,
     flag = write(tmp_path, {"flag": ""}) / "flag"
     refusal = f'case "$*" in *___*) ;; {refused}) [ -e "{flag}" ] && echo error: refused >&2 && exit 1;; esac'
     env = os.environ | {"RUSTC": compiler(tmp_path / "rustc", f'{refusal}\nexec "$real" "$@"')}
+    env["XDG_CACHE_HOME"] = str(tmp_path / "cache")  # or another test would have read the library already
     doctor = mimir(write(root, WITH_LIBRARY), "doctor", env=env)
     assert (doctor.returncode, said in doctor.stdout) == (2, True), doctor.stdout
     asked = mimir(root, "callees", "top", "--json", env=env)

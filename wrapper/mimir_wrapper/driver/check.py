@@ -144,6 +144,7 @@ class Check:
                 self._schedule.compiling.add(name)
                 self.compiled.append(name)
                 if unit := self._see(name):
+                    self._extraction.expect(unit)
                     self._progress(f"Checking {unit.target}")
             case cargo.Finished(name, status):
                 self._schedule.compiling.discard(name)

@@ -34,7 +34,7 @@ def once_per_user(crates: CrateGraph, extract: Callable[[], Stats | None]) -> St
     # Facts name a file from the workspace's root if it lies below that.
     inputs = crates.compile.inputs() or []
     names = [path.relative_to(job.root) if path.is_relative_to(job.root) else path for path in inputs]
-    data = user_cache.cached(job, job.unit, f"facts {job.blocks} {names}", make)
+    data = user_cache.cached(job, job.unit, f"{crates.member.stem}+facts", make, (job.blocks, names))
     return made[0] if made or data is None else _restore(crates, msgspec.msgpack.decode(data, type=_Entry))
 
 

@@ -17,6 +17,7 @@ import errno
 import shutil
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -33,6 +34,7 @@ from mimir_wrapper.extract.incremental.cache import Dumped, State, UnitCache
 from mimir_wrapper.extract.incremental.dumps import Fresh, Intake, dump_again, pending_folders, take_in
 from mimir_wrapper.extract.incremental.grouping import Grouping
 from mimir_wrapper.extract.incremental.reuse import FactsProvider, basis_key, epoch, visible_tables
+from mimir_wrapper.extract.source_map import anchors
 from mimir_wrapper.extract.source_map.folders import Folders
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
@@ -47,34 +49,53 @@ class _Overtaken(Exception):
     """A source file was saved after the compile began. Cargo will compile again, so the dumps can wait for that."""
 
 
-def extract(job: Job) -> Stats | None:
-    """None if the unit has never got as far as dumping a body, so that it has no facts."""
+def extract(job: Job, on_declared: Callable[[], None] = lambda: None) -> Stats | None:
+    """None if the unit has never got as far as dumping a body, so that it has no facts.
+
+    In a unit's first extraction, `on_declared` is called once all that its dependents read is on disk.
+    """
     folder = Path(job.spool) / job.unit
     if not (folder / "invocation.json").exists():
         return None
     crates = CrateGraph(job, job.unit, job.kind)
     if crates.member.in_workspace or crates.upstream:
-        return _extract_with_sound_cache(job, folder)
-    return once_per_user(crates, lambda: _extract_with_sound_cache(job, folder))
+        return _extract_with_sound_cache(job, folder, on_declared)
+    return once_per_user(crates, lambda: _extract_with_sound_cache(job, folder, on_declared))
 
 
-def _extract_with_sound_cache(job: Job, folder: Path) -> Stats | None:
+def prepare(job: Job) -> None:
+    """While rustc compiles a unit again, fill this process's caches with what its extraction will need."""
+    crates = CrateGraph(job, job.unit, job.kind)
+    sources = _sources(crates)
+    declarations_pass.own_inputs(crates, sources)
+    for file in sources.files.values():
+        anchors.prepare(file)
+    crates.compile.cfg()
+    crates.compile.version()
+
+
+def _sources(crates: CrateGraph) -> Sources:
+    root = Path(crates.job.root)
+    return Sources(root, crates.compile, Folders(root, crates.spool.parent, crates.job.env.get(MIRROR, "")))
+
+
+def _extract_with_sound_cache(job: Job, folder: Path, on_declared: Callable[[], None]) -> Stats | None:
     try:
-        return _extract(job, folder)
+        return _extract(job, folder, on_declared)
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             raise OSError(errno.ENOSPC, f"cannot write {cache.store_path(folder)}: {error}") from error
         cache.store_path(folder).unlink(missing_ok=True)
-        return _extract(job, folder)
+        return _extract(job, folder, on_declared)
 
 
-def _extract(job: Job, folder: Path) -> Stats | None:
+def _extract(job: Job, folder: Path, on_declared: Callable[[], None]) -> Stats | None:
     folders = pending_folders(folder)
     crates = CrateGraph(job, job.unit, job.kind)
     with ExitStack() as stack:
         try:
             with cache.writing(folder) as own:
-                update = _Update(crates, own, folders, stack)
+                update = _Update(crates, own, folders, stack, on_declared)
                 stats = update.run()
         except _Overtaken:
             return update.last
@@ -87,7 +108,10 @@ def _extract(job: Job, folder: Path) -> Stats | None:
 
 
 class _Update:
-    def __init__(self, crates: CrateGraph, own: UnitCache, folders: list[Path], stack: ExitStack) -> None:
+    def __init__(
+        self, crates: CrateGraph, own: UnitCache, folders: list[Path], stack: ExitStack, on_declared: Callable[[], None]
+    ) -> None:
+        self.on_declared = on_declared
         self.crates, self.store, self.folders, self.stack = crates, own, folders, stack
         self.folder = crates.spool / crates.member.unit
         self.state = own.get("state", State) or State()
@@ -142,8 +166,7 @@ class _Update:
 
     def _group(self, intake: Intake) -> Grouping | None:
         crates, state = self.crates, self.state
-        folders = Folders(Path(crates.job.root), crates.spool.parent, crates.job.env.get(MIRROR, ""))
-        self.sources = Sources(Path(crates.job.root), crates.compile, folders)
+        self.sources = _sources(crates)
         self._check_overtaken(intake)
         root = self.sources.files.get(self.sources.name_of(crates.compile.root_file))
         inputs = declarations_pass.own_inputs(crates, self.sources)
@@ -216,13 +239,16 @@ class _Update:
                 if error:
                     crates.errors.append(f"the bodies that have no dump could not be printed: {error}")
         locator.locate_rest()
+        source_rows = SourceRows(crates, locator, state) if crates.member.in_workspace else None
+        if not self.last and not crates.compile.is_harness:
+            files.write_batches(crates.out, crates.member.stem, "symbols", self.symbols.table.to_batches())
+            declarations_pass.publish_interface(self.folder, state)
+            self.on_declared()
         provider = FactsProvider(crates, self.symbols, locator, self.store, self._siblings())
         for number, placed in list(grouping.placed.items()):
             if placed.is_stale and placed.group.moniker != self.defs[number].moniker:
                 del grouping.placed[number]
-            else:
-                provider.update(number, placed)
-        source_rows = SourceRows(crates, locator, state) if crates.member.in_workspace else None
+        provider.update(grouping.placed)
         self.sources.store(crates.out)
         state.modified, state.epoch = self.sources.modified, provider.epoch
         state.surroundings = declarations_pass.surroundings(crates)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from mimir_graph.facts import CALLERS, UNKNOWN, Flag, Unit, key_of, keys_of
+from mimir_graph.facts import CALLERS, UNKNOWN, Flag, key_of
 from mimir_graph.room.index import Ints, distinct
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
@@ -111,16 +111,8 @@ def _index(snapshot: Snapshot) -> tuple[Keys, Ints]:
 @per_snapshot
 def _keys(snapshot: Snapshot) -> tuple[Keys, Keys, Keys]:
     """For each node, hashes of its label, its path, and the last two names of its path."""
-    tables = [_unit_keys(unit) for unit in snapshot.facts.units]
+    tables = [unit.name_keys for unit in snapshot.facts.units]
     offsets = np.cumsum([0, *(table.shape[1] for table in tables)])
     rows = np.where(snapshot.kinds == UNKNOWN, -1, offsets[snapshot.nodes["unit"]] + snapshot.nodes["row"])
     labels, paths, tails = np.concatenate([*tables, np.zeros((3, 1), np.uint64)], axis=1)[:, rows]
     return labels, paths, tails
-
-
-def _unit_keys(unit: Unit) -> Keys:
-    if "name keys" not in unit.lazy:
-        labels, paths = (unit.strings[name].fill_null("") for name in ("label", "path"))
-        tails = [key_of("::".join(path.rsplit("::", 2)[-2:])) for path in paths.to_pylist()]
-        unit.lazy["name keys"] = np.stack([keys_of(labels), keys_of(paths), np.array(tails, np.uint64)])
-    return np.asarray(unit.lazy["name keys"])

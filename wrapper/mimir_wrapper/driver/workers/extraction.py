@@ -9,7 +9,7 @@ from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.blame import Blame
 from mimir_wrapper.driver.home import Home, extractor_version
 from mimir_wrapper.driver.ledger import Entry, Ledger, fact_files, is_intact, shared_files_in
-from mimir_wrapper.driver.units import Catalog, Unit
+from mimir_wrapper.driver.units import Catalog, TargetId, Unit
 from mimir_wrapper.driver.workers.pool import Answer, Workers
 from mimir_wrapper.driver.workers.schedule import Schedule
 from mimir_wrapper.driver.workspace.config import Config
@@ -37,6 +37,7 @@ class Extraction:
         self._present = shared_files_in(home.dump)
         self._ready_since: dict[str, float] = {}
         self._retried: set[str] = set()
+        self._prepared: set[TargetId] = set()
 
     def request(self, unit: Unit) -> None:
         """Bring a unit's facts up to date. That takes no worker if nothing is pending and its files are untouched."""
@@ -49,27 +50,36 @@ class Extraction:
         self._ledger.entries[unit.name] = Entry(unit, self._catalog.inputs(unit), entry.stats, entry.signature)
         self.schedule.waiting[unit.name] = unit
 
+    def expect(self, unit: Unit) -> None:
+        """For a unit that rustc has begun. If its own files were edited, a worker with nothing to do reads them now."""
+        entry = self._ledger.entries.get(unit.name)
+        if not entry or not entry.stats or self.schedule or unit.target in self._prepared:
+            return
+        is_edited = any(file.st_mtime_ns > entry.stats.compiled_ns for file in map(disk.stat, entry.inputs) if file)
+        if is_edited and (worker := self._workers.idle(may_add=False)):
+            self._prepared.add(unit.target)
+            worker.prepare(self._job(unit))
+
     def repair(self, entry: Entry) -> None:
         """For a unit that was not compiled in this run, and keeps its last facts."""
         if entry.stats and not is_intact(entry, self._home.dump, self._present):
             self.request(entry.unit)
 
     def dispatch(self) -> None:
-        now, home = time.monotonic(), self._home
+        now = time.monotonic()
         for unit in self.schedule.ready():
             waited = now - self._ready_since.setdefault(unit.name, now)
             worker = self._workers.idle(may_add=waited >= _PATIENCE_SECONDS)
             if worker is None:
                 return
             self.schedule.start(unit)
-            root, target = self._catalog.project.workspace_root, unit.target
-            env, blocks = self._config.env, unit.in_workspace or self._config.options.deps_blocks
-            folders = str(home.spool), unit.name, str(home.dump), root
-            versions = extractor_version(), home.compiler
-            worker.start(Job(*folders, target.kind, target.name, env, blocks, unit.tested, *versions))
+            worker.start(self._job(unit))
 
     def take(self, answer: Answer) -> None:
         job, reply = answer.worker.job, answer.reply
+        if reply.declared:
+            self.schedule.declared.update([job.unit] if job else [])
+            return
         answer.worker.job = None
         if reply.died:
             self._workers.drop(answer.worker)
@@ -91,6 +101,12 @@ class Extraction:
             entry = Entry(unit, entry.inputs, reply.stats, disk.signature(files), self._invocation(unit))
             self._ledger.entries[unit.name] = entry
             self._on_current(entry)
+
+    def _job(self, unit: Unit) -> Job:
+        home, target = self._home, unit.target
+        env, blocks = self._config.env, unit.in_workspace or self._config.options.deps_blocks
+        folders = str(home.spool), unit.name, str(home.dump), self._catalog.project.workspace_root
+        return Job(*folders, target.kind, target.name, env, blocks, unit.tested, extractor_version(), home.compiler)
 
     def _is_outdated(self, entry: Entry) -> bool:
         root, stats = Path(self._catalog.project.workspace_root), entry.stats

@@ -17,6 +17,7 @@ from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.spool import Job
 
 REST = b"\n"  # in place of a job: the run is over, so give memory back
+PREPARE = b"+"  # before a job: its unit is still compiling, so only get ready for it, and do not reply
 MOST_WORKERS = min(os.cpu_count() or 1, 6)
 MOST_IDLE_BYTES = 160 << 20  # body edits keep a worker below this; a first index leaves it at twice as much
 
@@ -30,6 +31,7 @@ class Reply(msgspec.Struct, frozen=True):
     errno: int | None = None
     log: str = ""
     died: bool = False
+    declared: bool = False  # the job goes on, but those of its dependents can start
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class Worker:
     def start(self, job: Job) -> None:
         self.job = job
         self.send(msgspec.json.encode(job) + b"\n")
+
+    def prepare(self, job: Job) -> None:
+        self.send(PREPARE + msgspec.json.encode(job) + b"\n")
 
     def resident_bytes(self) -> int:
         with suppress(psutil.Error):

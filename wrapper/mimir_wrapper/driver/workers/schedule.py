@@ -1,4 +1,4 @@
-"""The order of extraction: a unit after all that it depends on, and one unit of a target at a time."""
+"""The order of extraction: a unit once all that it depends on is declared, and one unit of a target at a time."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,6 +11,7 @@ class Schedule:
         self.compiling: set[str] = set()  # cargo may start a dependent before such a unit has ended
         self.waiting: dict[str, Unit] = {}
         self.running: dict[str, Unit] = {}
+        self.declared: set[str] = set()  # those of `running` whose declarations are on disk
 
     def __len__(self) -> int:
         return len(self.waiting) + len(self.running)
@@ -21,8 +22,11 @@ class Schedule:
             if any(other.target == unit.target for other in self.running.values()):
                 continue
             needs = self._needs(unit.name)
-            if all(needs.isdisjoint(names) for names in (self.compiling, self.waiting, self.running)):
+            if all(
+                needs.isdisjoint(names) for names in (self.compiling, self.waiting, self.running.keys() - self.declared)
+            ):
                 yield unit
 
     def start(self, unit: Unit) -> None:
+        self.declared.discard(unit.name)
         self.running[unit.name] = self.waiting.pop(unit.name)

@@ -1,14 +1,15 @@
 """A worker process: reads one Job a line from stdin, extracts it, and writes one Reply a line."""
 
-import ctypes
 import gc
 import os
 import sys
 import traceback
+from contextlib import suppress
 
 import msgspec
 
-from mimir_wrapper.driver.workers.pool import REST, Reply
+from mimir_wrapper.driver.workers.pool import PREPARE, REST, Reply
+from mimir_wrapper.memory import trim_heap
 from mimir_wrapper.spool import Job
 
 MOST_FRAMES = 5_000  # resolving a type takes about 15 for each level that it nests
@@ -21,30 +22,32 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     sys.modules["numpy"] = None  # type: ignore[assignment]  # pyarrow does without it, and saves time and memory
-    from mimir_wrapper.extract.pipeline import extract
+    from mimir_wrapper.extract.pipeline import extract, prepare
 
     sys.setrecursionlimit(MOST_FRAMES)
     # Extraction makes millions of small objects and few cycles, so we collect between runs.
     gc.freeze()
     gc.set_threshold(200_000, 20, 50)
-    for line in jobs:
-        if line == REST:
-            _release_memory()
-            continue
-        try:
-            reply = Reply(stats=extract(msgspec.json.decode(line, type=Job)))
-        except Exception as error:
-            number = error.errno if isinstance(error, OSError) else None
-            summary = f"{type(error).__name__}: {error}".partition("\n")[0]
-            reply = Reply(error=summary, errno=number, log=traceback.format_exc())
+
+    def send(reply: Reply) -> None:
         replies.write(msgspec.json.encode(reply) + b"\n")
         replies.flush()
 
-
-def _release_memory() -> None:
-    gc.collect()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+    for line in jobs:
+        if line == REST:
+            gc.collect()
+            trim_heap()
+        elif line.startswith(PREPARE):
+            with suppress(Exception):  # the job itself does the same, and reports what fails then
+                prepare(msgspec.json.decode(line.removeprefix(PREPARE), type=Job))
+        else:
+            try:
+                reply = Reply(extract(msgspec.json.decode(line, type=Job), lambda: send(Reply(declared=True))))
+            except Exception as error:
+                number = error.errno if isinstance(error, OSError) else None
+                summary = f"{type(error).__name__}: {error}".partition("\n")[0]
+                reply = Reply(error=summary, errno=number, log=traceback.format_exc())
+            send(reply)
 
 
 if __name__ == "__main__":

@@ -145,7 +145,7 @@ class CrateGraph:
             self._require_whole()
             return SymbolTable.of(symbols_batch(records)).to_bytes()
 
-        table = SymbolTable.from_bytes(user_cache.cached(self.job, self.member.unit, stem, made) or b"")
+        table = SymbolTable.from_bytes(user_cache.cached(self.job, self.member.unit, stem, made))
         self.restore_libraries(table.crate.libraries)
         self._require_whole()
         files.write_batches(self.out / LIBRARY_DIR, stem, "symbols", table.table.to_batches())

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import xxhash
 
@@ -18,19 +19,21 @@ from mimir_wrapper.compiler.passes import Compile
 from mimir_wrapper.facts.files import user_cache
 from mimir_wrapper.spool import Job, read_invocation
 
+Made = TypeVar("Made", bound=bytes | None)
+
 MAX_BYTES = 512 << 20
 FOLDER = "dependencies"
 _PRESENTATION = ("--diagnostic-width", "--json", "--error-format", "--color")
 
 
-def cached(job: Job, unit: str, what: str, make: Callable[[], bytes | None]) -> bytes | None:
-    """The entry called `what` for a compiled unit. On a miss `make` gives it, or None if it is not fit to keep."""
+def cached(job: Job, unit: str, name: str, make: Callable[[], Made], variant: object = None) -> bytes | Made:
+    """An entry for a compiled unit. On a miss `make` gives it, or None if it is not fit to keep."""
     spool = Path(job.spool)
     inputs = _inputs(spool, unit)
     if inputs is None:
         return make()
-    key = xxhash.xxh3_128_hexdigest(repr((inputs, job.compiler, job.extractor, what)).encode())
-    path = user_cache() / FOLDER / f"{unit}-{key}"
+    key = xxhash.xxh3_128_hexdigest(repr((inputs, job.compiler, job.extractor, variant)).encode())
+    path = user_cache() / FOLDER / f"{name}-{key}"
     with suppress(OSError, zlib.error):
         known = zlib.decompress(path.read_bytes())
         with suppress(OSError):

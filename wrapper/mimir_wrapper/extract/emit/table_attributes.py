@@ -16,8 +16,9 @@ from mimir_wrapper.compiler.tokens import Tokens
 from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.collect.definitions import Definitions
 from mimir_wrapper.extract.incremental.cache import State
+from mimir_wrapper.extract.incremental.declarations_pass import may_have_table_macros
 from mimir_wrapper.extract.source_map.locate import Locator
-from mimir_wrapper.facts import cfg_predicate, files
+from mimir_wrapper.facts import cfg_predicate
 
 _MENTION = re.compile(r"mimir\s*::\s*table")
 
@@ -105,10 +106,5 @@ def _expanded(crates: CrateGraph) -> dict[str, list[Declared]]:
 
 
 def _upstream_has_macros(crates: CrateGraph) -> bool:
-    for member in [*crates.upstream, *(member for member in crates.direct() if member.in_workspace)]:
-        try:
-            if files.read_stats(crates.out, member.stem).table_macros:
-                return True
-        except files.BadFactFile:  # so it may have some
-            return True
-    return False
+    members = [*crates.upstream, *(member for member in crates.direct() if member.in_workspace)]
+    return any(may_have_table_macros(crates.spool / member.unit) for member in members)

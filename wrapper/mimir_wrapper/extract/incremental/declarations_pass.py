@@ -21,7 +21,9 @@ from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import VALUES, Adt, Alias, Crate, Digest, Function, Impl, Scope, Trait
 from mimir_wrapper.traits.catalog import SymbolTable, symbols_batch
 
-_INTERFACE = "interface"  # a file in a unit's cache, for its dependents to read
+# Files in a unit's cache, for its dependents to read.
+_INTERFACE = "interface"
+_NO_TABLE_MACROS = "no-table-macros"
 
 
 def hashed(*parts: object) -> str:
@@ -90,8 +92,18 @@ def declare(
 
 
 def publish_interface(unit_folder: Path, state: State) -> None:
-    with replacing(unit_folder / "cache" / _INTERFACE) as path:
-        path.write_text(state.interface)
+    if _read_interface(unit_folder) != state.interface:
+        with replacing(unit_folder / "cache" / _INTERFACE) as path:
+            path.write_text(state.interface)
+    if state.table_macros:
+        (unit_folder / "cache" / _NO_TABLE_MACROS).unlink(missing_ok=True)
+    else:
+        (unit_folder / "cache" / _NO_TABLE_MACROS).touch()
+
+
+def may_have_table_macros(unit_folder: Path) -> bool:
+    """As `Stats.table_macros`, which is written later."""
+    return not (unit_folder / "cache" / _NO_TABLE_MACROS).exists()
 
 
 def _interface(declared: Declarations) -> str:

@@ -2,6 +2,7 @@
 
 from difflib import SequenceMatcher
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,11 +12,26 @@ from mimir_wrapper.extract.collect.crate_graph import CrateGraph, stored_symbols
 from mimir_wrapper.extract.function_facts import FunctionFacts, Where
 from mimir_wrapper.extract.incremental.cache import Basis, Dumped, Group, UnitCache
 from mimir_wrapper.extract.incremental.declarations_pass import hashed, library_stamp
+from mimir_wrapper.extract.incremental.forking import in_shares
 from mimir_wrapper.extract.incremental.grouping import Placed
 from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.facts import decls, files, moniker
 from mimir_wrapper.traits.catalog import Catalog, SymbolTable
+
+
+class _Wanted(NamedTuple):
+    number: int
+    group: Group
+    dumped: Dumped
+
+
+class _Share(NamedTuple):
+    """Facts, each with the keys of the declarations that it rests on, and what was learnt on the way."""
+
+    made: list[tuple[int, FunctionFacts, list[str]]]
+    libraries: dict[str, None]
+    errors: list[str]
 
 
 def basis_key(group: Group) -> str:
@@ -51,8 +67,21 @@ class FactsProvider:
         self.epoch = epoch(crates, self._tables)
         self._digest_of = cache(self._record_digest)
 
-    def update(self, number: int, placed: Placed) -> None:
-        """Make sure that the group names a FunctionFacts that is true now."""
+    def update(self, placed: dict[int, Placed]) -> None:
+        """Make sure that each group names a FunctionFacts that is true now."""
+        wanted = [
+            _Wanted(number, each.group, each.dumped or self.store.need(each.group.dumped, Dumped))
+            for number, each in placed.items()
+            if not self._reuse(number, each)
+        ]
+        for share in in_shares(self._make, wanted, lambda each: sum(map(len, each.dumped.texts.values()))):
+            self.crates.libraries |= share.libraries
+            self.crates.errors += [error for error in share.errors if error not in self.crates.errors]
+            for number, facts, keys in share.made:
+                self._keep(placed[number].group, facts, keys)
+        self.parsed += sum(len(each.dumped.texts) for each in wanted)
+
+    def _reuse(self, number: int, placed: Placed) -> bool:
         group, definition = placed.group, self.locator.defs[number]
         is_entry = definition.entry or definition.test_name is not None
         if placed.is_stale or (group.moniker, group.is_entry, group.epoch) == (
@@ -60,7 +89,7 @@ class FactsProvider:
             is_entry,
             self.epoch,
         ):
-            return
+            return True
         group.moniker, group.is_entry, group.epoch = definition.moniker, is_entry, self.epoch
         for store in (self.store, *self.siblings):
             basis = store.get(basis_key(group), Basis)
@@ -70,8 +99,8 @@ class FactsProvider:
                     self.borrowed = True
                     self.store.put(basis_key(group), basis)
                     self.store.put_raw(basis.facts, data)
-                return
-        self._make(number, placed)
+                return True
+        return False
 
     def facts(self, number: int, placed: Placed) -> FunctionFacts:
         group = placed.group
@@ -88,17 +117,21 @@ class FactsProvider:
     def _extractor(self) -> Extractor:
         return Extractor(self.crates.names(self.symbols), self.symbols.crate, self.locator, self.crates.nameable_in)
 
-    def _make(self, number: int, placed: Placed) -> None:
-        group, definition, anchor = placed.group, self.locator.defs[number], self.locator.anchors[number]
-        dumped = placed.dumped or self.store.need(group.dumped, Dumped)
-        bodies = {tail: mir.parse_body(text) for tail, text in dumped.texts.items()}
-        shifts = {tail: anchor.file.line(anchor.first) - line for tail, line in dumped.lines.items()}
-        facts, keys = self._extractor.extract(definition.moniker, anchor, bodies, shifts, is_entry=group.is_entry)
-        self.parsed += len(bodies)
+    def _make(self, wanted: list[_Wanted]) -> _Share:
+        made = []
+        for number, group, dumped in wanted:
+            anchor = self.locator.anchors[number]
+            bodies = {tail: mir.parse_body(text) for tail, text in dumped.texts.items()}
+            shifts = {tail: anchor.file.line(anchor.first) - line for tail, line in dumped.lines.items()}
+            facts, keys = self._extractor.extract(group.moniker, anchor, bodies, shifts, is_entry=group.is_entry)
+            made.append((number, facts, sorted(keys)))
+        return _Share(made, self.crates.libraries, self.crates.errors)
+
+    def _keep(self, group: Group, facts: FunctionFacts, keys: list[str]) -> None:
         is_sure = not (facts.tally.unresolved_callees or facts.tally.unresolved_paths)
-        digest = self._digest(sorted(keys))
+        digest = self._digest(keys)
         group.facts = f"facts {hashed(basis_key(group), digest, is_sure or self.epoch)}"
-        self.store.put(basis_key(group), Basis(group.facts, sorted(keys), digest if is_sure else ""))
+        self.store.put(basis_key(group), Basis(group.facts, keys, digest if is_sure else ""))
         self.store.put(group.facts, facts)
         self._made[group.facts] = facts
 

@@ -83,6 +83,14 @@ def find(known: Mark, file: SourceFile) -> Anchor | None:
     )
 
 
+def prepare(file: SourceFile) -> None:
+    """Do now what `find` will need for the file's functions."""
+    index = _index(file)
+    for item in file.walk():
+        if item.kind == "fn":
+            index.layout(file, item.start, item.end)
+
+
 class _Index:
     def __init__(self, file: SourceFile) -> None:
         self.contexts: dict[tuple[int, int], int] = {}

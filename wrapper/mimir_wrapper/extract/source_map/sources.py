@@ -1,7 +1,8 @@
 """The source files of one unit, as they are on disk."""
 
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import xxhash
@@ -109,6 +110,11 @@ def _revision(text: str) -> str:
     return xxhash.xxh3_64_hexdigest(text.encode())
 
 
-@lru_cache(maxsize=256)
 def _parse(name: str, text: str) -> SourceFile:
-    return SourceFile(name, text)
+    return _parser(name)(text)
+
+
+@lru_cache(maxsize=512)
+def _parser(name: str) -> Callable[[str], SourceFile]:
+    """It remembers the file's last revision alone."""
+    return lru_cache(maxsize=1)(partial(SourceFile, name))
