@@ -1,5 +1,6 @@
 """Read the calls out of a callgrind profile. The format is specified in the Valgrind manual."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,17 +18,17 @@ class Call(NamedTuple):
     callee: Function
 
 
-def read_calls(rows: Iterable[str]) -> set[Call]:
-    calls = set()
+def read_calls(rows: Iterable[str]) -> Counter[Call]:
+    calls = Counter[Call]()
     files: dict[str, str] = {}
     symbols: dict[str, str] = {}
     caller = caller_file = file = callee = callee_file = ""
-    line, entry = 0, None
+    line, entry, count = 0, None, 0
     for row in rows:
         if row[0] in "0123456789+-*":
             line = _position(row.split(maxsplit=1)[0], line)
             if entry is not None:
-                calls.add(Call(caller, file, line, Function(callee, callee_file or file, entry)))
+                calls[Call(caller, file, line, Function(callee, callee_file or file, entry))] += count
                 entry, callee_file = None, ""
             continue
         key, _, value = row.rstrip("\n").partition("=")
@@ -43,7 +44,7 @@ def read_calls(rows: Iterable[str]) -> set[Call]:
             case "cfn":
                 callee = _named(symbols, value)
             case "calls":
-                entry = _position(value.split()[1], line)
+                count, entry = int(value.split()[0]), _position(value.split()[1], line)
     return calls
 
 

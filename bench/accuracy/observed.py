@@ -1,6 +1,6 @@
 """What the recorded runs did, in terms of Mímir's nodes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,16 +52,16 @@ class Run:
 
 @dataclass
 class Observed:
-    direct: set[Direct] = field(default_factory=set)
+    direct: Counter[Direct] = field(default_factory=Counter)
     outward: dict[tuple[Body, Place], set[str]] = field(default_factory=lambda: defaultdict(set))  # names of callees
     runs: dict[Program, Run] = field(default_factory=dict)
 
 
 def observe(root: Path, dump: Path, units: Sequence[Stats], recordings: Sequence[Recording]) -> Observed:
-    calls: dict[Program, set[Call]] = defaultdict(set)
+    calls: dict[Program, Counter[Call]] = defaultdict(Counter)
     for program, profile in recordings:
         with profile.open(encoding="utf-8", errors="replace") as rows:
-            calls[program] |= read_calls(rows)
+            calls[program].update(read_calls(rows))
     observed = Observed()
     for program, made in calls.items():
         declarations = Declarations(root, dump, _unit_of(program, units), units)
@@ -79,7 +79,7 @@ def observe(root: Path, dump: Path, units: Sequence[Stats], recordings: Sequence
             if caller and not callee:
                 observed.outward[caller, site].add(symbols.parse(call.callee.symbol).name)
             if caller and callee and not _starts_test(call, callee):
-                observed.direct.add(Direct(site, caller, callee))
+                observed.direct[Direct(site, caller, callee)] += made[call]
     return observed
 
 

@@ -19,6 +19,7 @@ CONFIG_FILE = "mimir.toml"
 MAX_BYTES = 1 << 20
 HEADERS = (  # with two brackets, a section can be repeated
     "[[gate]]",
+    "[[capture]]",
 )
 _CODE = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^#])*""")  # a line up to its comment
 
@@ -76,6 +77,11 @@ class Section:
         """False if the key is absent."""
         if not isinstance(value := self.values.get(key, False), bool):
             raise self.mistake(key, f"`{key}` must be true or false.")
+        return value
+
+    def number(self, key: str, default: int, most: int) -> int:
+        if type(value := self.values.get(key, default)) is not int or not 1 <= value <= most:
+            raise self.mistake(key, f"`{key}` must be a whole number from 1 to {most:,}.")
         return value
 
     def patterns(self, key: str, example: str = "std::fs::write") -> tuple[Pattern, ...]:

@@ -56,6 +56,7 @@ NODE = np.dtype(
     [
         ("key", np.uint64),  # a hash of the moniker
         ("shape", np.uint64),  # a hash of its body's fingerprint
+        ("code", np.uint64),  # and of its exact hash
         ("blocks", _INT),
         ("parent", _INT),
         ("implements", _INT),

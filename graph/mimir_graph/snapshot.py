@@ -87,7 +87,7 @@ class Snapshot:
     def symbol(self, node: int) -> Symbol:
         if (symbol := self._symbols.get(node)) is None:
             record = self.nodes[node]
-            _, _, _, _, _, unit, row, text, whole, name, flags, kind = record.item()
+            *_, unit, row, text, whole, name, flags, kind = record.item()
             strings = self.facts.units[unit].strings
             placed = flags & Flag.PLACED.value and text >= 0
             symbol = self._symbols[node] = Symbol(

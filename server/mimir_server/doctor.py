@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
+from mimir_graph.trace.folder import TraceFile, traces_in
 from mimir_server.indexing.health import Health, State, unit_name
-from mimir_server.wording import counted
+from mimir_server.wording import counted, times
 from mimir_wrapper.indexer import Indexer, Report, SetupError
 
 MOST_LINES = 10  # of each kind of loss
@@ -80,8 +81,26 @@ def _workspace(workspace: Examined, most: int) -> Iterator[str]:
         losses = (f"{unit_name(unit)}: {line}" for unit in units for line in getattr(unit, field))
         yield from _section(title, list(dict.fromkeys(losses)), most)
     yield from _section("Generic functions past a limit of dispatch, whose calls are only possible", widened, most)
+    for trace in traces_in(indexer.traces):
+        yield from _trace(trace, most)
     if report.log:
         yield from ("", report.log.rstrip())
+
+
+def _trace(file: TraceFile, most: int) -> Iterator[str]:
+    from mimir_graph.trace.stored import BadTrace, read_trace
+
+    try:
+        trace = read_trace(file)
+    except BadTrace as error:
+        yield from ("", str(error))
+        return
+    yield from _section(f"Gaps in the trace {trace.name}", trace.header.gaps, most)
+    calls = [
+        f"{each.place}: {each.caller or 'library code'} ran {each.callee} {times(each.calls)}"
+        for each in trace.unlinked()
+    ]
+    yield from _section(f"Calls that ran in the trace {trace.name}, and had no static link", calls, most)
 
 
 def _section(title: str, lines: Sequence[str], most: int) -> Iterator[str]:

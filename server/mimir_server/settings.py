@@ -38,6 +38,7 @@ class LensSettings(msgspec.Struct, frozen=True, rename="camel"):
     targets: bool = True
     tests: bool = True
     size: bool = True
+    ran: bool = True
     cfg: bool = True
     on_tests: bool = False
     on_generated: bool = False

@@ -1,10 +1,18 @@
 """Counts and lists, as the user reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def times(number: int) -> str:
+    return f"{number:,}×"
+
+
+def arguments_line(arguments: Iterable[tuple[str, str]]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in arguments)
 
 
 def in_bytes(size: int) -> str:

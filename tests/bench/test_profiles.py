@@ -34,10 +34,10 @@ calls=1 -15
 def test_calls_are_read_through_compressed_names_and_relative_lines():
     far = Function("app::far", "app/far.rs", 5)
     assert read_calls(PROFILE.splitlines(keepends=True)) == {
-        Call("app::main", "app/main.rs", 12, Function("app::near", "app/main.rs", 20)),
-        Call("app::main", "app/main.rs", 12, far),
-        Call("app::main", "app/macros.rs", 4, Function("app::expanded", "app/macros.rs", 40)),
-        Call("app::near", "app/main.rs", 21, far),
+        Call("app::main", "app/main.rs", 12, Function("app::near", "app/main.rs", 20)): 1,
+        Call("app::main", "app/main.rs", 12, far): 3,
+        Call("app::main", "app/macros.rs", 4, Function("app::expanded", "app/macros.rs", 40)): 1,
+        Call("app::near", "app/main.rs", 21, far): 1,
     }
 
 

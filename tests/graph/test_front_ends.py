@@ -125,7 +125,7 @@ def test_diagnostics_follow_the_rules_file(client, root, mimir):
         rules.write_text(original)
 
 
-# The questions that need more than a function. `mimir/bloat` needs a build, which this workspace does not have.
+# The questions that need more than a function. This workspace has no build for `mimir/bloat`, and no trace.
 ASKED_WITH = {
     "mimir/fieldAccess": {"symbol": "Point::x"},
     "mimir/path": {"from": {"symbol": "save"}, "to": {"symbol": "leaf"}},
@@ -135,7 +135,7 @@ ASKED_WITH = {
 }
 
 
-@pytest.mark.parametrize("method", sorted(METHODS.keys() - {"mimir/bloat"}))
+@pytest.mark.parametrize("method", sorted(METHODS.keys() - {"mimir/bloat", "mimir/ran"}))
 def test_the_protocol_page_has_every_field_of_an_answer(client, root, method):
     page = (Path(__file__).parents[2] / "docs/protocol.md").read_text(encoding="utf-8")
     documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", page.replace("```", "`")))))

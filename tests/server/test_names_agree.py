@@ -59,8 +59,8 @@ def test_the_protocol_page_has_every_setting_with_its_default():
 
 def test_every_question_has_a_command_in_the_extension():
     asked = set(re.findall(r"""\.ask\(\s*["`](mimir/\w+)""", EXTENSION))
-    by_direction, by_a_lens = {"mimir/callers", "mimir/callees"}, {"mimir/targets"}
-    assert {*METHODS, "mimir/diff"} - asked == by_direction | by_a_lens
+    by_direction = {"mimir/callers", "mimir/callees"}
+    assert {*METHODS, "mimir/diff"} - asked == by_direction
 
 
 def test_the_extension_offers_every_setting_with_the_same_default_but_starts_quieter():

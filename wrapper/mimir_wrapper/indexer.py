@@ -80,6 +80,10 @@ class Indexer:
     def target(self) -> Path:
         return self._home.target
 
+    @property
+    def traces(self) -> Path:
+        return self._home.traces
+
     def last_run(self) -> Report | None:
         """The facts that are on disk for these options, however old. This calls no cargo and waits for no lock."""
         ledger = disk.load(self._home.last_run, Ledger)

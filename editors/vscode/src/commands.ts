@@ -15,6 +15,7 @@ import { changes } from "./tree/changes";
 import * as neighbours from "./tree/neighbours";
 import type { Node } from "./tree/nodes";
 import * as questions from "./tree/questions";
+import * as ran from "./tree/ran";
 import type { Topic } from "./tree/rows";
 import * as sizes from "./tree/sizes";
 import { type View, viewOptions } from "./tree/view";
@@ -39,7 +40,12 @@ export function lensCommands(sessions: Sessions, view: View, runner: TestRunner)
   return {
     async peek(lens: Peek) {
       const uri = vscode.Uri.parse(lens.uri);
-      await peek(uri, lens.position, await (await sessions.of(uri)).ask("mimir/peek", lens));
+      const session = await sessions.of(uri);
+      if (lens.lens === "ran") {
+        await view.show(session, neighbours.callersThatRan(session, (await targetOfLens(lens)).items));
+      } else if (lens.lens === "targets" && lens.traced) {
+        await view.show(session, ran.targets(session, subjectOf(lens)));
+      } else await peek(uri, lens.position, await session.ask("mimir/peek", lens));
     },
     async runTests(lens: Peek) {
       const { session, items } = await targetOfLens(lens);
@@ -70,6 +76,11 @@ export function questionCommands(sessions: Sessions, view: View, runner: TestRun
     const chosen = await topic(session);
     if (chosen) await view.show(session, chosen);
   };
+  const runTests = (trace: boolean) => async (source: unknown) => {
+    const target = await targetOf(sessions, source);
+    const item = await single(target);
+    if (item) await runner.run(target.session, { ...questions.testsOf(target.session, item), trace }, false);
+  };
   const findBloat = (release: boolean) =>
     aboutAll(async (session) => {
       const progress = { location: vscode.ProgressLocation.Notification, title: "Mímir is running cargo build" };
@@ -93,11 +104,9 @@ export function questionCommands(sessions: Sessions, view: View, runner: TestRun
       return to && questions.path(target.session, from, to);
     }),
     showTests: aboutOne(questions.tests),
-    async runReachingTests(source: unknown) {
-      const target = await targetOf(sessions, source);
-      const item = await single(target);
-      if (item) await runner.run(target.session, questions.testsOf(target.session, item), false);
-    },
+    runReachingTests: runTests(false),
+    traceReachingTests: runTests(true),
+    showRan: aboutAll(ran.overview),
     showImpact: aboutOne(questions.impact),
     showEffects: aboutOne(questions.effects),
     showClones: aboutOne(questions.clones),

@@ -3,8 +3,10 @@ import type { Location, Position, Range, SymbolKind } from "vscode-languageclien
 
 export interface Requests {
   "mimir/subjects": [Subject, Answer<never>];
-  "mimir/callers": [Question, Answer<Linked>];
-  "mimir/callees": [Question, Answer<Linked>];
+  "mimir/callers": [Question & { ran?: boolean }, Answer<Linked>];
+  "mimir/callees": [Question & { ran?: boolean }, Answer<Linked>];
+  "mimir/targets": [Question, Answer<Item & Counted & { evidenced: boolean }> & Traced];
+  "mimir/ran": [{ tests: boolean }, Answer<Item & Counted> & Traced & { totals: RanTotals }];
   "mimir/fieldAccess": [Question, Answer<Accessor>];
   "mimir/reach": [Question & { direction: "forward" | "backward" }, Answer<Reached>];
   "mimir/callGraph": [Question & Neighbourhood, Answer<GraphNode>];
@@ -65,8 +67,20 @@ export interface Link {
   evidenced: boolean;
 }
 
-export interface Linked extends Item {
-  sites: (Location & Link)[];
+/** What a trace adds. `ran` is null where it cannot tell. */
+export interface Counted {
+  ran?: number | null;
+  stale?: boolean;
+}
+
+export interface Traced {
+  trace?: { name: string };
+}
+
+export type RanTotals = Record<"ran" | "never" | "unknown", number>;
+
+export interface Linked extends Item, Counted {
+  sites: (Location & Link & Counted)[];
   evidenced: boolean;
 }
 
@@ -213,6 +227,7 @@ export interface Peek {
   position: Position;
   lens: string;
   symbols: string[];
+  traced?: boolean;
 }
 
 export interface Status {

@@ -13,6 +13,7 @@ const LENSES = {
   targets: "2 targets, above dyn calls",
   reach: "reaches 212, on functions",
   tests: "5 tests, on functions",
+  ran: "ran 1,204×, after a trace",
   size: "3 instances · 4.2 KB, after a build",
   cfg: "not compiled: needs feature tls",
 };

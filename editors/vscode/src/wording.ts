@@ -1,7 +1,16 @@
 /** How counts, long names and errors are put to the user. */
+import type { Counted } from "./protocol";
 
 export function count(n: number, singular: string, plural = `${singular}s`): string {
   return `${n.toLocaleString("en-US")} ${n === 1 ? singular : plural}`;
+}
+
+export function times(calls: number): string {
+  return `${calls.toLocaleString("en-US")}×`;
+}
+
+export function ranNotes({ ran, stale }: Counted): string[] {
+  return typeof ran === "number" ? [`ran ${times(ran)}`, ...(stale ? ["stale"] : [])] : [];
 }
 
 export function bytes(size: number): string {

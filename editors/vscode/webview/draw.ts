@@ -31,12 +31,13 @@ export function drawLegend(legend: [style: string, meaning: string][]): Element[
   });
 }
 
-function drawArrow(root: Group, { curve, tip, label, labelAt, styles }: Scene["arrows"][number]): Group {
+function drawArrow(root: Group, { curve, tip, label, labelAt, styles, width }: Scene["arrows"][number]): Group {
   const group = root.append("g").attr("class", ["arrow", ...styles].join(" "));
   const [start, ...rest] = curve;
   const end = curve.at(-1);
   if (!start || !end || !tip) return group;
-  group.append("path").attr("d", `M${start.join()}C${rest.join(" ")}`);
+  const line = group.append("path").attr("d", `M${start.join()}C${rest.join(" ")}`);
+  if (width) line.style("stroke-width", width);
   const [across, down] = [(tip[1] - end[1]) * 0.42, (end[0] - tip[0]) * 0.42];
   const corners = [tip, [end[0] + across, end[1] + down], [end[0] - across, end[1] - down]];
   group.append("polygon").attr("points", corners.join(" "));

@@ -61,7 +61,9 @@ def read_rows(dump: Path, stem: str, table: str) -> pa.Table:
 def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Table) -> Facts:
     kinds = pc.value_counts(edges["kind"]).to_pylist()
     unknown = {str(row["values"]): row["counts"] for row in kinds if row["values"] not in facts.EDGE}
-    bodies = nodes.select(["parent", "fingerprint", "ty"]).filter(_codes(nodes["kind"], [NodeKind.MIR_BODY]) == 0)
+    bodies = nodes.select(["parent", "fingerprint", "exact", "ty"]).filter(
+        _codes(nodes["kind"], [NodeKind.MIR_BODY]) == 0
+    )
     nodes = nodes.filter(_is_of_graph(nodes)).combine_chunks()
     edges = edges.filter(_codes(edges["kind"], _RELATIONS) >= 0)
     arguments = spans["handed"].combine_chunks()
@@ -131,6 +133,7 @@ def _is_of_graph(nodes: pa.Table) -> Rows:
 def _add_bodies(nodes: Rows, owners: Ints, bodies: pa.Table) -> None:
     bodies, owners = bodies.filter(owners >= 0), owners[owners >= 0]
     nodes["shape"][owners] = keys_of(bodies["fingerprint"].fill_null(""))
+    nodes["code"][owners] = keys_of(bodies["exact"].fill_null(""))
     nodes["blocks"][owners] = _values(pc.count_substring(bodies["ty"], payload.UNIT), -1) + 1
     for terminator, flag in ((":assert>", Flag.ASSERTS), (":asm>", Flag.ASM)):
         nodes["flags"][owners[_values(pc.match_substring(bodies["ty"], terminator), False)]] |= flag.value

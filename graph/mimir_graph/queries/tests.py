@@ -46,10 +46,10 @@ def tests(
     found = routes.answer(wanted & ~named, limit - len(first))
     doubtful = int(np.count_nonzero(test_cases(snapshot) & routes.reached & ~routes.evidenced & ~named))
     answer = Answer(first + found.items, found.total + int(np.count_nonzero(named)), doubtful, routes.widened)
-    return Tests(answer, _runs(snapshot, np.flatnonzero(wanted | named)))
+    return Tests(answer, runs_of(snapshot, np.flatnonzero(wanted | named)))
 
 
-def _runs(snapshot: Snapshot, cases: Ints) -> tuple[Run, ...]:
+def runs_of(snapshot: Snapshot, cases: Ints) -> tuple[Run, ...]:
     names = defaultdict(set)
     for unit, name in zip(snapshot.nodes["unit"][cases].tolist(), snapshot.column("test_name", cases), strict=True):
         names[unit].update([name] if name else [])

@@ -9,6 +9,7 @@ from mimir_server.annotations.history import head_section
 from mimir_server.annotations.lens_kinds import callers_title
 from mimir_server.annotations.origins import origin_section
 from mimir_server.annotations.questions import effects_section, shape_section, tables_section
+from mimir_server.annotations.ran import ran_section
 from mimir_server.requests.support.view import View
 from mimir_server.text.markdown import code, plain, table
 from mimir_server.wording import counted, listed
@@ -67,6 +68,7 @@ def _writers(view: View, symbols: Sequence[Symbol]) -> str:
 
 FUNCTION_SECTIONS: tuple[Section, ...] = (
     _callers,
+    ran_section,
     origin_section,
     effects_section,
     tables_section,

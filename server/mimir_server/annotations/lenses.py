@@ -35,14 +35,15 @@ class _Lens(NamedTuple):
 
 def lenses(view: View, file: str, settings: LensSettings) -> list[Json]:
     # Editors ask again after each keystroke, when only the positions have changed.
-    key = (lenses, file, settings)
+    key = (lenses, file, settings, view.published.traces[:1])
     if key not in view.published.memo:
-        view.published.memo[key] = sorted(_titled(view.snapshot, file, settings), key=lambda lens: lens.at.span[2:])
+        view.published.memo[key] = sorted(_titled(view, file, settings), key=lambda lens: lens.at.span[2:])
     result, mark = [], _mark(view, file)
     for at, kind, title in view.published.memo[key]:
         if place := view.location(at.span):
             symbols = [symbol.id for symbol in at.symbols]
             peek = {"uri": place["uri"], "position": place["range"]["start"], "lens": kind, "symbols": symbols}
+            peek |= {"traced": True} if view.published.traces else {}
             title = title.removesuffix(mark) + mark
             command = {"title": title, "command": KINDS[kind].command, "arguments": [peek]}
             result.append({"range": place["range"], "command": command})
@@ -59,7 +60,7 @@ def peek(view: View, click: Peek) -> list[Json]:
     cursors = set(view.positions(click.uri, click.position))
     for at in _places(view.snapshot, file, LensSettings(on_tests=True, on_generated=True))[kind.on] if file else ():
         if any(symbol.id in named for symbol in at.symbols) if click.symbols else at.span[:4] in cursors:
-            return view.locations(kind.spans(view.snapshot, at))
+            return view.locations(kind.spans(view, at))
     return []
 
 
@@ -70,11 +71,11 @@ def _mark(view: View, file: str) -> str:
     return " · stale" if failed and may_be_stale(view.snapshot.units, failed, file) else ""
 
 
-def _titled(snapshot: Snapshot, file: str, settings: LensSettings) -> Iterator[_Lens]:
-    found = _places(snapshot, file, settings)
+def _titled(view: View, file: str, settings: LensSettings) -> Iterator[_Lens]:
+    found = _places(view.snapshot, file, settings)
     for name, kind in KINDS.items():
         for at in found[kind.on] if getattr(settings, name) else ():
-            title = kind.title(snapshot, at)
+            title = kind.title(view, at)
             if title and (title.worth_showing or settings.zero_counts):
                 yield _Lens(at, name, title.text)
 

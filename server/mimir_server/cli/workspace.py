@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mimir_graph.trace.folder import traces_in
 from mimir_server.cli.options import cargo_options
 from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import with_build
@@ -31,7 +32,8 @@ def tree_view(indexer: Indexer, args: Namespace, *, dispatch: bool = True) -> tu
     if health.state == State.ERROR:
         raise Refusal(health.message)
     partial = is_partial(report) or bool(snapshot.bad)
-    published = Published(snapshot, indexer.root, snapshot.generation, health.caveat, partial, cargo_options(args))
+    options, traces = cargo_options(args), traces_in(indexer.traces)
+    published = Published(snapshot, indexer.root, snapshot.generation, health.caveat, partial, options, traces=traces)
     return report, View(published, Documents([args.workspace.absolute()] if args.workspace else []))
 
 

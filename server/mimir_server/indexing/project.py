@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from mimir_graph.config import CONFIG_FILE
+from mimir_graph.trace.folder import traces_in
 from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import last_built
 from mimir_server.indexing.changes import Changes
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _QUIET = 0.03  # seconds without a change before a run starts
 _LONGEST_DELAY = 1.0  # seconds that a burst of changes can put a run off
+_TRACES_EVERY = 1.0  # seconds between looks for a new trace; the watcher keeps out of the target directory
 _STARTING = Health(State.INDEXING, "Running cargo check.")
 _DISPATCHING = Health(State.INDEXING, "Running dispatch: finding the targets of dyn and generic calls.")
 
@@ -102,6 +104,7 @@ class Project:
         if snapshot and snapshot.units and self.health.state == State.READY and not snapshot.dump.exists():
             self.request()
         self._notice_build()
+        self._notice_traces()
         return self.published
 
     def settled(self) -> Published:
@@ -134,6 +137,14 @@ class Project:
         before, self._built = self._built, last_built(self.indexer.dump)
         if before != self._built and any(self._built.values()):
             self.request()
+
+    def _notice_traces(self) -> None:
+        with self._state:
+            if self.published and self.published.traces != (traces := traces_in(self.indexer.traces)):
+                generation = self._listener.next_generation()
+                self.published = dataclasses.replace(self.published, generation=generation, traces=traces)
+                self._listener.health_changed()
+                self._listener.snapshot_published()
 
     def _matters(self, path: Path, is_folder: bool) -> bool:
         return path == self.root / CONFIG_FILE or (self._watched is not None and self._watched.matters(path, is_folder))
@@ -180,7 +191,8 @@ class Project:
         with self._state:
             while not self._closed:
                 if self._pending is None:
-                    self._state.wait()
+                    if not self._state.wait(_TRACES_EVERY):
+                        self._notice_traces()
                 elif (due := min(self._pending[0] + _LONGEST_DELAY, self._pending[1] + _QUIET)) > time.monotonic():
                     self._state.wait(due - time.monotonic())
                 else:
@@ -253,9 +265,9 @@ class Project:
                 snapshot = snapshot.built(None)
             memo = self.published.memo if self.published and self.published.snapshot is snapshot else {}
             partial |= not (snapshot.is_dispatched or len(snapshot.dispatched.targets))  # static calls alone
-            generation = self._listener.next_generation()
+            generation, traces = self._listener.next_generation(), traces_in(self.indexer.traces)
             self.published = Published(
-                snapshot, self.root, generation, self.health.caveat, partial, self._options, memo, self._failed
+                snapshot, self.root, generation, self.health.caveat, partial, self._options, memo, self._failed, traces
             )
             self._finish(outcome or self.health)
         self._listener.snapshot_published()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mimir_graph.trace.folder import TraceFile
 from mimir_wrapper.indexer import Options
 
 if TYPE_CHECKING:
@@ -20,3 +21,4 @@ class Published:
     options: Options  # what cargo was run with
     memo: dict[object, Any] = field(default_factory=dict)  # results that depend on the snapshot alone
     failed: tuple[str, ...] = ()  # what failed or was skipped in the last run that ended, as a `Failure` names it
+    traces: tuple[TraceFile, ...] = ()  # the newest first

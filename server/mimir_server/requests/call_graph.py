@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
+from mimir_graph.results import Symbol
+from mimir_server.requests.support import traced
 from mimir_server.requests.support.declaration import FORMAT, POSSIBLE, SYMBOL, Argument, Command, Question, limit
 from mimir_server.requests.support.params import Count, Limit, Subject
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.terminal.diagram import Arrow, Box, Diagram
-from mimir_server.terminal.output import Node, heading, item_line, show, tree
+from mimir_server.terminal.output import Node, heading, item_line, ran_tag, show, tree
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 from mimir_wrapper.facts.kinds import FUNCTIONS, Via
@@ -21,6 +23,7 @@ class Params(Subject, frozen=True):
     callees: Count = 1
     tests: bool = True
     outside: bool = False
+    trace: str | None = None
     limit: Limit = 200
 
 
@@ -57,6 +60,11 @@ def answer(view: View, params: Params) -> Json:
         for edge in picture.edges
         if edge.caller in shown and edge.callee in shown
     ]
+    if ran := traced.required(view, params.trace) if params.trace else traced.newest(view):
+        from mimir_graph.trace.questions import weigh_edge
+
+        drawn: dict[object, Symbol] = {node.symbol.id: node.symbol for node in picture.nodes}
+        edges = [edge | traced.count_fields(weigh_edge(ran, drawn[edge["from"]], drawn[edge["to"]])) for edge in edges]
     # Only a node nearer than the depth asked for can have had neighbours cut off by the limit.
     cut = sum(node.more_callers for node in picture.nodes if -params.callers < node.depth <= 0)
     cut += sum(node.more_callees for node in picture.nodes if 0 <= node.depth < params.callees)
@@ -91,7 +99,8 @@ def _diagram(answer: Json) -> Diagram:
 
 def _how(edge: Json) -> str:
     words = [] if edge["via"] == Via.STATIC else [edge["via"]]
-    return ", ".join(words if edge["evidenced"] else [*words, "possible"])
+    words += [] if edge["evidenced"] else ["possible"]
+    return ", ".join([*words, ran_tag(edge)] if edge.get("ran") else words)
 
 
 def _style(edge: Json) -> str:
@@ -108,6 +117,7 @@ QUESTION = Question(
             FORMAT,
             POSSIBLE,
             limit(),
+            traced.TRACE,
             Argument("--callers", "how many levels of callers (default: 1)"),
             Argument("--callees", "how many levels of callees (default: 1)"),
             Argument("--no-tests", "leave test code out", "tests"),

@@ -1,13 +1,15 @@
 """`mimir/tests` and `mimir tests`"""
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
+from mimir_graph.results import Symbol
+from mimir_server.requests.support import traced
 from mimir_server.requests.support.cargo_test import commands
 from mimir_server.requests.support.declaration import SYMBOL, WHY, Argument, Command, Question, limit
-from mimir_server.requests.support.params import Limit, Subject
+from mimir_server.requests.support.params import Limit
 from mimir_server.requests.support.subject import subjects
 from mimir_server.requests.support.view import View
 from mimir_server.requests.support.witness import witnessed
@@ -18,7 +20,7 @@ from mimir_server.wording import counted, listed
 from mimir_wrapper.facts.kinds import FUNCTIONS
 
 
-class Params(Subject, frozen=True):
+class Params(traced.Traced, frozen=True):
     possible: bool = True
     limit: Limit = 500
 
@@ -28,6 +30,8 @@ def answer(view: View, params: Params) -> Json:
     from mimir_graph.queries.tests import tests
 
     symbols = subjects(view, params, FUNCTIONS)
+    if params.ran:
+        return _that_ran(view, params, symbols)
     found, runs = tests(view.snapshot, symbols, possible=params.possible, limit=params.limit)
     items = (witnessed(view, test) for test in found.items)
     gaps = completeness.of_tests(view.snapshot, symbols)
@@ -36,11 +40,24 @@ def answer(view: View, params: Params) -> Json:
     )
 
 
+def _that_ran(view: View, params: Params, symbols: Sequence[Symbol]) -> Json:
+    from mimir_graph.trace.questions import tests_that_ran
+
+    ran = traced.required(view, params.trace)
+    found, runs = tests_that_ran(ran, symbols, params.limit)
+    items = (witnessed(view, test) for test in found.items)
+    more = {"possible": 0, "widened": (), "runs": commands(view, runs), "trace": traced.described(ran)}
+    answer = traced.doubted(view.answer(symbols, items, found.total, (), **more), ran, symbols)
+    if not any(command.startswith("test") for command in ran.trace.header.commands):
+        answer["incomplete"] = f"The trace {ran.trace.name} is not of `cargo test`."
+    return answer
+
+
 def print_answer(args: Namespace, answer: Json) -> int:
     def render(answer: Json) -> Iterable[Text]:
         if args.commands:
             return [Text(shell_command(each)) for each in answer["runs"]]
-        summary = counted(answer["total"], "test")
+        summary = counted(answer["total"], "test") + " ran it" * args.ran
         nodes = [witnessed_node(item | {"test": False}, args.why) for item in answer["items"]]
         return tree(heading(answer, with_possible(summary, answer) if args.possible else summary), nodes)
 
@@ -63,6 +80,7 @@ QUESTION = Question(
             WHY,
             Argument("--evidenced", "leave out the tests that only possibly reach it", "possible"),
             Argument("--commands", "print only the cargo commands that run those tests"),
+            *traced.RAN,
         ],
         print_answer,
     ),

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from mimir_server.text.documents import Json
 from mimir_server.text.spelling import path_of
-from mimir_server.wording import in_bytes, listed
+from mimir_server.wording import in_bytes, listed, times
 
 _TABLE = 18  # its SymbolKind
 
@@ -87,6 +87,11 @@ def item_line(item: Json, *tags: str, at: Json | None = None) -> Text:
     line = columns((item["name"], "bold"), (place(at or item), "cyan"), (", ".join(filter(None, words)), "yellow"))
     line.style = "dim" if possible else ""
     return line
+
+
+def ran_tag(counted: Json) -> str:
+    """Of anything that can have a trace's count."""
+    return "" if counted.get("ran") is None else f"ran {times(counted['ran'])}" + " (stale)" * counted.get("stale", 0)
 
 
 def with_sites(item: Json, tag: Callable[[Json], str]) -> Node:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from mimir_wrapper.atomic import replacing
 from mimir_wrapper.binary.joining import join
 from mimir_wrapper.binary.known import Known
-from mimir_wrapper.binary.linking import Linked, link
+from mimir_wrapper.binary.linking import Linked, link, profile_of
 from mimir_wrapper.binary.objects import Unreadable, functions_of
 from mimir_wrapper.binary.units import BuiltUnit, BuiltUnits
 from mimir_wrapper.driver import disk
@@ -53,7 +53,7 @@ def build(indexer: Indexer, report: Report, on_event: Callable[[Event], None] | 
             if basis_of(indexer.run().units) != basis:
                 artifacts, failures = [], ["The code changed during the build; build it again."]
             artifacts.sort(key=lambda artifact: (artifact.kind not in PRODUCTS, -artifact.code_size, artifact.name))
-            profile = _profile([*indexer.options.extra_args, *(["--release"] if release else [])])
+            profile = profile_of([*indexer.options.extra_args, *(["--release"] if release else [])])
             made = Build(
                 basis=basis, inputs=inputs, profile=profile, artifacts=tuple(artifacts), failures=tuple(failures)
             )
@@ -114,10 +114,3 @@ def _commit(folder: Path, made: Build) -> None:
 
 def _table_names(made: Build) -> set[str]:
     return {files.table_path(Path(), each.stem, name).name for each in made.artifacts for name in binary.TABLE_NAMES}
-
-
-def _profile(arguments: list[str]) -> str:
-    words = [word for argument in arguments for word in argument.split("=", 1)]
-    if "--profile" in words[:-1]:
-        return words[words.index("--profile") + 1]
-    return "release" if "--release" in words or "-r" in words else "dev"

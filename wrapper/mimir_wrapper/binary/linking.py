@@ -2,7 +2,7 @@
 
 import queue
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import msgspec
 
 import mimir_wrapper
 from mimir_wrapper import shim
+from mimir_wrapper.binary import recorder
 from mimir_wrapper.driver import cargo, complaints, disk
 from mimir_wrapper.driver.home import interpreter
 from mimir_wrapper.driver.processes import Child, describe_exit
@@ -45,12 +46,22 @@ class _Output(msgspec.Struct):
 def link(
     config: Config, project: Project, folder: Path, flags: list[str], emit: Callable[[Progress], None]
 ) -> tuple[list[Linked], list[str]]:
-    """The members' artifacts, and a sentence for each thing that failed."""
+    kinds = {kind for package in project.packages for target in package.targets for kind in target.cargo_kinds}
+    fixed = [*_BUILD, *flags]
+    if kinds.isdisjoint(PRODUCTS):
+        fixed.append("--all-targets")  # a library is linked into its tests
+    command = [find_cargo(config), "build", *fixed]
+    command += [argument for argument in config.options.cargo_arguments() if argument not in fixed]
+    command += cargo.building_in(folder)
+    return artifacts_of(Child(command, config.root, wrapped(config, folder, recorder.__name__)), project, emit)
+
+
+def artifacts_of(child: Child, project: Project, emit: Callable[[Progress], None]) -> tuple[list[Linked], list[str]]:
+    """From a cargo that prints JSON: the members' artifacts, and a sentence for each thing that failed."""
     packages = {package.manifest_path: package.name for package in project.packages}
     linked: list[Linked] = []
     errors: dict[str, str] = {}
     inbox: queue.SimpleQueue[bytes | tuple[int, str]] = queue.SimpleQueue()
-    child = _start(config, project, folder, flags)
     try:
         child.follow(inbox.put, lambda status, stderr: inbox.put((status, stderr)))
         while isinstance(line := inbox.get(), bytes):
@@ -71,23 +82,18 @@ def link(
     return linked, failures
 
 
-def _start(config: Config, project: Project, folder: Path, flags: list[str]) -> Child:
-    kinds = {kind for package in project.packages for target in package.targets for kind in target.cargo_kinds}
-    fixed = [*_BUILD, *flags]
-    if kinds.isdisjoint(PRODUCTS):
-        fixed.append("--all-targets")  # a library is linked into its tests
-    command = [find_cargo(config), "build", *fixed]
-    command += [argument for argument in config.options.cargo_arguments() if argument not in fixed]
-    command += cargo.building_in(folder)
+def wrapped(config: Config, folder: Path, wrapper: str, variables: Mapping[str, str] = {}) -> dict[str, str]:
+    """Cargo's environment, with `main` of the module `wrapper` as its RUSTC_WRAPPER."""
     script = [
         "#!/usr/bin/env -S ${MIMIR_PYTHON} -ISXutf8",
         "import sys",
         f"sys.path.append({str(Path(mimir_wrapper.__file__).parents[1])!r})",
-        "from mimir_wrapper.binary.recorder import main",
+        f"from {wrapper} import main",
         "main()\n",
     ]
     disk.store(folder / "recorder", "\n".join(script).encode(errors=sys.getfilesystemencodeerrors()), mode=0o755)
     env = config.env | {
+        **variables,
         "MIMIR_PYTHON": interpreter(),
         "RUSTC_WRAPPER": str(folder / "recorder"),
         shim.USER_WRAPPER: config.program("rustc-wrapper"),
@@ -95,7 +101,14 @@ def _start(config: Config, project: Project, folder: Path, flags: list[str]) -> 
     if config.program("rustc-workspace-wrapper"):
         env["RUSTC_WORKSPACE_WRAPPER"] = ""
     env[shim.INHERITED] = " ".join(shim.checksum(name, value) for name, value in env.items())
-    return Child(command, config.root, env)
+    return env
+
+
+def profile_of(arguments: Sequence[str]) -> str:
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    if "--profile" in words[:-1]:
+        return words[words.index("--profile") + 1]
+    return "release" if "--release" in words or "-r" in words else "dev"
 
 
 def _linked(output: _Output, package: str) -> list[Linked]:

@@ -5,6 +5,7 @@
     spool/                   see `mimir_wrapper.spool`
     dump/                    the fact files
     workspaces/<hash>/       the same again for each workspace that is not the parent of `<target>`, and for `deps`
+<target>/mimir-traces/       what `mimir trace` has recorded
 """
 
 import functools
@@ -29,7 +30,7 @@ _PACKAGE = Path(mimir_wrapper.__file__).parent
 _CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 _LONGEST_SHEBANG = 127
 # All else counts as extraction, so that a new or moved module cannot be overlooked.
-_NOT_EXTRACTION = ("binary", "driver", "dump", "indexer.py", "shim.py", "__pycache__")
+_NOT_EXTRACTION = ("binary", "driver", "dump", "indexer.py", "shim.py", "trace", "__pycache__")
 
 
 class Stamp(msgspec.Struct, frozen=True):
@@ -47,6 +48,9 @@ class Home:
         name = disk.digest(str(self.root), *([config.options.deps_blocks] if self._deps else []))
         own = self.target.parent == self.root and not self._deps
         self.path = self.target / "mimir" if own else self.target / "mimir/workspaces" / name
+        # Beside our directory, which is emptied when Mímir or the compiler changes.
+        is_parent = self.target.parent == self.root
+        self.traces = self.target / "mimir-traces" / ("" if is_parent else disk.digest(str(self.root)))
         self.spool, self.dump, self.shim = self.path / "spool", self.path / "dump", self.path / "shim"
         self.stamp, self.last_run = self.path / "stamp.json", self.path / "last-run.json"
         self.toolchain, self.project = self.path / "toolchain.json", self.path / "project.json"

@@ -4,12 +4,13 @@
  */
 import { current } from "../items";
 import type { Asker, Direction, Item, Linked } from "../protocol";
-import { count, shorten } from "../wording";
+import { count, shorten, times } from "../wording";
 import type { Change, Editor, Filters, Picture, Recipe } from "./picture";
 import type { Arrow, Box, Control, Drawing, Gesture, Handle } from "./scene";
 
 export const NEIGHBOURS = 12;
 export const MOST_BOXES = 250;
+const [THINNEST_RAN, THICKEST] = [2, 7];
 const SIDES = { left: "callers", right: "callees" } as const;
 
 interface Side {
@@ -150,7 +151,7 @@ export class CallGraph implements Picture {
     const lateness = (node: Linked) => 4 * Number(!node.evidenced) + 2 * Number(node.outside) + Number(node.test);
     const neighbours = items
       .filter((node) => (tests || !node.test) && (outside || !node.outside))
-      .sort((a, b) => lateness(a) - lateness(b));
+      .sort((a, b) => (b.ran ?? 0) - (a.ran ?? 0) || lateness(a) - lateness(b));
     const side = { neighbours, unlisted: total - items.length, incomplete };
     this.sides.set(key(direction, symbol), side);
     return side;
@@ -199,9 +200,14 @@ function fold(id: string, text: string): Box {
 }
 
 /** One arrow stands for all the sites between two functions, or for the evidenced ones if there are any. */
-function look({ sites, evidenced }: Linked): Pick<Arrow, "label" | "styles"> {
+function look({ sites, evidenced, ran, stale }: Linked): Pick<Arrow, "label" | "styles" | "width"> {
   const vias = [...new Set(sites.filter((site) => site.evidenced === evidenced).map(({ via }) => via))];
   const dispatched = vias.some((via) => via === "dyn" || via === "generic" || via === "fn_ptr");
   const style = dispatched ? "dispatched" : vias.includes("static") ? "static" : "implicit";
-  return { label: style === "static" ? undefined : vias.join(", "), styles: evidenced ? [style] : [style, "possible"] };
+  const words = [...(style === "static" ? [] : vias), ...(ran ? [times(ran) + (stale ? " (stale)" : "")] : [])];
+  return {
+    label: words.join(", ") || undefined,
+    styles: [style, ...(evidenced ? [] : ["possible"]), ...(ran === 0 && !stale ? ["idle"] : [])],
+    width: ran ? Math.min(THINNEST_RAN + Math.log10(ran), THICKEST) : undefined,
+  };
 }

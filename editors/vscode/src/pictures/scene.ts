@@ -41,6 +41,8 @@ export interface Arrow {
   to: string;
   label?: string;
   styles: string[];
+  /** In place of the one that its style has. */
+  width?: number;
 }
 
 export type Point = [x: number, y: number];

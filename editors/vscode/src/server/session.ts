@@ -25,6 +25,8 @@ const NO_PROGRESS: lsp.StaticFeature = {
 
 export class Session implements Asker {
   status = STARTING;
+  /** The `mimir` that was last started. */
+  program = "mimir";
   private client?: lsp.LanguageClient;
   private hovers?: vscode.Disposable;
   private readonly statusChanged = new vscode.EventEmitter<Status>();
@@ -44,6 +46,7 @@ export class Session implements Asker {
   /** Without `confined`, the server also sees files outside its root, such as the other members of its workspace. */
   async start(server: string, confined: boolean): Promise<void> {
     await this.stop(STARTING);
+    this.program = server;
     this.log.info(`Starting ${server} in ${this.root.fsPath}`);
     const pattern = confined ? { baseUri: this.root.toString(), pattern: "**/*.rs" } : undefined;
     const client = new lsp.LanguageClient(

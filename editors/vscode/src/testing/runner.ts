@@ -11,10 +11,13 @@ import { exitCodeOf } from "../run";
 import type { Session } from "../server/session";
 import { count, reason, unlinked } from "../wording";
 import { cargoArguments, ofIgnored, Tally, Transcript } from "./libtest";
+import { type CargoSettings, traceArguments } from "./tracing";
 
 export interface Tests {
   /** As in "Tests that reach …". */
   reaching: string;
+  /** Whether to record a trace, even if the settings do not ask for one. */
+  trace?: boolean;
   select(possible: boolean): Promise<TestSelection>;
 }
 
@@ -37,7 +40,7 @@ export class TestRunner implements vscode.Disposable {
     if (!possible && selection.possible) {
       offers.set(`Include ${count(selection.possible, "Possible Test")}`, () => this.run(session, tests, true));
     }
-    await this.runAndReport(session, tests.reaching, selection, offers);
+    await this.runAndReport(session, tests, selection, offers);
   }
 
   dispose(): void {
@@ -47,21 +50,23 @@ export class TestRunner implements vscode.Disposable {
 
   private async runAndReport(
     session: Session,
-    reaching: string,
+    tests: Tests,
     selection: TestSelection,
     offers: Map<string, () => Promise<void>>,
   ): Promise<void> {
+    const { reaching } = tests;
+    const trace = tests.trace === true || session.configuration("mimir.tests").get("trace", false);
     let said = `No test ${offers.size ? "is known to reach" : "reaches"} ${reaching}.`;
     let succeeded = false;
     if (selection.runs.length) {
       const title = `Tests that reach ${reaching}`;
-      const turn = this.queue.then(() => this.execute(session, title, selection));
+      const turn = this.queue.then(() => this.execute(session, title, selection, trace));
       this.queue = turn.catch(() => undefined);
       const { tally, ignored, stopped } = await turn;
       said = `${title}: ${stopped ? "The run was stopped. " : ""}${tally.toString()}`;
       succeeded = tally.succeeded && !stopped;
       if (ignored.length) {
-        const again = () => this.runAndReport(session, reaching, { ...selection, runs: ignored }, new Map());
+        const again = () => this.runAndReport(session, tests, { ...selection, runs: ignored }, new Map());
         offers.set("Run the Ignored", again);
       }
     }
@@ -70,16 +75,17 @@ export class TestRunner implements vscode.Disposable {
     if (choice) await offers.get(choice)?.();
   }
 
-  private async execute(session: Session, title: string, { runs, items }: TestSelection) {
+  private async execute(session: Session, title: string, { runs, items }: TestSelection, trace: boolean) {
     const controller = (this.controller ??= vscode.tests.createTestController("mimir", "Mímir"));
     const results = controller.createTestRun(new vscode.TestRunRequest([], [], undefined, false, true), title, false);
     const abort = new AbortController();
     results.token.onCancellationRequested(() => abort.abort());
     const signal = AbortSignal.any([abort.signal, this.closing.signal]);
-    const extra = session.configuration("mimir.cargo").get<Record<string, string>>("extraEnv");
+    const cargo = session.configuration("mimir").get("cargo") as CargoSettings;
+    const program = trace ? session.program : "cargo";
     const [tally, ignored] = [new Tally(), [] as TestRun[]];
     try {
-      for (const run of runs) {
+      for (const [index, run] of runs.entries()) {
         const transcript = new Transcript();
         const shown = new ShownTests(controller, results, `${++this.serial}`, items);
         const onLine = (line: string, stream: string) => {
@@ -87,17 +93,19 @@ export class TestRunner implements vscode.Disposable {
           const name = stream === "stdout" && transcript.read(stripVTControlCharacters(line));
           if (name && transcript.outcomes.get(name) === "passed") results.passed(shown.item(name));
         };
-        results.appendOutput(`cargo ${run.args.join(" ")}\r\n`);
+        const args = trace ? traceArguments(run, cargo, index > 0) : run.args;
+        results.appendOutput(`${program} ${args.join(" ")}\r\n`);
         // When cargo is told to be quiet, the harness names no tests.
-        const env = { ...extra, CARGO_TERM_QUIET: "false" };
-        const exitCode = await exitCodeOf("cargo", run.args, { signal, onLine, cwd: run.cwd, env });
+        const env = { ...cargo.extraEnv, CARGO_TERM_QUIET: "false" };
+        const exitCode = await exitCodeOf(program, args, { signal, onLine, cwd: run.cwd, env });
         tally.add(run, transcript, exitCode);
         shown.finish(run, transcript, exitCode);
         const names = [...transcript.outcomes].flatMap(([name, outcome]) => (outcome === "ignored" ? [name] : []));
         if (names.length) ignored.push(ofIgnored(run, names));
       }
     } catch (cause) {
-      if (!signal.aborted) throw new Error(`cargo could not be run (${reason(cause)}). Put it on PATH.`, { cause });
+      if (!signal.aborted)
+        throw new Error(`${program} could not be run (${reason(cause)}). Put it on PATH.`, { cause });
     } finally {
       results.end();
     }

@@ -1,7 +1,7 @@
 /** The lazy trees: callers, callees, the uses of a field, and reach. */
 import { current } from "../items";
 import type { Asker, Direction, Item, Linked, Via } from "../protocol";
-import { count, reason } from "../wording";
+import { count, ranNotes, reason } from "../wording";
 import { arrange, cutOff, folder, groupBy, hopRows, itemRow, type Options, remark, type Row, type Topic } from "./rows";
 
 /** In a narrow side bar a long name hides the notes, so the icon also says how a call is made. */
@@ -19,6 +19,13 @@ type Branch = (subject: Item, options: Options) => Promise<{ rows: Row[]; incomp
 export function calls(server: Asker, subjects: Item[], direction: Direction): Topic {
   const title = direction === "callers" ? "Callers" : "Callees";
   return rooted(server, title, subjects, (subject, options) => linked(server, direction, [subject], options));
+}
+
+/** Hottest first. */
+export function callersThatRan(server: Asker, subjects: Item[]): Topic {
+  return rooted(server, "Callers that ran", subjects, (subject, options) =>
+    linked(server, "callers", [subject], options, true),
+  );
 }
 
 export function writers(server: Asker, fields: Item[]): Topic {
@@ -86,15 +93,15 @@ function rooted(server: Asker, title: string, subjects: Item[], branch: Branch):
 }
 
 /** The neighbours of the first function of `trail`. The rest are the rows above it, which show up recursion. */
-async function linked(server: Asker, direction: Direction, trail: [Item, ...Item[]], options: Options) {
-  const answer = await server.ask(`mimir/${direction}`, { symbol: trail[0].symbol, possible: options.possible });
+async function linked(server: Asker, direction: Direction, trail: [Item, ...Item[]], options: Options, ran = false) {
+  const answer = await server.ask(`mimir/${direction}`, { symbol: trail[0].symbol, possible: options.possible, ran });
   const row = (item: Linked): Row => {
-    const sites = item.sites.filter(({ evidenced }) => evidenced === item.evidenced);
-    const notes = siteNotes(sites.map(({ via }) => via));
+    const sites = item.sites.filter((site) => (ran ? site.ran !== 0 : site.evidenced === item.evidenced));
+    const notes = [...siteNotes(sites.map(({ via }) => via)), ...ranNotes(item)];
     const recursive = trail.some(({ symbol }) => symbol === item.symbol);
-    const children = async () => (await linked(server, direction, [item, ...trail], options)).rows;
+    const children = async () => (await linked(server, direction, [item, ...trail], options, ran)).rows;
     return {
-      ...itemRow(item, recursive ? [...notes, "recursive"] : notes, item.evidenced),
+      ...itemRow(item, recursive ? [...notes, "recursive"] : notes, item.evidenced || ran),
       sites,
       icon: sites[0] && ICONS[sites[0].via],
       children: recursive || item.outside ? undefined : children,

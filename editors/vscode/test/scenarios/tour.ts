@@ -159,6 +159,29 @@ step("a build gives a size lens, which lists the instances", async (code) => {
   await code.row(/B\s+teller::main$/).waitFor();
 });
 
+step("traced tests give counts to lenses, lists, the hover and the call graph", async (code) => {
+  appendFileSync(join(code.folder, "mimir.toml"), '[[capture]]\nfunctions = ["ledger::Ledger::deposit"]\n');
+  await code.ask(LIB, "post(&mut", "Trace Tests That Reach This");
+  await code.notification("Tests that reach Ledger::post: 3 tests ran: 3 passed").waitFor();
+  await code.command("Notifications: Clear All Notifications");
+  await code.goTo(LIB, "record(");
+  await code.clickLens(".record(", /^2\stargets\s·\s1\sran$/);
+  await code.treeIs(/^<Console as Journal>::record \| ran 4×/, /^<FileJournal as Journal>::record \| ran 0×/);
+  await code.clickLens("fn post(", /^ran\s4×$/);
+  await code.treeIs(/^Ledger::post/, /^ Ledger::deposit \| static · ran 3×/, /^ Ledger::transfer \| static · ran 1×/);
+  await code.command("Mímir: Show What Ran");
+  await code.row(/^Ledger::account.*ran 12×/).waitFor();
+
+  await code.goTo(LIB, "deposit(");
+  await code.command("Show or Focus Hover");
+  await code.page.locator(".monaco-hover:visible", { hasText: 'to = "savings", amount = Money(500)' }).waitFor();
+  await code.page.keyboard.press("Escape");
+  await code.ask(LIB, "post(&mut", "Show Call Graph");
+  const weighted = code.picture.locator("#scene .arrow", { hasText: "dyn, 4×" }).locator("path");
+  assert.match((await weighted.getAttribute("style")) ?? "", /stroke-width: 2\.6/);
+  await code.command("View: Close All Editor Groups");
+});
+
 step("the status bar names a failing unit, and leads to the doctor and a restart", async (code) => {
   const source = readFileSync(join(code.folder, MAIN), "utf8");
   writeFileSync(join(code.folder, MAIN), `${source}fn (`);

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { test } from "node:test";
 import { Tally, Transcript } from "../../src/testing/libtest";
+import { traceArguments } from "../../src/testing/tracing";
 import { folderWith } from "./folders";
 
 test("each way that a run can end is told apart", (t) => {
@@ -35,4 +36,13 @@ test("each way that a run can end is told apart", (t) => {
   assert.deepEqual(ofTwoTargets, ["1 test ran: 1 passed, 0 failed.", true, "panics"]);
   assert.deepEqual(ran("--test=broken"), broken);
   assert.deepEqual(ran("--test=own"), ["1 target with a harness of its own succeeded.", true]);
+});
+
+test("a traced run has the server's options before the dashes, and its own after them", () => {
+  const off = { allFeatures: false, noDefaultFeatures: false, target: null, targetDir: null, deps: false };
+  const cargo = { ...off, features: ["tls"], extraArgs: ["--locked"], extraEnv: {} };
+  assert.equal(
+    traceArguments({ cwd: "/", args: ["test", "--lib", "--", "--exact", "a"] }, cargo, true).join(" "),
+    "trace --name=editor --append --features=tls --cargo-arg=--locked -- test --features= --lib -- --exact a",
+  );
 });

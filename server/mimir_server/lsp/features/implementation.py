@@ -2,7 +2,8 @@
 
 from mimir_server.lsp.session import Session
 from mimir_server.requests import targets
-from mimir_server.requests.support.params import AtCursor, Subject, parse
+from mimir_server.requests.support.params import AtCursor, parse
+from mimir_server.requests.support.traced import Traced
 from mimir_server.text.documents import Json
 
 
@@ -11,5 +12,5 @@ def implementation(session: Session, params: object) -> list[Json]:
     view = session.view(where.text_document.uri)
     if view is None:
         return []
-    found = targets.answer(view, Subject(text_document=where.text_document, position=where.position))
+    found = targets.answer(view, Traced(text_document=where.text_document, position=where.position))
     return [{"uri": item["uri"], "range": item["selectionRange"]} for item in found["items"] if not item["outside"]]

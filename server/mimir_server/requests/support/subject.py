@@ -62,6 +62,15 @@ def positions(view: View, params: Subject) -> Iterator[Position]:
     return view.positions(params.text_document.uri, params.position)
 
 
+def is_place(text: str) -> bool:
+    return bool(_PLACE.fullmatch(text))
+
+
+def is_line(text: str) -> bool:
+    """Whether it is a place with no column."""
+    return bool((place := _PLACE.fullmatch(text)) and not place[3])
+
+
 def _written_positions(view: View, place: re.Match[str]) -> list[Position]:
     """`file` is relative to the working directory or to the workspace root, and `col` counts characters from 1."""
     paths = (Path(os.path.realpath(base / place[1])) for base in (Path(), view.published.root))

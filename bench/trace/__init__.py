@@ -1,0 +1,1 @@
+"""Traces beside callgrind, and beside a plain run."""
