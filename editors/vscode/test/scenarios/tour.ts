@@ -170,7 +170,7 @@ step("traced tests give counts to lenses, lists, the hover and the call graph", 
   await code.clickLens("fn post(", /^ran\s4×$/);
   await code.treeIs(/^Ledger::post/, /^ Ledger::deposit \| static · ran 3×/, /^ Ledger::transfer \| static · ran 1×/);
   await code.command("Mímir: Show What Ran");
-  await code.row(/^Ledger::account.*ran 12×/).waitFor();
+  await code.row(/^Ledger::account.*ran 14×/).waitFor();
 
   await code.goTo(LIB, "deposit(");
   await code.command("Show or Focus Hover");
