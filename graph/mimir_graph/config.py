@@ -16,10 +16,12 @@ from typing import Any, NamedTuple
 from mimir_graph.errors import BadQuestion
 
 CONFIG_FILE = "mimir.toml"
+BASELINE_FILE = "mimir-baseline.json"
 MAX_BYTES = 1 << 20
 HEADERS = (  # with two brackets, a section can be repeated
     "[[gate]]",
     "[[capture]]",
+    "[[effect]]",
 )
 _CODE = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^#])*""")  # a line up to its comment
 

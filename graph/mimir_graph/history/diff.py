@@ -108,7 +108,7 @@ def _effects(old: Side, new: Side) -> Iterator[Gained]:
 
 
 def _bypasses(old: Side, new: Side, rules: Sequence[Rule]) -> Iterator[tuple[Rule, Witnessed]]:
-    for rule, _, findings in check(new.snapshot, rules):
+    for rule, _, findings, *_ in check(new.snapshot, rules):
         try:
             (verdict,) = check(old.snapshot, [rule])
             known = {old.key(found.symbol): found.evidenced for found in verdict.findings.items}

@@ -10,13 +10,10 @@ from typing import Concatenate, ParamSpec
 
 import numpy as np
 
-from mimir_graph.config import Pattern
 from mimir_graph.facts import CALLERS, Flag
-from mimir_graph.links import Links
 from mimir_graph.queries.fields import writing_sites
 from mimir_graph.queries.reach import reach
 from mimir_graph.queries.support.gaps import Gap, all_gaps, tests_left_out
-from mimir_graph.queries.support.rules import Rule
 from mimir_graph.results import Direction, Symbol
 from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.snapshot import Snapshot
@@ -88,27 +85,14 @@ def of_impact(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
 
 
 @_if_any
-def of_rule(snapshot: Snapshot, rule: Rule) -> Gaps:
+def of_rule(snapshot: Snapshot, starts: Ints, sinks: Ints, gates: Ints) -> Gaps:
     """Those that an entry reaches, and that may lead on to a sink, both without passing a gate."""
     # GraphBLAS takes a third of a second to load, which the first lenses should not wait for.
-    from mimir_graph.queries.support.entries import entries
-    from mimir_graph.queries.support.patterns import matching, matching_tables
     from mimir_graph.room.edges import EdgeClass, room
     from mimir_graph.room.kernels import reachable
 
-    def named(patterns: Sequence[Pattern], *more: NodeKind) -> Ints:
-        nodes = [np.empty(0, np.int64)]
-        for pattern in patterns:
-            table = matching_tables(snapshot, pattern)
-            found = table or matching(snapshot, pattern, snapshot.of_kind(*CALLERS, *more), "", outside=True)
-            if isinstance(found, Links | np.ndarray):  # the check itself has reported any mistake
-                nodes.append(found.body if isinstance(found, Links) else found)
-        return np.concatenate(nodes)
-
-    tests = np.flatnonzero(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED))
-    walls = np.concatenate([named(rule.through), named(rule.allow), tests])
-    starts = named(rule.entries) if rule.entries else np.flatnonzero(entries(snapshot))
-    sinks = _with_accessors(snapshot, named(rule.sink, NodeKind.FIELD))
+    walls = np.append(gates, np.flatnonzero(snapshot.has(Flag.TEST) & snapshot.has(Flag.DEFINED)))
+    sinks = _with_accessors(snapshot, sinks)
     links = EdgeClass.CALL, EdgeClass.FREE, EdgeClass.POSSIBLE
     before = reachable(room(snapshot).matrix(*links), starts, walls)
     after = reachable(room(snapshot).matrix(*links, transposed=True), sinks, walls)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from mimir_graph.config import CONFIG_FILE, BadConfig
 from mimir_graph.queries.clones import same_shape
 from mimir_graph.queries.effects import effect_summary
+from mimir_graph.queries.support.rules import read_effects
 from mimir_graph.queries.tables import touched
 from mimir_graph.results import Symbol
 from mimir_server.requests.support.view import View
@@ -14,7 +16,10 @@ MOST_TABLES = 8
 
 
 def effects_section(view: View, symbols: Sequence[Symbol]) -> str:
-    return f"Effects: {effects_line(*effect_summary(view.snapshot, symbols))}"
+    try:
+        return f"Effects: {effects_line(*effect_summary(view.snapshot, symbols, read_effects(view.rules)))}"
+    except BadConfig as error:
+        return f"Effects: not known until {code(f'{CONFIG_FILE}:{error.mistakes[0].line + 1}')} is mended"
 
 
 def tables_section(view: View, symbols: Sequence[Symbol]) -> str | None:

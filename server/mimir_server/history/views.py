@@ -11,6 +11,7 @@ from mimir_graph.history.portable import BODIES, Portable
 from mimir_graph.history.stored import Provenance, restore
 from mimir_graph.history.texts import texts_of
 from mimir_graph.load.loader import Loader
+from mimir_graph.queries.support.rules import needs_blocks
 from mimir_server.history.recording import LOCK_FILE
 from mimir_server.indexing.health import health_of, is_partial
 from mimir_server.indexing.published import Published
@@ -31,6 +32,7 @@ class AsCompiled(Documents):
 
 def record_view(lake: Lake, record: Record, root: Path, dump: Path, folders: list[Path], *, bodies: bool) -> View:
     """Folds the lake into the empty folder `dump`, which also gets the commit's rules and lock file."""
+    bodies = bodies or needs_blocks(root / CONFIG_FILE)  # without them, a diff could not tell that a guard was removed
     tables = lake.fold(record, lambda name: bodies or name not in BODIES)
     texts = texts_of(tables)
     units = restore(Portable(tables, record.versions), texts, dump)

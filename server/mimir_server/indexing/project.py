@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from mimir_graph.config import CONFIG_FILE
+from mimir_graph.config import BASELINE_FILE, CONFIG_FILE
 from mimir_graph.trace.folder import traces_in
 from mimir_server.errors import Refusal
 from mimir_server.indexing.builds import last_built
@@ -147,7 +147,8 @@ class Project:
                 self._listener.snapshot_published()
 
     def _matters(self, path: Path, is_folder: bool) -> bool:
-        return path == self.root / CONFIG_FILE or (self._watched is not None and self._watched.matters(path, is_folder))
+        is_of_rules = path in (self.root / CONFIG_FILE, self.root / BASELINE_FILE)
+        return is_of_rules or (self._watched is not None and self._watched.matters(path, is_folder))
 
     def _written(self, path: Path, is_folder: bool) -> None:
         if not self._matters(path, is_folder):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 RECORD, UNIT = "\x1e", "\x1f"
 CALLEE = "\x00"  # stands for the callee while a block is hashed
+MAX_STATEMENTS = 128  # written for one block; its fingerprint covers them all
 _VERSION = "1"
 _MASK = (1 << 64) - 1
 

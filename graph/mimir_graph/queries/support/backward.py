@@ -55,6 +55,9 @@ class Backward(Witnesses):
             self._search(possible)
 
     def path(self, node: int) -> Path:
+        return self.hops(self.steps(node))
+
+    def steps(self, node: int) -> list[list[int]]:
         (bit, vertex, doubt, settled), edges, steps = self._ways[node], self._edges, []
         edge = -1
         while edge < self._inner:
@@ -63,7 +66,7 @@ class Backward(Witnesses):
             doubt |= edges.possible.item(edge) or (guard >= 0 and not self._guards[0].get(guard, 0) >> bit & 1)
             steps.append([edges.source.item(edge), vertex, edges.site.item(edge), edges.via.item(edge), doubt])
             doubt &= edges.site.item(edge) < 0 and edges.source.item(edge) < edges.nodes + len(edges.bodies)
-        return self.hops(steps)
+        return steps
 
     def _search(self, possible: bool) -> None:
         snapshot, roots = self._snapshot, self._roots

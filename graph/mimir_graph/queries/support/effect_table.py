@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from pathlib import Path
 
+from mimir_graph.queries.support.library_effects import known_effects
 from mimir_wrapper.facts import moniker
 
 PANICS_FILE = Path(__file__).with_name("std_panics.txt")
@@ -17,10 +18,12 @@ PANICS_FILE = Path(__file__).with_name("std_panics.txt")
 class Effect(StrEnum):
     FILES = "files"
     NETWORK = "network"
+    DATABASE = "database"
     PROCESSES = "processes"
     ENVIRONMENT = "environment"
     THREADS = "threads"
     STDIO = "stdio"
+    LOGGING = "logging"
     IO = "io"  # through a reader or writer, which may be a file, a socket or only memory
     FOREIGN = "foreign"
     PANIC = "panic"
@@ -99,6 +102,9 @@ _STD: tuple[tuple[str, Effect | None, str], ...] = (
     (r"(panicking::(?!panicking)|rt::(begin_panic|panic_)|panic::(panic_any|resume_unwind)).*", Effect.PANIC, ""),
 )
 _ROWS = tuple((re.compile(f"(?:(?:std|core|alloc)::)?(?:{path})"), effect, calls) for path, effect, calls in _STD)
+# With the effect `files`, or one of these system calls, a function of std can keep its thread waiting.
+_WAITING = frozenset({"connect", "accept4", "recvfrom", "sendto", "wait4", "read", "clock_nanosleep", "futex"})
+_NOT_WAITING = re.compile(r".*::(notify_\w+|unpark|Sender::send|incoming|Udp\w+::connect)")
 _INDEXING = re.compile(r".*::index(_mut)?")
 
 # C functions that are a system call of the same name, or close to it.
@@ -120,13 +126,14 @@ _C_EFFECTS = {name: (effect, (name,)) for effect, names in _C.items() for name i
 
 @lru_cache(maxsize=1 << 15)
 def effects_outside(symbol: str, path: str, foreign: bool) -> Effects:
-    """`symbol` is its moniker. A dependency's function whose body is not indexed can do anything."""
+    """`symbol` is its moniker. A dependency's function that no table has can do anything."""
     package, version, descriptors = moniker.split(symbol)
     name = path.rpartition("::")[2]
     if version != moniker.LANG_VERSION:
         if foreign or package == "libc":
             return (*([_C_EFFECTS[name]] if name in _C_EFFECTS else []), (Effect.FOREIGN, ()))
-        return ((Effect.UNKNOWN, ()),)
+        known = known_effects(path) or (known_effects(package.replace("-", "_")) if path.startswith("std::") else None)
+        return tuple((Effect(name), ()) for name in known.effects) if known else ((Effect.UNKNOWN, ()),)
     effect, calls = next(((effect, calls) for row, effect, calls in _ROWS if row.fullmatch(path)), (None, ""))
     found: Effects = ((effect, tuple(calls.split())),) if effect else ()
     modules = descriptors.partition("#")[0].split("/")[:-1]
@@ -134,6 +141,15 @@ def effects_outside(symbol: str, path: str, foreign: bool) -> Effects:
     if printing or _INDEXING.fullmatch(path) or name in _panicking().get(family(package, modules), ()):
         return found if effect == Effect.PANIC else (*found, (Effect.PANIC, ()))
     return found
+
+
+def blocks_thread(symbol: str, path: str, effects: Effects) -> bool:
+    """Whether it can wait for the disk, the network, a process or another thread. A lock does not count."""
+    if moniker.split(symbol)[1] != moniker.LANG_VERSION and (known := known_effects(path)):
+        return known.blocking
+    direct = (each for each in effects if each[0] != Effect.IO)
+    waits = any(effect == Effect.FILES or not _WAITING.isdisjoint(calls) for effect, calls in direct)
+    return waits and not _NOT_WAITING.fullmatch(path)
 
 
 def family(crate: str, modules: Sequence[str]) -> str:

@@ -33,7 +33,7 @@ def matching(snapshot: Snapshot, pattern: Pattern, among: Mask, wanted: str, *, 
     if len(pattern.text) > MAX_LENGTH:
         return Mistake(pattern.line, f"A path may have at most {MAX_LENGTH:,} characters.")
     path, kinds = parse_path(pattern.text)
-    expression = _expression(path)
+    expression = expression_of(path)
     paths = pc.match_substring_regex(snapshot.strings("path"), expression)
     nodes = snapshot.nodes_where(pc.or_kleene(paths, pc.equal(snapshot.strings("label"), pattern.text)))
     nodes = distinct(np.append(nodes, snapshot.implementers.gather(nodes)[1]))
@@ -67,7 +67,7 @@ def matching_tables(snapshot: Snapshot, pattern: Pattern) -> Links | Mistake | N
     return Mistake(pattern.line, f"`{pattern.text}` matches no table. {hint}")
 
 
-def _expression(text: str) -> str:
+def expression_of(text: str) -> str:
     root = text.partition("::")[0]
     parts = re.split(r"(\*\*::|\*\*|\*)", text)
     body = "".join(_WILD.get(part) or re.escape(part) for part in parts)

@@ -137,12 +137,16 @@ class Routes(Witnesses):
         super().__init__(snapshot, graph, costs[: graph.nodes])
 
     def path(self, node: int) -> Path:
+        return self.hops(self.steps(node))
+
+    def steps(self, node: int) -> list[list[int]]:
+        """From or to any vertex that was reached."""
         steps, onward = [], self._graph.target if self._backward else self._graph.source
         while (edge := self._edge.item(node)) >= 0:
             steps.append(_step(self._graph, edge))
             node = onward.item(edge)
         steps.append(_step(self._ends, self._end.item(node)))
-        return self.hops(steps if self._backward else steps[::-1])
+        return steps if self._backward else steps[::-1]
 
 
 def edge_weights(snapshot: Snapshot, graph: CallGraph, *, with_doubt: bool = True) -> Ints:

@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 
 from lsprotocol import types
 
-from mimir_graph.config import CONFIG_FILE, BadConfig
+from mimir_graph.config import BASELINE_FILE, CONFIG_FILE, BadConfig
 from mimir_graph.errors import BadQuestion
 from mimir_graph.queries import completeness
 from mimir_graph.queries.tables import bad_attributes
 from mimir_server.lsp.session import Session
 from mimir_server.requests.support.caveats import of_gaps
-from mimir_server.requests.support.gates import finding, verdicts
+from mimir_server.requests.support.gates import baseline_of, finding, verdicts
 from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_server.text.steps import steps
@@ -47,19 +47,21 @@ def _diagnostics(view: View) -> Iterator[tuple[types.Location, types.DiagnosticS
         if place := bad.span and view.location(bad.span):
             yield _location(place["uri"], place["range"]), _ERROR, bad.label, []
     try:
-        checked = verdicts(view, MOST_OF_A_RULE)
+        checked = verdicts(view, MOST_OF_A_RULE, baseline_of(view))
     except BadConfig as error:
         # While some crate has no facts yet, a pattern that matches nothing may be right.
         for line, message in () if view.published.partial else error.mistakes:
             yield in_rules(line), _ERROR, message, []
         return
-    except BadQuestion:  # there is no such file
+    except BadQuestion as error:
+        if view.rules.exists() and (view.published.root / BASELINE_FILE).exists():
+            yield in_rules(0), _ERROR, str(error), []
         return
-    for rule, _, findings in checked:
-        for item in filter(None, (finding(view, rule, found) for found in findings.items)):
+    for rule, _, findings, notes, scope, *_ in checked:
+        for item in filter(None, (finding(view, rule, found, notes.get(found)) for found in findings.items)):
             related = [*_path(item["witness"]), Related(location=in_rules(rule.line), message="The rule")]
             yield _location(item["uri"], item["selectionRange"]), _WARNING, item["message"], related
-        if not findings.total and (doubt := of_gaps(completeness.of_rule(view.snapshot, rule))):
+        if not findings.total and (doubt := of_gaps(completeness.of_rule(view.snapshot, *scope))):
             yield in_rules(rule.line), _WARNING, f"No bypass was found, but one cannot be ruled out. {doubt}", []
         if (rest := findings.total - len(findings.items)) > 0:
             yield in_rules(rule.line), _WARNING, f"{rest} more entries bypass this gate. `mimir check` lists them.", []

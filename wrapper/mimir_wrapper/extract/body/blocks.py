@@ -19,7 +19,6 @@ from mimir_wrapper.facts.decls import Function
 from mimir_wrapper.facts.payload import CALLEE, RECORD, UNIT, BlockEntry
 from mimir_wrapper.facts.types import Ty
 
-MAX_STATEMENTS = 128  # written for one block; its fingerprint covers them all
 _LOCAL = "\x01"
 
 
@@ -145,7 +144,7 @@ class Blocks:
             ranks, typed = tuple(map(distinct.__getitem__, used)), tuple(map(types.__getitem__, distinct))
             fingerprint = _fingerprint(template, ranks, typed, target and callee)
             locals_ = UNIT.join([f"{local}:{types[local]}" for local in sorted(distinct)])
-            terminator, statements = texts.pop().replace(CALLEE, callee), UNIT.join(texts[:MAX_STATEMENTS])
+            terminator, statements = texts.pop().replace(CALLEE, callee), UNIT.join(texts[: payload.MAX_STATEMENTS])
             self.payloads.append(
                 RECORD.join((fingerprint, terminator, statements, locals_, ",".join(dict.fromkeys(flows))))
             )
