@@ -54,7 +54,7 @@ def main() -> None:
 
 def add_workspace_arguments(parser: argparse.ArgumentParser, names: list[str]) -> None:
     parser.add_argument("folder", type=Path, help="holds the workspaces, outside the repository; filled as needed")
-    parser.add_argument("-w", "--workspaces", nargs="+", choices=names, default=names, help="default: all")
+    parser.add_argument("-w", "--workspaces", nargs="+", choices=names, default=names, help="default: %(default)s")
 
 
 def _fill(root: Path, workspace: Workspace) -> Path:

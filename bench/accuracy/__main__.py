@@ -12,6 +12,7 @@ from bench.markdown import table
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
     add_workspace_arguments(parser, [name for name, workspace in WORKSPACES.items() if workspace.tests])
+    parser.set_defaults(workspaces=["ripgrep", "async", "formats", "generics"])  # the others run too long
     parser.add_argument("--no-peer", action="store_true", help="leave rust-analyzer out")
     args = parser.parse_args()
 

@@ -1,6 +1,6 @@
 """Types as values. Every term is interned, so equal terms are the same object and compare in constant time.
 
-A term is forgotten when nothing holds it, since each edit can bring a server new ones.
+Each edit can bring a server new terms, so whenever the table has grown by half, it forgets those that nothing holds.
 """
 
 from __future__ import annotations
@@ -68,22 +68,17 @@ class Ty:
         return tuple([arg for arg in self.args if arg.kind != BINDING and arg.kind != MARKER])
 
 
-class _Interned(ref[Ty]):
-    """An entry of the table. A WeakValueDictionary would take three times as long on our hottest path."""
-
-    __slots__ = ("key",)
-    key: tuple[str, str, tuple[Ty, ...]]
-
-
-_terms: dict[tuple[str, str, tuple[Ty, ...]], _Interned] = {}
+_FEWEST_TO_SWEEP = 100_000
+_terms: dict[tuple[str, str, tuple[Ty, ...]], Ty] = {}
 _changing = RLock()
+_sweep_at = _FEWEST_TO_SWEEP
 _kind_sets: dict[frozenset[str], frozenset[str]] = {}
 
 
 def ty(kind: str, name: str = "", args: tuple[Ty, ...] = ()) -> Ty:
     key = (kind, name, args)
-    entry = _terms.get(key)
-    if entry is not None and (term := entry()) is not None:
+    term = _terms.get(key)
+    if term is not None:
         return term
     size, depth, kinds = 1, 0, frozenset((kind,))
     for arg in args:
@@ -93,18 +88,22 @@ def ty(kind: str, name: str = "", args: tuple[Ty, ...] = ()) -> Ty:
     term = Ty()
     term.kind, term.name, term.args, term.size, term.depth = kind, name, args, size, depth + 1
     term.kinds = _kind_sets.setdefault(kinds, kinds)
-    entry = _Interned(term, _forget)
-    entry.key = key
     with _changing:
-        if (other := _terms.setdefault(key, entry)()) is None:  # the old entry is dead, and not yet forgotten
-            _terms[key] = entry
-    return other or term
+        if len(_terms) >= _sweep_at:
+            _sweep()
+        return _terms.setdefault(key, term)
 
 
-def _forget(entry: _Interned) -> None:
+def _sweep() -> None:
+    """A table of weak references would need no sweep, but would take a third more memory for each term."""
+    global _sweep_at
     with _changing:
-        if _terms.get(entry.key) is entry:
-            del _terms[entry.key]
+        held = [*map(ref, _terms.values())]
+        _terms.clear()
+        while held:
+            if term := held.pop()():
+                _terms[term.kind, term.name, term.args] = term
+        _sweep_at = max(_FEWEST_TO_SWEEP, len(_terms) * 3 // 2)
 
 
 ANY_TY, OUTSIDE_TY, UNIT = ty(ANY), ty(OUTSIDE), ty(TUPLE)
