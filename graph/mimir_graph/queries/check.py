@@ -12,6 +12,7 @@ import numpy as np
 from mimir_graph.queries.effects import unknown_functions
 from mimir_graph.queries.gates.after import pass_after
 from mimir_graph.queries.gates.baseline import Accepted, accepted, with_new_calls
+from mimir_graph.queries.gates.helpers import pass_helpers
 from mimir_graph.queries.gates.holding import holders
 from mimir_graph.queries.gates.matched import Matched, match_rules
 from mimir_graph.queries.gates.passes import Doubt, Form, Note, Pass, Passes
@@ -117,6 +118,11 @@ class _Check:
             pass_after(snapshot, matched.after, among, self._passes)
         if matched.wrapped_by.any():
             pass_wrapped(snapshot, matched.wrapped_by, among, self._entries, self._passes)
+        # A function that `from` spells out is meant as an entry, whoever calls it.
+        nodes, spelled = np.flatnonzero(self._entries & among), [pattern.text for pattern in self.rule.entries]
+        pass_helpers(
+            snapshot, marked(nodes[~np.isin(snapshot.column("path", nodes), spelled)], snapshot.size), self._passes
+        )
 
     def _note(self, finding: Witnessed) -> Note | None:
         """What stands out on its path."""
