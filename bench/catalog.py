@@ -99,3 +99,10 @@ WORKSPACES = {
         ),
     ),
 }
+
+# Quick to build and to test, for the checks that do so hundreds of times.
+SMALL_WORKSPACES = {
+    "semver": Workspace(("semver@1.0.25",), without=("semver/benches",)),
+    "xml": Workspace(("roxmltree@0.18.1", "xmlparser@0.13.6"), without=("roxmltree/examples", "xmlparser/examples")),
+    "csv-core": Workspace(("csv-core@0.1.12",), without=("csv-core/benches",)),
+}

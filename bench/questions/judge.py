@@ -26,7 +26,7 @@ def judge(root: Path, workspace: Workspace, snapshot: Snapshot) -> Iterator[Meas
     result = dead(snapshot)
     reasons = {item.symbol: item.reason for item in result.found.items}
     counts = ", ".join(f"{total} {reason}" for reason, total in result.totals.items())
-    yield Measure("Reported by `dead`", f"{counts}; {result.held_back} held back")
+    yield Measure("Reported by `dead`", f"{counts}; {result.held.total} held back")
     outcome = remove(root, [symbol for symbol, reason in reasons.items() if reason != Reason.TESTS_ONLY])
     yield _none("Compiler errors once the unreached and never read are removed", outcome.errors)
     yield _none(f"Tests that then fail ({outcome.passed:,} pass)", outcome.newly_failed)

@@ -16,10 +16,10 @@ from bench.questions.scratch import Edit, Scratch, errors
 from mimir_graph.results import Symbol
 
 _PROBE = (
-    "{{ static ONCE: ::std::sync::Once = ::std::sync::Once::new(); ONCE.call_once(|| {{"
-    ' if let Some(path) = ::std::env::var_os("PROBE_FILE") {{'
-    " let mut file = ::std::fs::OpenOptions::new().append(true).open(path).unwrap();"
-    ' ::std::io::Write::write_all(&mut file, b"{} ").unwrap(); }} }}); }}'
+    "{{ extern crate std as s; static ONCE: s::sync::Once = s::sync::Once::new(); ONCE.call_once(|| {{"
+    ' if let Some(path) = s::env::var_os("PROBE_FILE") {{'
+    " let mut file = s::fs::OpenOptions::new().append(true).open(path).unwrap();"
+    ' s::io::Write::write_all(&mut file, b"{} ").unwrap(); }} }}); }}'
 )
 _TOKEN = re.compile(r"//.*|[(\[\])]|\{(?:(?:\s*//.*)*\s*#!\[.*\])*")  # a brace takes its inner attributes along
 

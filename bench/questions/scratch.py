@@ -17,9 +17,9 @@ class Edit(NamedTuple):
 
 
 class Scratch:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, use: str = "questions") -> None:
         """Starts from the workspace's own sources. Builds are kept from one use to the next."""
-        self.root = root.parent / "questions" / root.name
+        self.root = root.parent / use / root.name
         ignored = shutil.ignore_patterns("target")
         shutil.copytree(root, self.root, ignore=ignored, copy_function=shutil.copy, dirs_exist_ok=True)
 

@@ -22,6 +22,8 @@ HEADERS = (  # with two brackets, a section can be repeated
     "[[gate]]",
     "[[capture]]",
     "[[effect]]",
+    "[dead]",
+    "[tests]",
 )
 _CODE = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^#])*""")  # a line up to its comment
 

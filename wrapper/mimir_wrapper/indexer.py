@@ -30,6 +30,7 @@ from mimir_wrapper.driver.workspace.options import Options
 from mimir_wrapper.driver.workspace.project import Project, current_project
 from mimir_wrapper.driver.workspace.toolchain import Toolchain, current_toolchain
 from mimir_wrapper.facts.left_out import LEFT_OUT_FILE, LeftOut
+from mimir_wrapper.facts.members import MEMBERS_FILE
 from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.spool import MIRROR
 
@@ -213,6 +214,7 @@ class Indexer:
         ledger.options, ledger.failures = self._options_digest(), check.blame.failures()
         left_out = tuple(check.left_out())
         disk.store(home.dump / LEFT_OUT_FILE, msgspec.json.encode(left_out))
+        disk.store(home.dump / MEMBERS_FILE, msgspec.json.encode(catalog.project.members()))
         disk.store(home.last_run, msgspec.json.encode(ledger))
         units = ledger.units()
         tidy(home, ledger, earlier)

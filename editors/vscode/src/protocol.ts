@@ -111,7 +111,7 @@ export interface Effect extends Witnessed {
 }
 
 export interface Dead extends Item {
-  reason: "unreached" | "tests_only" | "never_read";
+  reason: "unreached" | "tests_only" | "never_read" | "never_constructed";
 }
 
 export interface Clone extends Item {

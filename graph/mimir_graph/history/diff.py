@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mimir_graph.config import BadConfig
+from mimir_graph.facts import TYPES, Flag
+from mimir_graph.history.selection.items import Items
 from mimir_graph.history.sides import Side, Use, differs
 from mimir_graph.queries.check import check
 from mimir_graph.queries.effects import effect_summary
@@ -15,12 +17,13 @@ from mimir_graph.queries.support.effect_table import Effect
 from mimir_graph.queries.support.routes import Witnessed
 from mimir_graph.queries.support.rules import Rule
 from mimir_graph.results import Symbol
-from mimir_graph.room.index import Ints, marked
+from mimir_graph.room.index import Mask
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import NodeKind
 
 _Links = Mapping[tuple[str, str], tuple[int, ...]]
+_DECLARATIONS = TYPES | {NodeKind.TRAIT, NodeKind.IMPL, NodeKind.TYPE_ALIAS, NodeKind.MACRO, NodeKind.MODULE}
 
 
 class Change(StrEnum):
@@ -42,7 +45,6 @@ class Diff(NamedTuple):
     writers: list[tuple[Change, Use]]
     effects: list[Gained]
     bypasses: list[tuple[Rule, Witnessed]]
-    touched: tuple[Symbol, ...]  # what may now behave differently: the tests to run are those that reach one
 
 
 def diff(old: Side, new: Side, rules: Sequence[Rule]) -> Diff:
@@ -51,15 +53,13 @@ def diff(old: Side, new: Side, rules: Sequence[Rule]) -> Diff:
     functions = sorted(_functions(old, new, moves), key=lambda each: (tuple(Change).index(each[0]), *_order(each[1])))
     old.rename(moves)
     calls, writers = _uses(old, new, old.calls, new.calls), _uses(old, new, old.writes, new.writes)
-    # A call can change while its caller's MIR does not, as when a type gains or loses a `Drop`.
     keys = {moniker.stable(symbol.id) for _, symbol in functions} | {moniker.stable(u.source.id) for _, u in calls}
-    touched = _with_users(new.snapshot, np.array([new.nodes[key] for key in keys & new.nodes.keys()], np.int64))
     order = tuple(Effect).index
     effects = sorted(
         _effects(old, new),
         key=lambda each: (not each.evidenced, order(each.effect), moniker.stable(each.symbol.id) not in keys),
     )
-    return Diff(functions, calls, writers, effects, list(_bypasses(old, new, rules)), new.snapshot.symbols(touched))
+    return Diff(functions, calls, writers, effects, list(_bypasses(old, new, rules)))
 
 
 def _moves(old: Side, new: Side) -> dict[str, str]:
@@ -120,16 +120,19 @@ def _bypasses(old: Side, new: Side, rules: Sequence[Rule]) -> Iterator[tuple[Rul
                 yield rule, found
 
 
-def _with_users(snapshot: Snapshot, nodes: Ints) -> Ints:
-    """And all that uses the consts and statics among them, whose values are not in their users' MIR."""
-    seen, values = marked(nodes, snapshot.size), snapshot.of_kind(NodeKind.CONST, NodeKind.STATIC)
-    while len(nodes := nodes[values[nodes]]):
-        declared = snapshot.nodes["implements"][nodes]  # generic code names the trait's const
-        sites = snapshot.sites_by_target.gather(np.append(nodes, declared[declared >= 0]))[1]
-        users = np.unique(snapshot.owners[snapshot.sites["source"][sites]])
-        nodes = users[~seen[users]]
-        seen[nodes] = True
-    return np.flatnonzero(seen)
+def declarations(old: Snapshot, new: Snapshot, items: Items) -> list[tuple[Change, Symbol]]:
+    """The written items that have no MIR to compare. A type stands for its fields and variants."""
+
+    def written(snapshot: Snapshot, nodes: Mask) -> list[Symbol]:
+        nodes = nodes & snapshot.of_kind(*_DECLARATIONS) & ~snapshot.has(Flag.GENERATED)
+        return sorted(snapshot.symbols(np.flatnonzero(nodes)), key=_order)
+
+    groups = (
+        (Change.CHANGED, written(new, (items.edited | items.imports) & ~items.added)),
+        (Change.ADDED, written(new, items.added)),
+        (Change.REMOVED, written(old, items.removed)),
+    )
+    return [(change, symbol) for change, symbols in groups for symbol in symbols]
 
 
 def _order(symbol: Symbol) -> tuple[object, ...]:

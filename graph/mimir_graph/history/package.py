@@ -12,8 +12,11 @@ import pyarrow as pa
 from mimir_graph.history.call_edges import call_edges, package_tables
 from mimir_graph.history.portable import Portable, pack
 from mimir_graph.history.stored import Damaged, Provenance, Unusable, check_formats, restore, source_texts
+from mimir_graph.queries.dependence.texts import imports
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.atomic import replacing
+from mimir_wrapper.facts.kinds import NodeKind
+from mimir_wrapper.facts.source_text import IMPORTING, Part
 from mimir_wrapper.facts.stats import FORMAT_VERSION, Stats
 
 PACKAGE_FORMAT = 1
@@ -35,7 +38,9 @@ class _Formats(msgspec.Struct):
 
 def write_package(path: Path, snapshot: Snapshot, manifest: Manifest, lock: str) -> Manifest:
     """`lock` is the text of Cargo.lock. The same facts give the same bytes."""
-    portable = pack(snapshot.dump, snapshot.units, bodies=False)
+    units = [msgspec.structs.replace(stats, examples="") for stats in snapshot.units]
+    portable = pack(snapshot.dump, units, bodies=False)
+    portable.tables["nodes"] = _with_names_of_items(snapshot, portable.tables["nodes"])
     texts = source_texts(snapshot.dump, snapshot.units)
     layout = pa.table({"revision": list(texts), "text": [_blanked(text) for text in texts.values()]})
     tables = {"call_edges": call_edges(snapshot), **package_tables(snapshot, lock)}
@@ -76,6 +81,19 @@ def _facts(archive: zipfile.ZipFile, rows: Mapping[str, int]) -> dict[str, pa.Ta
     for table in tables.values():
         table.validate(full=True)
     return tables
+
+
+def _with_names_of_items(snapshot: Snapshot, nodes: pa.Table) -> pa.Table:
+    """Of the words in an item's source, only those that can mean another item are needed."""
+    known = {IMPORTING, *snapshot.strings("name").to_pylist(), *(each.name for each in imports(snapshot))}
+
+    def cut(kind: str, part: str, text: str | None) -> str | None:
+        if kind != NodeKind.SOURCE_TEXT or part == Part.IMPORTS or not text:
+            return text
+        return " ".join(word for word in text.split() if word.endswith("!") or word.rpartition("::")[2] in known)
+
+    texts = [cut(*row) for row in zip(*nodes.select(["kind", "name", "ty"]).to_pydict().values(), strict=True)]
+    return nodes.set_column(nodes.column_names.index("ty"), "ty", pa.array(texts, pa.string()))
 
 
 def _put(archive: zipfile.ZipFile, name: str, data: bytes) -> None:

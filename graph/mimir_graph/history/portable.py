@@ -26,6 +26,7 @@ from mimir_wrapper.facts import files, moniker
 from mimir_wrapper.facts.decls import CRATE_KEY
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 from mimir_wrapper.facts.left_out import LEFT_OUT_FILE, LeftOut
+from mimir_wrapper.facts.members import MEMBERS_FILE, Member
 from mimir_wrapper.facts.schema import TABLES
 from mimir_wrapper.facts.stats import LIBRARY_DIR, Stats
 from mimir_wrapper.traits.catalog import LANG_CRATES, SymbolTable
@@ -37,6 +38,7 @@ _UNITS = pa.schema([(name, pa.string()) for name in ("field", "entry", "value")]
 _SCHEMAS = {**TABLES, **{part: TABLES[whole] for part, (whole, _) in BODIES.items()}, "lines": _LINES, "units": _UNITS}
 OF_ONE_RUN = ("format", "compiled_ns", "content", "parsed_bodies", "declarations_pass", "seconds")
 _ORDER = ("file", "start_line", "start_col", "id", "source", "target", "kind", "how", "demand", "key")
+_LISTS = {"left_out": (LEFT_OUT_FILE, list[LeftOut]), "members": (MEMBERS_FILE, list[Member])}
 _FILE_NAME = re.compile(r"[\w@+-][\w@.+-]*")
 
 
@@ -69,6 +71,8 @@ def pack(dump: Path, units: Sequence[Stats], *, bodies: bool = True) -> Portable
         add(unit_label(stats), _unit_tables(dump, stats.stem) | {"units": _fields(fields)})
     for stem, table in declared.items():
         add(f"{stem.partition('@')[0]} declarations", {"symbols": table.table, "units": _fields({"library": stem})})
+    if members := files.read_members(dump):
+        add("members", {"units": _fields({"members": members})})
     if left_out := files.read_left_out(dump):
         # Of their words, only those that name an item matter, and a package must hold no other text of the source.
         items = {name for table in parts["nodes"] for name in table["name"].unique().to_pylist()}
@@ -93,9 +97,10 @@ def unpack(portable: Portable, dump: Path) -> list[Stats]:
         if "library" in fields:
             files.write_batches(dump / LIBRARY_DIR, file_name(fields["library"]), "symbols", _batches(symbols))
             continue
-        if "left_out" in fields:
-            with replacing(dump / LEFT_OUT_FILE) as path:
-                path.write_bytes(msgspec.json.encode(msgspec.convert(fields["left_out"], list[LeftOut])))
+        if listed := next((field for field in _LISTS if field in fields), None):
+            name, kind = _LISTS[listed]
+            with replacing(dump / name) as path:
+                path.write_bytes(msgspec.json.encode(msgspec.convert(fields[listed], kind)))
             continue
         stats = msgspec.convert({"sources": {}, "compiled_ns": 0} | fields, Stats)
         for name in (stats.stem, *stats.libraries, *stats.sources.values()):

@@ -15,7 +15,7 @@ from mimir_graph.load.unit import read_rows
 from mimir_graph.queries.fields import writing_sites
 from mimir_graph.queries.support.routes import links_of_sites
 from mimir_graph.results import Span, Symbol
-from mimir_graph.room.index import least_by_key, pairs
+from mimir_graph.room.index import Mask, least_by_key, pairs
 from mimir_graph.snapshot import Snapshot
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.kinds import NodeKind
@@ -39,8 +39,8 @@ class Side:
         self.snapshot = snapshot
         self._units = [stats for stats in snapshot.members if compared(stats)]
         chosen = np.array([unit.stats is not None and compared(unit.stats) for unit in snapshot.facts.units])
-        defined = snapshot.has(Flag.DEFINED)
-        self.bodies = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & defined & chosen[snapshot.nodes["unit"]]
+        self.compared: Mask = snapshot.has(Flag.DEFINED) & chosen[snapshot.nodes["unit"]]
+        self.bodies = snapshot.of_kind(*CALLERS - {NodeKind.CLOSURE}) & self.compared
         described = np.flatnonzero(snapshot.of_kind(*CALLERS, NodeKind.FIELD))
         self.keys = dict(zip(described.tolist(), map(moniker.stable, snapshot.column("id", described)), strict=True))
         self.nodes = {self.keys[node]: node for node in np.flatnonzero(self.bodies).tolist()}

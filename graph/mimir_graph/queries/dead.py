@@ -1,57 +1,85 @@
-"""Functions that no entry reaches, and fields that are written but never read.
+"""Items that no entry needs, fields that are never read, and variants that are never made.
 
 What it reports can be deleted. So it follows possible links, and whatever has to stay keeps alive all that it names.
 """
 
-import re
 from collections import defaultdict
 from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
-from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
-from mimir_graph.queries.support.entries import entries, public_api
-from mimir_graph.queries.support.mentions import mentioned
+from mimir_graph.facts import CALLERS, TYPES, Flag
+from mimir_graph.queries.dependence.names import DECLARATIONS, crates_in_sight, self_types
+from mimir_graph.queries.dependence.texts import lacks_texts, names_in, spelling, with_names, with_text
+from mimir_graph.queries.liveness import parts
+from mimir_graph.queries.liveness.needs import in_trait_impls, machine_made, same_source, to_compile, to_run
+from mimir_graph.queries.liveness.roots import Roots, Settings, roots
+from mimir_graph.queries.liveness.uncompiled import in_doc_examples, in_uncompiled_code
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
-from mimir_graph.room.edges import EdgeClass, room
-from mimir_graph.room.index import Ints, Mask, distinct, marked
-from mimir_graph.room.kernels import reachable
-from mimir_graph.snapshot import Snapshot, features_of
-from mimir_wrapper.facts.files import read_source
-from mimir_wrapper.facts.kinds import Access, EdgeKind, NodeKind
+from mimir_graph.room.index import Ints, Mask, marked
+from mimir_graph.snapshot import Snapshot, features_of, target_of
+from mimir_wrapper.facts.kinds import NodeKind
+from mimir_wrapper.facts.source_text import Part
 
-_ASSIGNMENT = re.compile(r"\s*(?:[-+*/%^&|]|<<|>>)?=[^=>]")
+_ITEMS = (CALLERS | DECLARATIONS) - {NodeKind.CLOSURE, NodeKind.VARIANT}
 
 
 class Reason(StrEnum):
     UNREACHED = "unreached"
     NEVER_READ = "never_read"
+    NEVER_CONSTRUCTED = "never_constructed"
     TESTS_ONLY = "tests_only"
+
+
+class Hold(StrEnum):
+    """Why an item that looks unused is not reported. The first that applies is given."""
+
+    ALLOWED = "allowed"
+    PUBLISHED = "published"
+    UNCOMPILED = "uncompiled"
+    DOC_EXAMPLE = "doc_example"
+    MACRO = "macro"
+    LAYOUT = "layout"
+    MARKER = "marker"
+    DEBUG = "debug"
+    DROP = "drop"
+    TRAIT = "trait"
+    NEEDED = "needed"
 
 
 class Unused(NamedTuple):
     symbol: Symbol
-    reason: Reason
+    reason: Reason | Hold
 
 
 class Dead(NamedTuple):
     found: Answer[Unused]
     totals: dict[Reason, int]
-    held_back: int  # unreached or unread, but not safe to delete
+    held: Answer[Unused]
+    public: tuple[str, ...]  # the libraries that are taken to have users outside
     features: dict[str, tuple[str, ...]]  # of each package, as compiled
     compilers: tuple[str, ...]
     incomplete: tuple[str, ...]  # the crates whose facts have gaps, which may hide a use
 
 
-def dead(snapshot: Snapshot, *, limit: int = MAX_ITEMS) -> Dead:
-    unreached, tests_only, held_functions = _functions(snapshot)
-    unread, held_fields = _fields(snapshot)
-    masks = {Reason.UNREACHED: unreached, Reason.NEVER_READ: unread, Reason.TESTS_ONLY: tests_only}
-    reasons = np.select(list(masks.values()), range(len(masks)), -1)
-    nodes = np.flatnonzero(reasons >= 0)
-    listed = nodes[snapshot.in_reading_order(nodes, reasons[nodes])][: min(limit, MAX_ITEMS)]
-    items = tuple(Unused(snapshot.symbol(node), list(masks)[reasons[node]]) for node in listed.tolist())
+class _Liveness(NamedTuple):
+    live: Mask  # an entry or, for test code, a test can use it
+    kept: Mask  # it is needed without the tests
+    tested: Mask  # ... or with them
+
+
+def dead(snapshot: Snapshot, settings: Settings | None = None, *, limit: int = MAX_ITEMS) -> Dead:
+    """Raises BadConfig if the settings do not fit the snapshot."""
+    start = roots(snapshot, settings or Settings())
+    holds = _holds(snapshot, start)
+    items = _liveness(snapshot, start, holds)
+    found, held = _of_items(snapshot, items, holds)
+    more_found, more_held = _of_parts(snapshot, items, start, holds)
+    nothing = np.zeros(snapshot.size, np.bool_)
+    found = {reason: found.get(reason, nothing) | more_found.get(reason, nothing) for reason in Reason}
+    held = {hold: held.get(hold, nothing) | more_held.get(hold, nothing) for hold in Hold}
 
     features: dict[str, set[str]] = defaultdict(set)
     for stats in snapshot.members:
@@ -62,98 +90,117 @@ def dead(snapshot: Snapshot, *, limit: int = MAX_ITEMS) -> Dead:
         if s.failed or s.errors or s.missing_bodies or s.unparsed_lines or s.unresolved_callees
     }
     return Dead(
-        Answer(items, len(nodes)),
-        {reason: int(np.count_nonzero(mask)) for reason, mask in masks.items()},
-        held_functions + held_fields,
+        _listed(snapshot, [*found.items()], limit),
+        {reason: int(np.count_nonzero(mask)) for reason, mask in found.items()},
+        _listed(snapshot, [*held.items()], limit),
+        start.libraries,
         {package: tuple(sorted(own)) for package, own in sorted(features.items())},
         tuple(sorted({stats.compiler for stats in snapshot.units})),
         tuple(sorted(gaps | {stem.partition("@")[0] for stem in snapshot.bad})),
     )
 
 
-def _functions(snapshot: Snapshot) -> tuple[Mask, Mask, int]:
-    needs = room(snapshot).matrix(*EdgeClass, EdgeKind.CALLS, EdgeKind.REFERS_FN)
-    defined = snapshot.has(Flag.DEFINED)
-    tests = snapshot.has(Flag.TEST) & defined
-
-    def reached(roots: Mask, avoid: Mask) -> Mask:
-        found = reachable(needs, np.flatnonzero(roots), np.flatnonzero(avoid))[: snapshot.size]
-        return _shared(snapshot, found)
-
-    live = reached(entries(snapshot), tests)
-    candidates = snapshot.functions & ~tests & ~live & ~snapshot.has(Flag.GENERATED)
-    # An impl of a trait that outside code knows can be called by outside code.
-    open_trait = np.append(~defined | public_api(snapshot), False)[snapshot.nodes["implements"]]
-    held = snapshot.has(Flag.REQUIRED | Flag.ALLOW_DEAD | Flag.GENERATED) | open_trait | ~snapshot.of_kind(*CALLERS)
-    held |= snapshot.of_kind(NodeKind.CONST, NodeKind.STATIC)
-    held &= defined & ~snapshot.of_kind(NodeKind.CLOSURE)
-    held |= _named_by_dependencies(snapshot)
-    unheld = np.flatnonzero(candidates & ~held)
-    held[unheld] = mentioned(snapshot, unheld) | _underscored(snapshot, unheld)
-    kept = reached(live | held, tests)
-    tested = reached(kept | tests, tests & False)
-    return candidates & ~tested, candidates & tested & ~kept, int(np.count_nonzero(candidates & kept))
+def _holds(snapshot: Snapshot, start: Roots) -> dict[Hold, Mask]:
+    """What stays whether or not anything that we see uses it."""
+    # A leading underscore tells rustc, too, that an item and what it holds are unused on purpose.
+    underscored = marked(snapshot.nodes_where(pc.match_substring(snapshot.strings("path"), "::_")), snapshot.size)
+    written = snapshot.has(Flag.DEFINED) & ~machine_made(snapshot)
+    by_name = written & ~in_trait_impls(snapshot) & ~snapshot.of_kind(NodeKind.IMPL)
+    in_assembly = with_names(snapshot, names_in(snapshot, _with_assembly(snapshot))) & snapshot.functions
+    return {
+        Hold.ALLOWED: (snapshot.has(Flag.ALLOW_DEAD) | underscored) & written,
+        Hold.PUBLISHED: start.published,
+        Hold.UNCOMPILED: ((in_uncompiled_code(snapshot) | in_assembly) & by_name) | _used_by_dependencies(snapshot),
+        Hold.DOC_EXAMPLE: in_doc_examples(snapshot) & by_name,
+    }
 
 
-def _named_by_dependencies(snapshot: Snapshot) -> Mask:
-    """A dependency that uses a member stops compiling without what it names, whether or not that code runs."""
+def _liveness(snapshot: Snapshot, start: Roots, holds: dict[Hold, Mask]) -> _Liveness:
+    defined, parents = snapshot.has(Flag.DEFINED), snapshot.nodes["parent"]
+    tests, nothing = snapshot.has(Flag.TEST) & defined, np.zeros(snapshot.size, np.bool_)
+    used = start.used
+    if lacks_texts(snapshot):  # then only the uses of functions are known
+        used = used | (defined & snapshot.of_kind(*DECLARATIONS) & ~snapshot.of_kind(NodeKind.CONST, NodeKind.STATIC))
+    held = np.logical_or.reduce(list(holds.values()))
+    held &= ~snapshot.of_kind(NodeKind.FIELD) & ~(snapshot.of_kind(NodeKind.VARIANT) & holds[Hold.ALLOWED])
+    held |= defined & snapshot.of_kind(NodeKind.MODULE, NodeKind.CRATE)  # for the invocations in them
+    held |= defined & snapshot.of_kind(NodeKind.CONST, NodeKind.STATIC) & lacks_texts(snapshot)
+    # A name such as `new` means nothing without the type or trait that it belongs to.
+    owners = np.where(snapshot.of_kind(NodeKind.IMPL)[parents], self_types(snapshot)[parents], parents)
+    is_member = snapshot.of_kind(*TYPES, NodeKind.TRAIT)[owners] & (owners >= 0) & ~snapshot.of_kind(NodeKind.VARIANT)
+    members = np.flatnonzero(held & is_member & ~holds[Hold.ALLOWED] & ~_used_by_dependencies(snapshot))
+    held[members] = False
+    needs = to_compile(snapshot, start.used | start.published)
+    needs = needs.plus_guarded((owners[members], owners[members], members))
+    live = to_run(snapshot).reached(used, tests) | (to_run(snapshot).reached(used, nothing) & tests)
+    return _Liveness(live, needs.reached(used | held, tests), needs.reached(used | held, nothing))
+
+
+def _of_items(
+    snapshot: Snapshot, items: _Liveness, holds: dict[Hold, Mask]
+) -> tuple[dict[Reason, Mask], dict[Hold, Mask]]:
+    product = ~snapshot.has(Flag.TEST)
+    candidates = snapshot.of_kind(*_ITEMS) & snapshot.has(Flag.DEFINED) & ~snapshot.has(Flag.GENERATED) & ~items.live
+    candidates &= ~with_names(snapshot, ["_"])
+    deletable = candidates & ~machine_made(snapshot)
+    unreached, tests_only = deletable & ~items.tested, deletable & items.tested & ~items.kept & product
+    # An impl goes with a type or a trait that it names.
+    needs, gone = to_run(snapshot), np.flatnonzero(unreached)
+    naming = marked(needs.source[marked(gone, needs.size)[needs.target]], needs.size)[: snapshot.size]
+    unreached |= snapshot.of_kind(NodeKind.IMPL) & naming & ~items.tested & with_text(snapshot, Part.ITEM)
+    held = candidates & np.where(product, items.kept, items.tested)
+    why = {**holds, Hold.MACRO: machine_made(snapshot), Hold.TRAIT: in_trait_impls(snapshot), Hold.NEEDED: held}
+    return {Reason.UNREACHED: unreached, Reason.TESTS_ONLY: tests_only}, {hold: held & why[hold] for hold in why}
+
+
+def _of_parts(
+    snapshot: Snapshot, items: _Liveness, start: Roots, holds: dict[Hold, Mask]
+) -> tuple[dict[Reason, Mask], dict[Hold, Mask]]:
+    """Of the types that stay."""
+    fields = snapshot.of_kind(NodeKind.FIELD)
+    variants = snapshot.of_kind(NodeKind.VARIANT) & (not lacks_texts(snapshot))
+    outside = snapshot.has(Flag.LIBRARY)
+    kept, tested = (same_source(snapshot, parts.used_by(snapshot, each | outside)) for each in items[1:])
+    candidates = (fields | variants) & snapshot.has(Flag.DEFINED) & ~snapshot.has(Flag.GENERATED) & items.tested
+    candidates &= ~same_source(snapshot, start.used) & np.where(items.kept, ~kept, ~tested)
+    why = {
+        **holds,
+        Hold.MACRO: machine_made(snapshot),
+        Hold.LAYOUT: parts.in_fixed_layout(snapshot),
+        Hold.MARKER: snapshot.has(Flag.MARKER) & fields,
+        Hold.DEBUG: parts.printed(snapshot) & ~tested,
+    }
+    why[Hold.ALLOWED] = why[Hold.ALLOWED] & ~why[Hold.LAYOUT]  # the facts have one flag for both
+    free = candidates & ~same_source(snapshot, np.logical_or.reduce(list(why.values())))
+    unread = np.flatnonzero(free & fields)
+    why[Hold.DROP] = marked(unread[parts.may_run_drop(snapshot, unread)], snapshot.size)
+    unmade = free & variants & ~tested
+    candidates &= ~(fields & unmade[snapshot.nodes["parent"]])  # these go with their variant
+    free &= candidates & ~why[Hold.DROP]
+    why[Hold.NEEDED] = candidates
+    found = {Reason.NEVER_READ: free & fields & ~tested, Reason.NEVER_CONSTRUCTED: unmade}
+    return found | {Reason.TESTS_ONLY: free & tested}, {hold: candidates & ~free & why[hold] for hold in why}
+
+
+def _with_assembly(snapshot: Snapshot) -> Ints:
+    return np.append(spelling(snapshot, "global_asm!"), np.flatnonzero(snapshot.has(Flag.ASM)))
+
+
+def _used_by_dependencies(snapshot: Snapshot) -> Mask:
+    """A dependency that uses a member stops compiling without what it names. Its sites do not show every type."""
     targets = snapshot.sites["target"][snapshot.has(Flag.LIBRARY)[snapshot.sites["source"]]]
-    return marked(targets, snapshot.size + 1)[:-1] & snapshot.has(Flag.DEFINED)
+    users = {target_of(stats) for stats in snapshot.units if not stats.in_workspace and stats.dependencies}
+    seen = set[tuple[str, ...]]().union(*(crates_in_sight(snapshot)[each] for each in users))
+    in_sight = np.array([*(target_of(stats) in seen for stats in snapshot.units), False])[snapshot.nodes["unit"]]
+    declarations = in_sight & snapshot.has(Flag.EXPORTED) & snapshot.of_kind(*DECLARATIONS)
+    return np.asarray(marked(targets, snapshot.size + 1)[:-1] | declarations) & snapshot.has(Flag.DEFINED)
 
 
-def _fields(snapshot: Snapshot) -> tuple[Mask, int]:
-    sites, size = snapshot.sites, snapshot.size
-    counted = ~_idle_derives(snapshot)[snapshot.owners][sites["source"]]
-    reading = (sites["kind"] == EDGE[EdgeKind.READS_FIELD]) | (sites["how"] == HOW[Access.INTERIOR])
-    read = _shared(snapshot, marked(sites["target"][reading & counted], size + 1)[:size])
-    written = marked(sites["target"][(sites["kind"] == EDGE[EdgeKind.WRITES_FIELD]) & counted], size + 1)[:size]
-
-    own = snapshot.of_kind(NodeKind.FIELD) & snapshot.has(Flag.DEFINED) & ~snapshot.has(Flag.TEST | Flag.GENERATED)
-    fields = np.flatnonzero(own & written & ~read & ~public_api(snapshot))
-    fields = fields[np.array([_only_assigned(snapshot, field) for field in fields.tolist()], np.bool_)]
-    held = snapshot.has(Flag.ALLOW_DEAD | Flag.MARKER)[fields] | mentioned(snapshot, fields)
-    held |= _underscored(snapshot, fields) | snapshot.of_kind(NodeKind.UNION)[snapshot.nodes["parent"][fields]]
-    return marked(fields[~held], size), int(np.count_nonzero(held))
-
-
-def _idle_derives(snapshot: Snapshot) -> Mask:
-    """A derived `clone` only moves values on, and so does not read a field. Nor does a `Debug` that nothing prints."""
-    implements = snapshot.nodes["implements"]
-    derived = snapshot.functions & snapshot.has(Flag.GENERATED) & (implements >= 0)
-    methods = distinct(implements[derived])
-    methods = methods[snapshot.kinds[methods] != UNKNOWN]
-    paths = snapshot.column("path", methods)
-    clone, debug = (
-        derived & np.isin(implements, methods[[path.endswith(name) for path in paths]])
-        for name in ("::Clone::clone", "::Debug::fmt")
+def _listed(snapshot: Snapshot, groups: list[tuple[Reason | Hold, Mask]], limit: int) -> Answer[Unused]:
+    """Each node once, in the first group that has it."""
+    numbers = np.select([mask for _, mask in groups], range(len(groups)), -1)
+    nodes = np.flatnonzero(numbers >= 0)
+    listed = nodes[snapshot.in_reading_order(nodes, numbers[nodes])][: min(limit, MAX_ITEMS)]
+    return Answer(
+        tuple(Unused(snapshot.symbol(node), groups[numbers[node]][0]) for node in listed.tolist()), len(nodes)
     )
-    evidenced = room(snapshot).matrix(EdgeClass.CALL, EdgeClass.FREE)
-    return clone | (debug & ~reachable(evidenced, np.flatnonzero(snapshot.functions & ~debug))[: snapshot.size])
-
-
-def _only_assigned(snapshot: Snapshot, field: int) -> bool:
-    """A mutable borrow is a `write` too, but whoever gets it can read. Only the source tells the two apart."""
-    sites = snapshot.sites.take(snapshot.sites_by_target.rows(field))
-    with snapshot.reading():
-        for text, bounds in sites[sites["how"] == HOW[Access.WRITE]][["text", "range"]].tolist():
-            revision = snapshot.facts.texts[text][1]  # none for a site in another crate's macro
-            lines = read_source(snapshot.dump, revision).split("\n") if revision else []
-            if not _ASSIGNMENT.match("\n".join(lines[bounds[2] : bounds[2] + 2]), bounds[3]):
-                return False
-        return True
-    return False
-
-
-def _underscored(snapshot: Snapshot, nodes: Ints) -> Mask:
-    """A leading underscore tells rustc, too, that an item and what it holds are unused on purpose."""
-    return np.array(["::_" in path for path in snapshot.column("path", nodes)], np.bool_)
-
-
-def _shared(snapshot: Snapshot, used: Mask) -> Mask:
-    """Where one piece of source is compiled into several crates, a use in one is a use of all."""
-    written = np.flatnonzero(snapshot.has(Flag.DEFINED) & ~snapshot.has(Flag.GENERATED))
-    rows = snapshot.nodes.take(written)
-    places = rows["text"].astype(np.int64) << 40 | rows["name"][:, 0].astype(np.int64) << 16 | rows["name"][:, 1]
-    shared = used.copy()
-    shared[written] |= np.isin(places, places[used[written]]) & np.isin(rows["kind"], snapshot.kinds[used])
-    return shared

@@ -53,6 +53,10 @@ def pairs(left: Ints, right: Ints) -> Ints:
     return (left.astype(np.int64) << 32) + right
 
 
+def each_with_each(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    return left.repeat(len(right)), np.tile(right, len(left))
+
+
 def among(values: Ints, ordered: Ints) -> Mask:
     if not len(ordered):
         return np.zeros(len(values), np.bool_)

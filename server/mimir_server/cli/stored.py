@@ -6,9 +6,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mimir_graph.history.lake import Record
-from mimir_server.cli.workspace import indexer_for, progress_bar
+from mimir_server.cli.workspace import indexer_for, progress_bar, tree_view
 from mimir_server.errors import Refusal
 from mimir_server.history import views
 from mimir_server.history.git import OF_A_HOOK
@@ -17,6 +18,9 @@ from mimir_server.requests import question, subcommands
 from mimir_server.requests.support.view import View
 from mimir_server.terminal.output import note
 from mimir_wrapper.indexer import Indexer, extractor_version
+
+if TYPE_CHECKING:
+    from mimir_server.requests.support.selection import Comparison
 
 
 def package_view(args: Namespace, method: str) -> View:
@@ -31,6 +35,28 @@ def commit_view(args: Namespace, near: Path | None, method: str) -> View:
     with history_for(args, near) as (_, history):
         record = record_to_read(args, history)
         return folded(args, history, record, bodies=bool(method) and question(method).needs_mir)
+
+
+def compare(args: Namespace, revision: str) -> tuple[Path, str, str | None, "Comparison"]:
+    """The repository's top, the commit of `revision`, that of `--at` if there is one, and their two sides."""
+    from mimir_server.history.changed_files import changed_files
+    from mimir_server.requests.support.selection import Comparison
+
+    with history_for(args) as (indexer, history):
+        history.repository.base(revision)  # a wrong name is refused before cargo runs
+        if args.at is None:
+            # First, so that a commit without a lock file gets the one that this run makes.
+            report, after = tree_view(indexer, args)
+            commit, failed = None, tuple(failure.unit for failure in report.failures)
+        else:
+            record = record_to_compare(args, history, args.at)
+            after = folded(args, history, record)
+            commit, failed = record.commit, tuple(failure.unit for failure in record.failures)
+        base = record_to_compare(args, history, revision)
+        before = folded(args, history, base)
+        files = changed_files(history.repository, base.commit, commit, (before, after), indexer.target)
+    earlier = tuple(failure.unit for failure in base.failures)
+    return history.repository.top, base.commit, commit, Comparison(before, after, (earlier, failed), files)
 
 
 @contextmanager

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from mimir_server.requests.support.declaration import Command, Question, limit
+from mimir_graph.config import read_config
+from mimir_server.requests.support.caveats import with_age
+from mimir_server.requests.support.declaration import Argument, Command, Question, limit
 from mimir_server.requests.support.params import Subject
 from mimir_server.requests.support.view import View
 from mimir_server.terminal.output import Node, show, tree
@@ -19,29 +21,54 @@ if TYPE_CHECKING:
     from mimir_graph.queries.dead import Dead
 
 _GROUPS = {
-    "unreached": ("function", "that nothing reaches"),
-    "never_read": ("field", "written but never read"),
-    "tests_only": ("function", "that only tests reach"),
+    "unreached": ("item", "that nothing reaches"),
+    "never_read": ("field", "never read"),
+    "never_constructed": ("variant", "never constructed"),
+    "tests_only": ("item", "that only tests reach"),
+}
+_HOLDS = {
+    "allowed": "under #[allow(dead_code)], or named with a leading underscore",
+    "published": "exported by a library that is published; `public` under [dead] in mimir.toml overrules this",
+    "uncompiled": "named in code that is not compiled here, or not understood",
+    "doc_example": "named in a doc example",
+    "macro": "made by a macro",
+    "layout": "part of a layout, or of a numbering, that the program depends on",
+    "marker": "there only for the type",
+    "debug": "printed by a derived Debug",
+    "drop": "of a type whose Drop may do more than free memory",
+    "trait": "in an impl that has to stay",
+    "needed": "needed by other code that has to stay",
 }
 
 
-def answer(view: View, params: Subject) -> Json:
-    from mimir_graph.queries.dead import dead
+class Params(Subject, frozen=True):
+    held_back: bool = False
 
-    result = dead(view.snapshot, limit=params.limit)
+
+def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries.dead import dead
+    from mimir_graph.queries.liveness.roots import read_settings
+
+    result = dead(view.snapshot, read_settings(read_config(view.rules)), limit=params.limit)
+    listing = result.held if params.held_back else result.found
+    items = (
+        view.item(unused.symbol, reason=unused.reason, **({"why": _HOLDS[unused.reason]} if params.held_back else {}))
+        for unused in listing.items
+    )
     found = view.answer(
         (),
-        (view.item(unused.symbol, reason=unused.reason) for unused in result.found.items),
-        result.found.total,
+        items,
+        listing.total,
         totals={reason.value: total for reason, total in result.totals.items()},
-        heldBack=result.held_back,
+        heldBack=result.held.total,
+        public=result.public,
         configuration=_configuration(result, view.published.options),
         features=result.features,
     )
     if result.incomplete and not found["incomplete"]:
         crates = listed(result.incomplete)
         found["incomplete"] = f"Some code of {crates} was not understood, and may hide a use; see `mimir doctor`."
-    return found
+    return with_age(view.snapshot, found)
 
 
 def _configuration(result: "Dead", options: Options) -> str:
@@ -51,25 +78,36 @@ def _configuration(result: "Dead", options: Options) -> str:
 
 
 def print_answer(args: Namespace, answer: Json) -> int:
-    return show(args, answer, _render)
+    return show(args, answer, _render_held if args.held_back else _render)
 
 
 def _render(answer: Json) -> Iterable[Text]:
     groups = [
-        Node(
-            Text(f"{counted(answer['totals'][reason], noun)} {what}"),
-            [Node(named(item)) for item in answer["items"] if item["reason"] == reason],
-        )
+        Node(Text(f"{counted(answer['totals'][reason], noun)} {what}"), _lines(answer, reason))
         for reason, (noun, what) in _GROUPS.items()
         if answer["totals"][reason]
     ]
     head = f"{'Dead code' if groups else 'No dead code'} with {answer['configuration']}"
+    head += f" · public: {listed(answer['public'])}" if answer["public"] else ""
     return tree(Text(head + (f" · {answer['heldBack']} held back" if answer["heldBack"] else "")), groups)
 
 
+def _render_held(answer: Json) -> Iterable[Text]:
+    groups = [Node(Text(why), lines) for hold, why in _HOLDS.items() if (lines := _lines(answer, hold))]
+    return tree(Text(f"{counted(answer['total'], 'item')} held back with {answer['configuration']}"), groups)
+
+
+def _lines(answer: Json, reason: str) -> list[Node]:
+    return [Node(named(item)) for item in answer["items"] if item["reason"] == reason]
+
+
 QUESTION = Question(
-    Subject,
+    Params,
     answer,
-    Command("list the functions that no entry reaches, and the fields that are never read", [limit()], print_answer),
+    Command(
+        "list the items that no entry needs, the fields that are never read and the variants that are never made",
+        [limit(), Argument("--held-back", "list what looks unused but is withheld, and why")],
+        print_answer,
+    ),
     slow=True,
 )

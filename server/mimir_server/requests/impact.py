@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
+from mimir_server.requests.support.caveats import with_age
 from mimir_server.requests.support.declaration import SYMBOL, WHY, Command, Question, limit
 from mimir_server.requests.support.params import Limit, Subject
 from mimir_server.requests.support.subject import subjects
@@ -14,6 +15,7 @@ from mimir_server.terminal.output import Node, columns, heading, show, tree
 from mimir_server.terminal.witness import with_possible, witnessed_node
 from mimir_server.text.documents import Json
 from mimir_server.wording import counted
+from mimir_wrapper.facts.kinds import FUNCTIONS
 
 
 class Params(Subject, frozen=True):
@@ -29,7 +31,9 @@ def answer(view: View, params: Params) -> Json:
     items = (witnessed(view, item, crate=crate_of[item.symbol.id]) for item in found.items)
     counts = [{"name": name, "count": sure + doubtful, "possible": doubtful} for name, sure, doubtful in crates]
     gaps = completeness.of_impact(view.snapshot, symbols)
-    return view.answer(symbols, items, found.total, gaps, possible=found.possible, widened=found.widened, crates=counts)
+    more = {"possible": found.possible, "widened": found.widened, "crates": counts}
+    answer = view.answer(symbols, items, found.total, gaps, **more)
+    return answer if all(symbol.kind in FUNCTIONS for symbol in symbols) else with_age(view.snapshot, answer)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

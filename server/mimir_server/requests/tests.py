@@ -8,6 +8,7 @@ from rich.text import Text
 from mimir_graph.results import Symbol
 from mimir_server.requests.support import traced
 from mimir_server.requests.support.cargo_test import commands
+from mimir_server.requests.support.caveats import with_age
 from mimir_server.requests.support.declaration import SYMBOL, WHY, Argument, Command, Question, limit
 from mimir_server.requests.support.params import Limit
 from mimir_server.requests.support.subject import subjects
@@ -32,12 +33,13 @@ def answer(view: View, params: Params) -> Json:
     symbols = subjects(view, params, FUNCTIONS)
     if params.ran:
         return _that_ran(view, params, symbols)
-    found, runs = tests(view.snapshot, symbols, possible=params.possible, limit=params.limit)
+    found, runs, by_names = tests(view.snapshot, symbols, possible=params.possible, limit=params.limit)
     items = (witnessed(view, test) for test in found.items)
     gaps = completeness.of_tests(view.snapshot, symbols)
-    return view.answer(
+    answer = view.answer(
         symbols, items, found.total, gaps, possible=found.possible, widened=found.widened, runs=commands(view, runs)
     )
+    return with_age(view.snapshot, answer) if by_names else answer
 
 
 def _that_ran(view: View, params: Params, symbols: Sequence[Symbol]) -> Json:
@@ -73,7 +75,7 @@ QUESTION = Question(
     Params,
     answer,
     Command(
-        "list the tests that reach a function, in any crate",
+        "list the tests that reach a function or depend on a const or type, in any crate",
         [
             SYMBOL,
             limit(),

@@ -28,6 +28,10 @@ def _name(item: Json) -> str:
     return full_name(item) if item["outside"] else str(item["name"])
 
 
+def _changed(item: Json) -> _Row:
+    return _Row(item["change"], item["name"], [], item)
+
+
 def _use(item: Json) -> _Row:
     target = item["target"]
     names = [_name(target)] if target else []
@@ -44,7 +48,8 @@ def _witnessed(what: str, item: Json) -> _Row:
 # The key in the answer, the title, the heads of the columns, and the row of an item.
 _SECTIONS: tuple[tuple[str, str, tuple[str, str, str], Callable[[Json], _Row]], ...] = (
     ("bypasses", "New gate bypasses", ("Rule", "Entry", "Path"), lambda item: _witnessed(item["rule"], item)),
-    ("functions", "Functions", ("Change", "Function", ""), lambda item: _Row(item["change"], item["name"], [], item)),
+    ("functions", "Functions", ("Change", "Function", ""), _changed),
+    ("declarations", "Declarations", ("Change", "Item", ""), _changed),
     ("effects", "New effects", ("Effect", "Function", "Path"), lambda item: _witnessed(item["effect"], item)),
     ("writers", "Field writers", ("Change", "Writer", "Field"), _use),
     ("calls", "Calls", ("Change", "Caller", "Callee"), _use),
@@ -66,7 +71,7 @@ def text(answer: Json) -> Iterator[Text]:
             if total > len(lines):
                 lines.append(Node(Text(f"{total - len(lines)} more; raise --limit to see them", "dim")))
             sections.append(Node(Text(f"{title}: {total}"), lines))
-    yield from tree(Text(_headline(answer)), sections)
+    yield from tree(Text(_headline(answer)), [*sections, *(Node(Text(remark)) for remark in _remarks(answer))])
 
 
 def markdown(answer: Json, top: Path) -> Iterator[str]:
@@ -92,14 +97,20 @@ def markdown(answer: Json, top: Path) -> Iterator[str]:
                 yield f"\n{table(head, body)}"
             if total > len(rows):
                 yield f"\n{total - len(rows)} more are left out."
+    yield from (f"\n{plain(remark)}" for remark in _remarks(answer))
     runs = "".join(f"\n    {shlex.join(['cargo', *run['args']])}" for run in answer["tests"]["runs"])
     if 0 < len(runs) <= _MOST_COMMAND_CHARACTERS:
         yield f"\nTo run them:\n{runs}"
 
 
+def _remarks(answer: Json) -> list[str]:
+    doctests = [f"The doctests of {', '.join(names)} are selected."] if (names := answer["tests"]["doctests"]) else []
+    return [*(reason["message"] for reason in answer["tests"]["reasons"]), *doctests]
+
+
 def _headline(answer: Json) -> str:
     sides = f"from {answer['base'][:7]} to {answer['commit'][:7] if answer['commit'] else 'the working tree'}"
-    if any(answer[key]["total"] for key, *_ in _SECTIONS):
+    if any(answer[key]["total"] for key, *_ in _SECTIONS) or answer["tests"]["doctests"]:
         return f"Changes {sides}"
     caveat = ", as far as it could be compared" if answer["incomplete"] else ""
     return f"No change in the workspace's MIR {sides}{caveat}"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -11,10 +12,12 @@ import xxhash
 
 from mimir_wrapper.atomic import replacing
 from mimir_wrapper.facts.left_out import LEFT_OUT_FILE, LeftOut
+from mimir_wrapper.facts.members import MEMBERS_FILE, Member
 from mimir_wrapper.facts.schema import TABLES, VERSION_KEY
 from mimir_wrapper.facts.stats import FORMAT_VERSION, LIBRARY_DIR, SOURCES_DIR, Stats
 
 STATS_SUFFIX = ".stats.json"
+Entry = TypeVar("Entry")
 
 
 class BadFactFile(Exception):
@@ -53,10 +56,17 @@ def read_stats(dump: Path, stem: str) -> Stats:
 
 
 def read_left_out(dump: Path) -> tuple[LeftOut, ...]:
-    """Only a finished run writes the file."""
-    path = dump / LEFT_OUT_FILE
+    return _read_list(dump / LEFT_OUT_FILE, LeftOut)
+
+
+def read_members(dump: Path) -> tuple[Member, ...]:
+    return _read_list(dump / MEMBERS_FILE, Member)
+
+
+def _read_list(path: Path, kind: type[Entry]) -> tuple[Entry, ...]:
+    """Only a finished run writes these files."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=tuple[LeftOut, ...])
+        return tuple(msgspec.convert(each, kind) for each in msgspec.json.decode(path.read_bytes(), type=list))
     except FileNotFoundError:
         return ()
     except (OSError, msgspec.DecodeError) as error:
@@ -76,7 +86,7 @@ def read_source(dump: Path, revision: str) -> str:
 
 def damaged_files(dump: Path, units: Sequence[Stats]) -> list[BadFactFile]:
     """Tries every file that a question about these units may read."""
-    readers: list[Callable[[], object]] = [partial(read_left_out, dump)]
+    readers: list[Callable[[], object]] = [partial(read_left_out, dump), partial(read_members, dump)]
     readers += [partial(read_batches, dump, stats.stem, table) for stats in units for table in TABLES]
     for stem in sorted({stem for stats in units for stem in stats.libraries}):
         readers.append(partial(read_batches, dump / LIBRARY_DIR, stem, "symbols"))

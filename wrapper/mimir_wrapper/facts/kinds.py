@@ -25,6 +25,7 @@ class NodeKind(StrEnum):
     RET = "ret"
     MIR_BODY = "mir_body"
     MIR_BLOCK = "mir_block"
+    SOURCE_TEXT = "source_text"  # some tokens of an item, as a hash and their names
     FEATURE = "feature"
     CFG = "cfg"  # any other configuration option: `unix`, `target_os = "linux"`
     CFG_GATED_OUT = "cfg_gated_out"  # a stub for an item that cfg removed from this unit
@@ -44,7 +45,7 @@ class EdgeKind(StrEnum):
     REFERS_FN = "REFERS_FN"  # body -> a function or closure used as a value, or a static or const that it uses
     IMPLEMENTS = "IMPLEMENTS"  # impl -> trait
     FOR_TYPE = "FOR_TYPE"  # impl -> struct, enum or union
-    USES_TYPE = "USES_TYPE"  # item -> a type or trait in its signature or among its locals
+    USES_TYPE = "USES_TYPE"  # item -> a type or trait in its signature or locals, or a variant that it makes or casts
     READS_FIELD = "READS_FIELD"  # body -> field
     WRITES_FIELD = "WRITES_FIELD"  # body -> field
     CFG_SUCC = "CFG_SUCC"  # block -> block

@@ -43,6 +43,8 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[str] = []  # such as a compiler newer than any that we know
     disabled: dict[str, str] = {}  # file -> the identifiers in code that cfg removed from it, with spaces between
     unread: dict[str, str] = {}  # where a module that was not compiled may be -> a hash of the file, or "" if none
+    included: dict[str, str] = {}  # each other file that rustc read, as for `include_str!` -> a hash of it
+    examples: str = ""  # the words in the Markdown files among those, which can hold doctests
     table_macros: bool = False  # its macros can put `mimir::table` on another crate's functions
     # What the last extraction did.
     parsed_bodies: int = 0

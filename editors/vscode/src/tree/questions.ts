@@ -8,7 +8,8 @@ import { arrange, cutOff, folder, groupBy, hopRows, itemRow, type Topic, witness
 const DEATHS: Record<Dead["reason"], [label: string, icon: string]> = {
   unreached: ["Never reached", "circle-slash"],
   tests_only: ["Reached only by tests", "beaker"],
-  never_read: ["Written but never read", "symbol-field"],
+  never_read: ["Never read", "symbol-field"],
+  never_constructed: ["Never constructed", "symbol-enum-member"],
 };
 
 const EFFECTS: Record<string, string> = {

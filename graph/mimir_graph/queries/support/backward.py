@@ -41,7 +41,7 @@ class Backward(Witnesses):
         nearest: bool = False,
     ) -> None:
         self._whole, self._nearest = whole or graph, nearest
-        cone = reachable(pattern(graph.target, graph.source, graph.size, graph.size), distinct(last.source))
+        cone = self.cone = reachable(pattern(graph.target, graph.source, graph.size, graph.size), distinct(last.source))
         self.widened = widened_among(snapshot, cone)
         inner = graph.only(cone[graph.target])
         self._edges, self._inner = inner.joined(last), len(inner.source)

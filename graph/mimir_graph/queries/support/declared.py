@@ -1,4 +1,4 @@
-"""What questions need from declarations, and not from nodes."""
+"""What questions need from declarations and manifests, and not from nodes."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from mimir_graph.dispatch.declarations import Declarations
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts import decls, moniker
-from mimir_wrapper.facts.files import read_table
+from mimir_wrapper.facts.files import read_members, read_table
+from mimir_wrapper.facts.members import Member
 from mimir_wrapper.facts.stats import LIBRARY_DIR
 from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR, Catalog
 
@@ -28,6 +29,13 @@ def impls_for(snapshot: Snapshot, trait: str, adt: str) -> list[decls.Impl]:
     with snapshot.reading():
         return list(_catalog(snapshot).indexed(decls.impls_key(trait), [moniker.prefix(adt)], [adt]).values())
     return []
+
+
+def members_of(snapshot: Snapshot) -> tuple[Member, ...]:
+    """Empty for facts that were stored without them."""
+    with snapshot.reading():
+        return read_members(snapshot.dump)
+    return ()
 
 
 def exists_outside(snapshot: Snapshot, expression: str) -> bool:

@@ -28,6 +28,7 @@ class Relation(StrEnum):
     FOR_TYPE = "for"
     MEMBER = "in"
     PROCESS = "process"  # a test starts a program
+    RUNTIME = "runtime"  # the loader, std or foreign code calls an exported symbol
 
 
 WAYS: tuple[str, ...] = (*HOWS, *Relation)

@@ -10,12 +10,14 @@ import msgspec
 
 from mimir_graph.history.lake import Record
 from mimir_server.errors import Refusal
+from mimir_server.history.changed_files import changed_files
 from mimir_server.history.recording import History, in_our_terms
 from mimir_server.history.views import record_view
 from mimir_server.indexing.project import Project
 from mimir_server.lsp.session import Session
 from mimir_server.requests.support.changes import changes
 from mimir_server.requests.support.params import Document, Limit, parse
+from mimir_server.requests.support.selection import Comparison
 from mimir_server.requests.support.view import View
 from mimir_server.text.documents import Json
 from mimir_wrapper.indexer import Indexer, SetupError
@@ -45,11 +47,12 @@ def _compare(session: Session, project: Project, asked: _Params) -> Json:
             commit = history.repository.base(asked.revision)
             base = history.comparable(commit) or history.record(commit)[0]
             before = _base_view(session, history, base)
+            after = View(project.settled(), session.documents.frozen())
+            files = changed_files(history.repository, commit, None, (before, after), indexer.target)
     except SetupError as error:
         raise Refusal(str(error)) from error
-    after = View(project.settled(), session.documents.frozen())
-    failed = [*after.published.failed, *(failure.unit for failure in base.failures)]
-    found = changes(before, after, failed, asked.limit)
+    failed = tuple(failure.unit for failure in base.failures), after.published.failed
+    found = changes(Comparison(before, after, failed, files), asked.limit)
     return {"base": commit, "commit": None, "generation": after.published.generation, **found}
 
 

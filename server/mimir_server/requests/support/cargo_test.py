@@ -10,9 +10,17 @@ from mimir_wrapper.indexer import Indexer
 if TYPE_CHECKING:
     from mimir_graph.queries.tests import Run
 
+_MOST_NAMES = 20  # to spell out where they are all of a target's
+_FOR_ANY_PACKAGE = ("--release", "--locked", "--offline", "--frozen")
+
 
 def commands(view: View, runs: "Sequence[Run]") -> list[Json]:
     return [{"cwd": str(view.published.root), "args": _arguments(view, run)} for run in runs]
+
+
+def for_all(view: View, *arguments: str) -> Json:
+    """A command of cargo's for the whole workspace."""
+    return {"cwd": str(view.published.root), "args": [*arguments, "--workspace", *_given(view)]}
 
 
 def _arguments(view: View, run: "Run") -> list[str]:
@@ -20,10 +28,12 @@ def _arguments(view: View, run: "Run") -> list[str]:
     if (key := (commands, unit.unit)) not in memo:
         with Indexer(view.published.root, options) as indexer:
             memo[key] = indexer.lacking_features(unit)
-    target = "--lib" if unit.kind in ("lib", "proc-macro") else f"--{unit.kind}={unit.target}"
+    library = "--doc" if run.doctests else "--lib"
+    target = library if unit.kind in ("lib", "proc-macro") else f"--{unit.kind}={unit.target}"
     lacking = memo[key]
     arguments = _of_workspace(view, run, target) if lacking is None else _of_package(view, run, target, lacking)
-    return ["test", *arguments, "--", "--exact", *run.names] if run.names else ["test", *arguments]
+    is_shorter = run.is_whole and lacking is not None and len(run.names) > _MOST_NAMES
+    return ["test", *arguments, "--", "--exact", *run.names] if run.names and not is_shorter else ["test", *arguments]
 
 
 def _of_package(view: View, run: "Run", target: str, lacking: list[str]) -> list[str]:
@@ -36,7 +46,8 @@ def _of_package(view: View, run: "Run", target: str, lacking: list[str]) -> list
         arguments.append(f"--features={','.join(features)}")
     if "--no-default-features" in options.cargo_arguments() and "default" not in own:
         arguments.append("--no-default-features")
-    return [*arguments, *(f"--target={each}" for each in options.values_of("--target")), *options.config_arguments()]
+    arguments += [f"{name}={each}" for name in ("--target", "--profile") for each in options.values_of(name)]
+    return [*arguments, *(word for word in options.extra_args if word in _FOR_ANY_PACKAGE), *options.config_arguments()]
 
 
 def _of_workspace(view: View, run: "Run", target: str) -> list[str]:
@@ -44,5 +55,8 @@ def _of_workspace(view: View, run: "Run", target: str) -> list[str]:
     from mimir_graph.queries.support.namesakes import packages_also_run
 
     others = [f"--exclude={package}" for package in packages_also_run(view.snapshot, run.unit, run.names)]
-    given = [word for word in view.published.options.cargo_arguments() if word not in ("--workspace", "--all-targets")]
-    return ["--workspace", *others, target, *given]
+    return ["--workspace", *others, target, *_given(view)]
+
+
+def _given(view: View) -> list[str]:
+    return [word for word in view.published.options.cargo_arguments() if word not in ("--workspace", "--all-targets")]

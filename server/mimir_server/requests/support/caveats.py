@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from mimir_server.text.documents import Json
 from mimir_server.wording import counted
 
 if TYPE_CHECKING:
@@ -29,3 +30,13 @@ def of_gaps(gaps: "Sequence[Gap]") -> str | None:
 def of_unread_files(snapshot: "Snapshot") -> str | None:
     errors = list(snapshot.unread.values())
     return f"This answer may be wrong: {errors[0]}; `mimir index --clean` writes it again." if errors else None
+
+
+def with_age(snapshot: "Snapshot", answer: Json) -> Json:
+    """For an answer that rests on the names in the source, which the first records and packages do not hold."""
+    from mimir_graph.queries.dependence.texts import lacks_texts
+
+    if answer["incomplete"] or not lacks_texts(snapshot):
+        return answer
+    said = "An earlier Mímir stored these facts, without the names that each item uses; store them again to see more."
+    return answer | {"incomplete": said}

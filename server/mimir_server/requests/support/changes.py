@@ -5,38 +5,31 @@ from functools import cache
 from typing import TypeVar
 
 from mimir_graph.config import BadConfig
-from mimir_graph.history.diff import Change, Diff, Gained, diff
-from mimir_graph.history.sides import Side, Use
+from mimir_graph.history.diff import Change, Diff, Gained, declarations, diff
+from mimir_graph.history.sides import Use
 from mimir_graph.queries.effects import Cause, effects
 from mimir_graph.queries.support.rules import read_rules
-from mimir_graph.queries.tests import tests
 from mimir_graph.results import Symbol
 from mimir_server.errors import BadQuestion
-from mimir_server.indexing.health import unit_name
-from mimir_server.requests.support.cargo_test import commands
 from mimir_server.requests.support.gates import finding
+from mimir_server.requests.support.selection import Comparison, selected, tests_section
 from mimir_server.requests.support.view import View
-from mimir_server.requests.support.witness import hops, witnessed
+from mimir_server.requests.support.witness import hops
 from mimir_server.text.documents import Json
 from mimir_server.wording import listed
-from mimir_wrapper.facts.stats import Stats
 
 _CAUSES = 20  # enough for each effect to keep its nearest
 Found = TypeVar("Found")
 
 
-def changes(before: View, after: View, failed: Sequence[str], limit: int) -> Json:
-    """`failed` names the targets that did not compile on either side. Their facts are absent or stale."""
-
-    def compared(stats: Stats) -> bool:
-        return unit_name(stats) not in failed
-
+def changes(compared: Comparison, limit: int) -> Json:
+    before, after, sides = compared.before, compared.after, compared.sides()
     try:
-        rules = read_rules(after.rules) if after.rules.exists() else ()
+        selection, rules = selected(compared, sides), read_rules(after.rules) if after.rules.exists() else ()
         # An editor asks again after each edit, when only the positions have changed.
-        memo, asked = after.published.memo, (before.snapshot, tuple(failed), rules)
+        memo, asked = after.published.memo, (before.snapshot, compared.failed, rules)
         if diff not in memo or memo[diff][0] != asked:
-            memo[diff] = asked, diff(Side(before.snapshot, compared), Side(after.snapshot, compared), rules)
+            memo[diff] = asked, diff(*sides, rules)
         found: Diff = memo[diff][1]
     except BadConfig as error:
         raise BadQuestion(str(error)) from error
@@ -55,16 +48,18 @@ def changes(before: View, after: View, failed: Sequence[str], limit: int) -> Jso
         path = next((cause.found.path for cause in causes(each.symbol) if cause.effect == each.effect), ())
         return after.item(each.symbol, effect=each.effect, evidenced=each.evidenced, witness=hops(after, path))
 
-    reaching, runs = tests(after.snapshot, found.touched, limit=limit, own=True)
+    def changed(each: tuple[Change, Symbol]) -> Json | None:
+        return side(each[0]).item(each[1], change=each[0])
+
     return {
-        "functions": section(found.functions, lambda each: side(each[0]).item(each[1], change=each[0])),
+        "functions": section(found.functions, changed),
+        "declarations": section(declarations(before.snapshot, after.snapshot, selection.items), changed),
         "calls": section(found.calls, lambda each: _use(side(each[0]), *each, "via")),
         "writers": section(found.writers, lambda each: _use(side(each[0]), *each, "access")),
         "effects": section(found.effects, gained),
         "bypasses": section(found.bypasses, lambda each: finding(after, *each)),
-        "tests": section(reaching.items, lambda test: witnessed(after, test))
-        | {"total": reaching.total, "possible": reaching.possible, "runs": commands(after, runs)},
-        "incomplete": _caveat(before, after, list(dict.fromkeys(failed))),
+        "tests": tests_section(after, selection, limit),
+        "incomplete": _caveat(before, after, compared.all_failed()),
     }
 
 

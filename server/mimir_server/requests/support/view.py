@@ -87,7 +87,8 @@ class View:
             name, whole = found, self._around(symbol.span, found)
         else:
             return None
-        short, full = self.names(symbol)
+        # An impl has the path of its type, so it goes by its header.
+        short, full = (symbol.name, symbol.name) if symbol.kind == NodeKind.IMPL else self.names(symbol)
         return {
             "name": short,
             "kind": _SYMBOL_KINDS.get(symbol.kind, _FUNCTION),

@@ -1,6 +1,7 @@
 """The members and targets of a workspace, asked of cargo only when the answer may have changed."""
 
 import glob
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from mimir_wrapper.driver.report import SetupError
 from mimir_wrapper.driver.workspace.config import Config
 from mimir_wrapper.driver.workspace.discovery import MANIFEST, listed, read_toml
 from mimir_wrapper.driver.workspace.toolchain import find_cargo
+from mimir_wrapper.facts.members import Member
 
 TARGET_FOLDERS = ("src/bin", "tests", "examples", "benches")  # where cargo finds targets by itself
 _KINDS = {"custom-build": "build-script"} | {kind: kind for kind in ("proc-macro", "bin", "test", "example", "bench")}
@@ -23,6 +25,7 @@ class Target(msgspec.Struct, frozen=True):
     src_path: str
     required_features: list[str] = msgspec.field(name="required-features", default_factory=list)
     test: bool = True
+    doctest: bool = False
 
     @property
     def kind(self) -> str:
@@ -53,6 +56,8 @@ class Package(msgspec.Struct, frozen=True):
     targets: list[Target]
     dependencies: list[Dependency]
     features: dict[str, list[str]]
+    publish: list[str] | None = None  # the registries that it may go to; None for any
+    description: str | None = None
 
     @property
     def folder(self) -> str:
@@ -63,6 +68,19 @@ class Project(msgspec.Struct, frozen=True):
     packages: list[Package]
     workspace_root: str
     signature: str = ""
+
+    def members(self) -> list[Member]:
+        """crates.io takes no package without a description."""
+        return [
+            Member(
+                package.name,
+                os.path.relpath(package.folder, self.workspace_root),
+                (bool(package.description) or None) if package.publish is None else bool(package.publish),
+                any(target.doctest for target in package.targets),
+                tuple(f"{target.kind} {target.name}" for target in package.targets if not target.test),
+            )
+            for package in self.packages
+        ]
 
 
 def current_project(config: Config, known: Project | None, cancelled: Callable[[], bool]) -> Project:

@@ -32,9 +32,9 @@ from mimir_wrapper.extract.resolve.pretty import Speller
 from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.spans import Placer
-from mimir_wrapper.facts import payload
+from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.decls import PANIC_HANDLER_KEY, Crate, Function
+from mimir_wrapper.facts.decls import PANIC_HANDLER_KEY, Adt, Crate, Function
 from mimir_wrapper.facts.kinds import Borrow, EdgeKind, Via
 from mimir_wrapper.facts.types import Ty, ty
 from mimir_wrapper.traits import lang_items, obligation
@@ -142,6 +142,7 @@ class _Reader:
         self.borrows = MutableBorrows(self.types, is_closure=bool(tail))
         self.callees: dict[int, str] = {}
         self.returned: list[Ty] = []
+        self.discriminants: dict[mir.Place | None, mir.Place] = {}  # the value that each is read from
 
     def read(self) -> None:
         reachable, self.out.entry = self.body.reachable(), f"{self.prefix}0"
@@ -190,6 +191,9 @@ class _Reader:
             self.interior.assignment(line, uses)
             if kind == "cast":
                 self.calls.cast(line)
+                self._cast_of_enum(statement)
+            elif statement.name == "discriminant" and statement.place:
+                self.discriminants[dest] = statement.place
             elif kind == "struct" or (kind == "op" and statement.term.args):
                 self._aggregate(line)
         if dest and not dest.projection and (dest.local == 0 or self.types.is_unclear(dest)):
@@ -205,6 +209,13 @@ class _Reader:
         for place, site in enumerate(sites if outcomes else ()):
             if site.kind == EdgeKind.CALLS and site.block in outcomes:
                 sites[place] = replace(site, borrow=outcomes[site.block].value)
+
+    def _cast_of_enum(self, statement: mir.Statement) -> None:
+        """Each variant's number depends on those before it."""
+        if place := self.discriminants.get(statement.operands[0].place):
+            enum = self.types.place(place).name
+            if (record := self.out.catalog.get(enum, Adt)) and self.out.catalog.is_local(enum):
+                self.out.facts.uses += [(self.out.source, moniker.variant(enum, each.name)) for each in record.variants]
 
     def _aggregate(self, line: Line) -> None:
         statement = line.statement
@@ -222,6 +233,8 @@ class _Reader:
         constructors = self._choose(line.span, options) if len(options) > 1 else options
         for constructor in constructors:
             self.fields.literal(self.out, line, constructor)
+            if constructor.name and self.out.catalog.is_local(adt := constructor.args[0].name):
+                self.out.facts.uses.append((self.out.source, moniker.variant(adt, constructor.name)))
         return constructors
 
     def _closure(self, line: Line) -> Ty:

@@ -96,6 +96,7 @@ def describe(declared: Declarations, *, has_main: bool) -> list[Def]:
     for entry in entries:
         entry.definition.entry |= entry.definition.moniker == main
     _export(declared)
+    entries[0].definition.uses = [main] if main else []  # an import can give any function that name
     return [entry.definition for entry in entries]
 
 

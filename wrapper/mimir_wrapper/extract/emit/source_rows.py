@@ -10,6 +10,7 @@ from mimir_wrapper.compiler.source import Range
 from mimir_wrapper.extract.cfg.module_tree import ModuleTree, Removed
 from mimir_wrapper.extract.cfg.origins import origins
 from mimir_wrapper.extract.collect.crate_graph import CrateGraph
+from mimir_wrapper.extract.emit.own_tokens import file_owners, source_texts
 from mimir_wrapper.extract.emit.rows import Batches
 from mimir_wrapper.extract.emit.table_attributes import TableAttributes
 from mimir_wrapper.extract.incremental.cache import State
@@ -38,7 +39,9 @@ class SourceRows:
         found = [self._origins[number] for number in numbers]
         macros = [self._macro(made_by) for _, made_by in found if made_by]
         is_unread = file in self._locator.sources.unread
-        return context, is_unread, self._locator.wrappers, found, macros, self.touches.by_file.get(file)
+        source = self._locator.sources.files.get(file)
+        owners = source and [self._defs[number].moniker for number in file_owners(self._locator, source, numbers)]
+        return context, is_unread, self._locator.wrappers, found, macros, self.touches.by_file.get(file), owners
 
     def disabled_names(self, name: str, numbers: list[int]) -> str:
         """Those in stretches that cfg removes, and in functions that a macro swallowed."""
@@ -73,6 +76,11 @@ class SourceRows:
                 | _place(file, written.extent, written.name_range)
             )
             edges += self._gated_by(key, whole)
+        if source := self._locator.sources.files.get(file):
+            nodes += [
+                _node(key, NodeKind.SOURCE_TEXT, parent=owner, name=part, fingerprint=digest, ty=names)
+                for key, (owner, part, digest, names) in source_texts(self._locator, source, numbers)
+            ]
         if 0 in numbers:
             crate = {"source": self._defs[0].moniker, "kind": EdgeKind.DEPENDS_ON, "count": 1}
             edges += [crate | {"target": row["id"]} for row in self._dependencies()]

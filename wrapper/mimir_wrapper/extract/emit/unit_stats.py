@@ -1,5 +1,7 @@
 """What a unit is, and what was lost on the way to its facts."""
 
+import re
+
 from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract.function_facts import Tally
 from mimir_wrapper.extract.incremental import declarations_pass
@@ -7,6 +9,7 @@ from mimir_wrapper.extract.incremental.cache import State
 from mimir_wrapper.extract.incremental.grouping import Grouping
 from mimir_wrapper.extract.incremental.reuse import FactsProvider
 from mimir_wrapper.facts.stats import Stats
+from mimir_wrapper.facts.unread import content_of, digest_of
 
 
 def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, declared: bool, seconds: float) -> Stats:
@@ -27,6 +30,10 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         warnings.append(
             f"rustc {version} is newer than any that this Mímir knows, so answers are incomplete: update Mímir"
         )
+    sources = grouping.sources
+    paths = (sources.root / name for name in sorted(sources.modified.keys() - sources.files.keys()))
+    included = {sources.folders.without(str(path)).removeprefix("<root>/"): content_of(path) for path in paths}
+    markdown = b" ".join(content or b"" for name, content in included.items() if name.endswith(".md"))
     return Stats(
         stem=member.stem,
         unit=member.unit,
@@ -61,6 +68,8 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         warnings=warnings + crates.warnings,
         disabled={name: facts.disabled for name, facts in state.files.items() if facts.disabled},
         unread=grouping.sources.looked_at,
+        included={name: digest_of(content) for name, content in included.items()},
+        examples=" ".join(sorted(set(re.findall(r"\w+", markdown.decode(errors="replace"))))),
         table_macros=state.table_macros,
         parsed_bodies=provider.parsed,
         declarations_pass=declared,

@@ -1,0 +1,1 @@
+"""Checks test selection against seeded changes, and dead code against the compiler."""
