@@ -100,7 +100,7 @@ def _dead(root: Path, snapshot: Snapshot, seed: int) -> Iterator[Measure]:
         wrong = [*outcome.errors, *outcome.newly_failed]
         value = f"{len(found)} items removed; {len(wrong)} errors or failures, {outcome.passed} tests pass"
         yield Measure(f"`dead`, {title}", value, not wrong, wrong)
-    warned, held, missing = 0, Counter[str](), []
+    warned, held, missing = 0, Counter[str](), list[str]()
     for share in _EMPTIED:
         scratch = Scratch(root, "lint")
         lint.empty_bodies(scratch, _sources(snapshot), share, seed)

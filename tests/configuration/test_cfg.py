@@ -119,7 +119,7 @@ def test_stubs_are_no_callers_tests_or_dead_code_but_keep_alive_what_they_name(c
     }
     assert [item["name"] for item in client.request("mimir/tests", {"symbol": "connect"})["items"]] == ["connects"]
     dead = {item["path"] for item in client.request("mimir/dead", {})["items"] if item["path"].startswith("net::")}
-    assert dead == {"net::unchecked", "net::forgotten", "net::timeout", "net::flush"}
+    assert dead == {"net::unchecked", "net::forgotten", "net::timeout", "net::flush", "net::Peer::port"}
 
 
 @pytest.mark.usefixtures("client")

@@ -79,8 +79,9 @@ MAIN = """
     #[derive(Debug)]
     struct Shown { id: u8 } // debug Shown::id
 
-    macro_rules! getter { ($name:ident) => { fn $name() {} } }
-    getter!(made); // macro made
+    macro_rules! getters { ($($name:ident),*) => { $(fn $name() {})* } }
+    getters!(alone); // unreached alone
+    getters!(one, two); // macro one, macro two
     macro_rules! later { () => { in_unexpanded_macro() } }
     fn in_unexpanded_macro() {} // uncompiled in_unexpanded_macro
     #[cfg(target_os = "haiku")]

@@ -39,7 +39,7 @@ def client(root, snapshot):
         ("tests leaf", r"3 tests \(1 only possibly\)(.*\n)+.*saves .* through save → <Disk as Store>::put"),
         ("impact Point::x --why", r"engine  3 items\n(.*\n)+.*Point::x .* read"),
         ("effects indirectly", r"files\n.*std::fs::write .* openat write close  through writes_file"),
-        ("dead", r"with rustc 1\.\d+.* default features · 8 held back\n├─ 5 functions that nothing reaches"),
+        ("dead", r"with rustc 1\.\d+.* default features · public: sdk · 7 held back\n├─ 14 items that nothing reaches"),
         ("clones", r"1 group of clones\n└─ extended .*\n.*original .* \d\d%"),
         ("clones original", r"2 clones\n├─ renamed .* 100%"),
         ("cycles", r"3 cycles\n├─ even .* 2 functions\n.*odd"),

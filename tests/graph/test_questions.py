@@ -48,7 +48,7 @@ def test_a_path_skips_own_closures_and_can_end_at_a_field(snapshot, ask):
 
 
 def test_tests_are_found_in_every_crate(ask):
-    found, runs = ask(testing.tests, "leaf")
+    found, runs, _ = ask(testing.tests, "leaf")
     assert {test.symbol.name: test.evidenced for test in found.items} == {
         "calls_the_library": True,
         "saves": True,
@@ -69,7 +69,7 @@ def test_the_impact_of_a_field_is_its_users_and_their_callers(ask):
 
 
 def test_the_impact_of_a_type_and_of_a_trait(ask):
-    assert names(ask(impact, "Point").found) == {"origin", "across", "down", "from", "run", "main"}
+    assert names(ask(impact, "Point").found) == {"origin", "across", "down", "from", "Line", "run", "main"}
     labels = {item.symbol.label for item in ask(impact, "Store").found.items}
     assert {"<Disk as Store>::put", "<Memory as Store>::put", "save", "saves"} <= labels
     assert not {"leaf", "maps", "saves_nothing"} & labels
@@ -79,12 +79,15 @@ def test_dead_code(snapshot):
     result = dead(snapshot)
     found = {reason: {item.symbol.name for item in result.found.items if item.reason == reason} for reason in Reason}
     assert found == {
-        Reason.UNREACHED: {"public_but_unused", "behind_unused", "calls_itself", "never_asked", "not_exported"},
+        Reason.UNREACHED: {"public_but_unused", "behind_unused", "calls_itself", "never_asked", "not_exported"}
+        | {"Memory", "impl Store for Memory", "put", "only_in_memory"}
+        | {"Shape", "Square", "impl Shape for Square", "corners"},
+        Reason.NEVER_CONSTRUCTED: set(),
         Reason.NEVER_READ: {"only_set", "only_built"},
         Reason.TESTS_ONLY: {"for_tests"},
     }
-    # behind_feature, needed_by_held, allowed, in_doc_example, `corners` twice, _guard and marker
-    assert (result.held_back, result.features["engine"], result.incomplete) == (8, (), ())
+    held = {"behind_feature", "needed_by_held", "allowed", "in_doc_example", "_guard", "marker", "for_the_log"}
+    assert (names(result.held), result.features["engine"], result.incomplete) == (held, (), ())
 
 
 @pytest.mark.parametrize(

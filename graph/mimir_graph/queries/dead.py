@@ -24,6 +24,7 @@ from mimir_wrapper.facts.kinds import NodeKind
 from mimir_wrapper.facts.source_text import Part
 
 _ITEMS = (CALLERS | DECLARATIONS) - {NodeKind.CLOSURE, NodeKind.VARIANT}
+_TEST_OR = r"\bany\(.*\btest\b"
 
 
 class Reason(StrEnum):
@@ -107,10 +108,13 @@ def _holds(snapshot: Snapshot, start: Roots) -> dict[Hold, Mask]:
     written = snapshot.has(Flag.DEFINED) & ~machine_made(snapshot)
     by_name = written & ~in_trait_impls(snapshot) & ~snapshot.of_kind(NodeKind.IMPL)
     in_assembly = with_names(snapshot, names_in(snapshot, _with_assembly(snapshot))) & snapshot.functions
+    # `cfg(any(test, feature = "x"))`
+    either = marked(snapshot.nodes_where(pc.match_substring_regex(snapshot.strings("gate"), _TEST_OR)), snapshot.size)
+    elsewhere = in_uncompiled_code(snapshot) | in_assembly | (either & snapshot.has(Flag.TEST))
     return {
         Hold.ALLOWED: (snapshot.has(Flag.ALLOW_DEAD) | underscored) & written,
         Hold.PUBLISHED: start.published,
-        Hold.UNCOMPILED: ((in_uncompiled_code(snapshot) | in_assembly) & by_name) | _used_by_dependencies(snapshot),
+        Hold.UNCOMPILED: (elsewhere & by_name) | _used_by_dependencies(snapshot),
         Hold.DOC_EXAMPLE: in_doc_examples(snapshot) & by_name,
     }
 
@@ -193,7 +197,7 @@ def _used_by_dependencies(snapshot: Snapshot) -> Mask:
     seen = set[tuple[str, ...]]().union(*(crates_in_sight(snapshot)[each] for each in users))
     in_sight = np.array([*(target_of(stats) in seen for stats in snapshot.units), False])[snapshot.nodes["unit"]]
     declarations = in_sight & snapshot.has(Flag.EXPORTED) & snapshot.of_kind(*DECLARATIONS)
-    return np.asarray(marked(targets, snapshot.size + 1)[:-1] | declarations) & snapshot.has(Flag.DEFINED)
+    return np.asarray(np.asarray(marked(targets, snapshot.size + 1)[:-1] | declarations) & snapshot.has(Flag.DEFINED))
 
 
 def _listed(snapshot: Snapshot, groups: list[tuple[Reason | Hold, Mask]], limit: int) -> Answer[Unused]:

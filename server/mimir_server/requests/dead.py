@@ -52,8 +52,8 @@ def answer(view: View, params: Params) -> Json:
     result = dead(view.snapshot, read_settings(read_config(view.rules)), limit=params.limit)
     listing = result.held if params.held_back else result.found
     items = (
-        view.item(unused.symbol, reason=unused.reason, **({"why": _HOLDS[unused.reason]} if params.held_back else {}))
-        for unused in listing.items
+        view.item(each.symbol, None, reason=each.reason, **({"why": _HOLDS[each.reason]} if params.held_back else {}))
+        for each in listing.items
     )
     found = view.answer(
         (),

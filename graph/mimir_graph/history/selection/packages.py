@@ -64,8 +64,8 @@ class Lock:
 
 def with_dependents(snapshot: Snapshot, lock: Lock, packages: Iterable[str]) -> set[str]:
     """Only a package's own tests see its dev-dependencies."""
-    by_stem, users = {stats.stem: stats.package for stats in snapshot.units}, defaultdict(set)
-    any_users = defaultdict(set)
+    by_stem = {stats.stem: stats.package for stats in snapshot.units}
+    users, any_users = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for stats in snapshot.units:
         for stem in by_stem.keys() & stats.dependencies:
             is_for_tests = stats.harness or stats.kind in FOR_DEVELOPMENT

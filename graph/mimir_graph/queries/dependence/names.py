@@ -47,7 +47,8 @@ def named(snapshot: Snapshot) -> Named:
 @per_snapshot
 def crates_in_sight(snapshot: Snapshot) -> dict[tuple[str, ...], set[tuple[str, ...]]]:
     """For each target, itself and all that any of its units is compiled against."""
-    by_stem, found = {stats.stem: stats for stats in snapshot.units}, defaultdict(set)
+    by_stem = {stats.stem: stats for stats in snapshot.units}
+    found: dict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
     for stats in snapshot.units:
         used = reachable([stats.stem], lambda stem: by_stem.keys() & by_stem[stem].dependencies)
         found[target_of(stats)].update(target_of(by_stem[stem]) for stem in used)
@@ -154,7 +155,7 @@ class _Resolver:
 
     def _visible(self, module: int, unit: int, word: str) -> tuple[list[int], list[int]]:
         """Those that all of a module can mean, and apart from them those that are declared in a body."""
-        outer, local = [], []
+        outer, local = list[int](), list[int]()
         for node in self.candidates(word):
             target = self.targets[self.units[node]]
             if target == self.targets[unit] or (target in self.in_sight[self.targets[unit]] and not self.tests[node]):

@@ -33,7 +33,7 @@ def launches(snapshot: Snapshot) -> Ints:
     """The sites that start a program, which may be any of the workspace's. None is there yet while the build runs."""
     sites = sites_of(snapshot, _LAUNCHERS)
     running = snapshot.has(Flag.DEFINED) & ~of_unit_kinds(snapshot, "proc-macro", "build-script")
-    return sites[running[snapshot.sites["source"][sites]] | only_in_tests(snapshot, sites)]
+    return np.asarray(sites[running[snapshot.sites["source"][sites]] | only_in_tests(snapshot, sites)])
 
 
 def foreign_calls(snapshot: Snapshot) -> Ints:
@@ -61,7 +61,7 @@ def _launches_by_tests(snapshot: Snapshot) -> Ints:
     helpers = {stats.package for stats in snapshot.members if stats.stem in used} - needed_packages(snapshot) - programs
     for_tests = np.array([stats.kind in FOR_DEVELOPMENT or stats.package in helpers for stats in snapshot.units])
     sites = launches(snapshot)
-    return sites[only_in_tests(snapshot, sites) | for_tests[snapshot.sites["unit"][sites]]]
+    return np.asarray(sites[only_in_tests(snapshot, sites) | for_tests[snapshot.sites["unit"][sites]]])
 
 
 def _with_launches(snapshot: Snapshot, graph: CallGraph, sites: Ints) -> CallGraph:

@@ -109,12 +109,20 @@ def to_compile(snapshot: Snapshot, public: Mask) -> Needs:
 def machine_made(snapshot: Snapshot) -> Mask:
     """The items that have no source of their own to delete."""
     made = snapshot.has(Flag.GENERATED) | (made_by_macros(snapshot) & ~with_text(snapshot, Part.ITEM))
-    return made & snapshot.has(Flag.DEFINED) & ~_modules(snapshot)
+    made &= snapshot.has(Flag.DEFINED) & ~_modules(snapshot)
+    # A function that is all that its invocation makes is deleted with that.
+    nodes = np.flatnonzero(made & ~snapshot.of_kind(NodeKind.CLOSURE))
+    places = np.column_stack([snapshot.nodes[column][nodes] for column in ("text", "range")])
+    _, group, counts = np.unique(places, axis=0, return_inverse=True, return_counts=True)
+    is_alone = marked(nodes[counts[group.ravel()] == 1], snapshot.size) & with_text(snapshot, Part.ORIGIN)
+    return made & ~(is_alone & snapshot.functions & ~snapshot.has(Flag.GENERATED))
 
 
 @per_snapshot
 def in_trait_impls(snapshot: Snapshot) -> Mask:
-    return np.append(implemented_traits(snapshot) >= 0, False)[snapshot.nodes["parent"]] & snapshot.has(Flag.DEFINED)
+    return np.asarray(
+        np.append(implemented_traits(snapshot) >= 0, False)[snapshot.nodes["parent"]] & snapshot.has(Flag.DEFINED)
+    )
 
 
 def same_source(snapshot: Snapshot, nodes: Mask) -> Mask:

@@ -73,7 +73,7 @@ def in_fixed_layout(snapshot: Snapshot) -> Mask:
     represented &= snapshot.of_kind(*TYPES)
     numbered = marked(spelling(snapshot, *_ENCODERS), snapshot.size)[parents] & snapshot.of_kind(NodeKind.VARIANT)
     fixed = reachable(inside, np.flatnonzero(measured)) | represented[parents] | represented[parents][parents]
-    return np.asarray(fixed | numbered) & snapshot.of_kind(NodeKind.FIELD, NodeKind.VARIANT)
+    return np.asarray(np.asarray(fixed | numbered) & snapshot.of_kind(NodeKind.FIELD, NodeKind.VARIANT))
 
 
 def may_run_drop(snapshot: Snapshot, fields: Ints) -> Mask:

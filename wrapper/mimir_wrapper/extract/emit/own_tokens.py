@@ -53,7 +53,7 @@ def source_texts(locator: Locator, file: SourceFile, numbers: list[int]) -> Iter
     for stretch in stretches:
         for owner in stretch.owners if stretch.part else ():
             joined[owner, stretch.part].append(stretch)
-    hashes = {}
+    hashes: dict[tuple[int, Part | None], str] = {}
     for (owner, part), own in joined.items():
         assert part
         ranges = [each for stretch in own for each in stretch.ranges]
