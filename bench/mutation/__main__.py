@@ -20,14 +20,20 @@ from bench.markdown import table
 from bench.mutation import lint
 from bench.mutation.mutants import BODY, mutants
 from bench.mutation.trial import Outcome, read_outcomes, trials
-from bench.questions.probes import probe
+from bench.questions.probes import Test, probe
 from bench.questions.removal import remove
 from bench.questions.scratch import Scratch
 from mimir_graph.facts import Flag
+from mimir_graph.history.selection.select import reaching
 from mimir_graph.load.loader import Loader
+from mimir_graph.queries.counts import test_cases
 from mimir_graph.queries.dead import Reason, dead
 from mimir_graph.queries.liveness.roots import Settings
+from mimir_graph.queries.support.places import defined_at
+from mimir_graph.queries.tests import runs_of
+from mimir_graph.results import Position, Symbol
 from mimir_graph.snapshot import Snapshot
+from mimir_wrapper.facts.kinds import FUNCTIONS
 from mimir_wrapper.indexer import Indexer
 
 MOST_RATIO = 2
@@ -68,6 +74,16 @@ def _selection(root: Path, snapshot: Snapshot, wanted: int, seed: int) -> Iterat
         (s.name_span.file, *s.name_span[2:4]): s for s in snapshot.symbols(np.flatnonzero(written)) if s.name_span
     }
     ran = probe(root, list(functions.values()), ()).by_test
+    unselected = [
+        f"{test.name} ran {symbol.path}" for symbol, test in _unselected(snapshot, [*functions.values()], ran)
+    ]
+    pairs = sum(map(len, ran.values()))
+    yield Measure(
+        f"Of {pairs:,} pairs of a test and a function that it ran: no dependence",
+        str(len(unselected)),
+        not unselected,
+        unselected,
+    )
     counts = Counter(number for numbers in ran.values() for number in numbers)
     runners = {place: counts[number] for number, place in enumerate(functions) if counts[number]}
     bodies = [(each, (each.mutant.file, *each.mutant.name_at)) for each in done if each.mutant.kind == BODY]
@@ -76,6 +92,17 @@ def _selection(root: Path, snapshot: Snapshot, wanted: int, seed: int) -> Iterat
     ratio = median(selected / running for selected, running in sizes)
     yield Measure(f"Of {len(ran)} tests, for {len(sizes)} bodies: median selected, ran", f"{selected:g}, {running:g}")
     yield Measure("… median of selected ÷ ran", f"{ratio:.2f}", ratio <= MOST_RATIO)
+
+
+def _unselected(
+    snapshot: Snapshot, functions: list[Symbol], ran: dict[Test, set[int]]
+) -> Iterator[tuple[Symbol, Test]]:
+    for number, symbol in enumerate(functions):
+        assert symbol.name_span
+        copies = snapshot.subjects(defined_at(snapshot, Position(*symbol.name_span[:4])), FUNCTIONS, "a function")
+        runs = runs_of(snapshot, np.flatnonzero(reaching(snapshot, copies) & test_cases(snapshot)))
+        chosen = {Test(run.unit.package, run.unit.target, name) for run in runs for name in run.names}
+        yield from ((symbol, test) for test, numbers in ran.items() if number in numbers and test not in chosen)
 
 
 def _outcomes(root: Path, snapshot: Snapshot, wanted: int, seed: int) -> list[Outcome]:

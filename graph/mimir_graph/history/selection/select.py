@@ -16,7 +16,7 @@ from mimir_graph.history.selection.items import Items, changed_items, including
 from mimir_graph.history.selection.packages import with_dependents
 from mimir_graph.history.sides import Side
 from mimir_graph.queries.counts import test_cases
-from mimir_graph.queries.dependence.graph import behaviour
+from mimir_graph.queries.dependence.graph import of_whole_programs
 from mimir_graph.queries.dependence.runtime import launches, of_unit_kinds
 from mimir_graph.queries.support.backward import Backward
 from mimir_graph.queries.support.gaps import all_gaps
@@ -90,10 +90,10 @@ def _in_the_build(snapshot: Snapshot) -> Mask:
 
 
 def _dependents(snapshot: Snapshot, nodes: Ints) -> Backward:
-    return behaviour(snapshot, any_launch=True).dependents(snapshot, nodes, _roots(snapshot), of_impls=False)
+    return of_whole_programs(snapshot).dependents(snapshot, nodes, _roots(snapshot), of_impls=False)
 
 
-def _reaching(snapshot: Snapshot, nodes: Ints) -> Mask:
+def reaching(snapshot: Snapshot, nodes: Ints) -> Mask:
     own = marked(nodes, snapshot.size) & _roots(snapshot)
     return own | _dependents(snapshot, nodes).reached if len(nodes) else own
 
@@ -101,7 +101,7 @@ def _reaching(snapshot: Snapshot, nodes: Ints) -> Mask:
 def _search(snapshot: Snapshot, touched: Mask) -> tuple[Backward, Ints]:
     """With the functions whose gaps may hide a way to the touched items."""
     routes = found = _dependents(snapshot, np.flatnonzero(touched))
-    holders, graph = np.zeros(snapshot.size, np.bool_), behaviour(snapshot, any_launch=True).graph
+    holders, graph = np.zeros(snapshot.size, np.bool_), of_whole_programs(snapshot).graph
     while touched.any():
         leading = touched | holders | marked(graph.node_of[found.cone], snapshot.size + 1)[:-1]
         met = [gap.holders for gap in all_gaps(snapshot) if gap.may_use(leading) and not holders[gap.holders].all()]
@@ -117,20 +117,20 @@ def _other_ways(
 ) -> Iterator[tuple[str, tuple[str, ...], Mask]]:
     """Each is the words of a `Reason`, and the roots that it holds for."""
     if items.removed.any():
-        keys = set(map(moniker.stable, old.column("id", np.flatnonzero(_reaching(old, np.flatnonzero(items.removed))))))
+        keys = set(map(moniker.stable, old.column("id", np.flatnonzero(reaching(old, np.flatnonzero(items.removed))))))
         roots = np.flatnonzero(_roots(new))
         same = roots[np.array([moniker.stable(key) in keys for key in new.column("id", roots)], np.bool_)]
         yield "they depended on an item that is gone", (), marked(same, new.size)
     if len(doubtful):
         names = tuple(dict.fromkeys(new.column("path", doubtful)))
-        yield "they reach {}, where some code was not understood", names, _reaching(new, doubtful)
+        yield "they reach {}, where some code was not understood", names, reaching(new, doubtful)
     if data := (*outside.data, *sorted(outside.included), *outside.manifests):
-        yield "they read files or start programs, and {} changed", data, _reaching(new, readers.reading_files(new))
+        yield "they read files or start programs, and {} changed", data, reaching(new, readers.reading_files(new))
     if outside.manifests:
-        found = _reaching(new, readers.reading_manifest(new))
+        found = reaching(new, readers.reading_manifest(new))
         yield "they ask cargo about the package, and {} changed", tuple(outside.manifests), found
     if data or outside.sources:
-        yield "they compile or read the source, which changed", (), _reaching(new, readers.reading_source(new))
+        yield "they compile or read the source, which changed", (), reaching(new, readers.reading_source(new))
 
 
 def _with_includers(old: Snapshot, new: Snapshot, touched: Mask) -> tuple[Mask, list[Doubt]]:

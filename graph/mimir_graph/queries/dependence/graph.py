@@ -10,15 +10,16 @@
 type has a field whose length is that const.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.call_graph import CallGraph
+from mimir_graph.call_graph import CallGraph, edges_between
 from mimir_graph.facts import EDGE, TYPES, UNKNOWN, Flag
 from mimir_graph.instances.graph import instance_graph
 from mimir_graph.instances.roots import arrivals
-from mimir_graph.queries.dependence.names import named
+from mimir_graph.queries.dependence.names import named, self_types
 from mimir_graph.queries.dependence.runtime import with_runtime
 from mimir_graph.queries.dependence.texts import made_by_macros, spelling
 from mimir_graph.queries.support.backward import Backward
@@ -37,6 +38,7 @@ _RELATIONS = {
 class Dependence(NamedTuple):
     calls: CallGraph
     graph: CallGraph  # the edges of `calls`, and then the others
+    guards_in: CallGraph | None = None  # where a root must reach a guard, if not in `calls`
 
     def dependents(self, snapshot: Snapshot, nodes: Ints, roots: Mask, *, of_impls: bool = True) -> Backward:
         """The roots that depend on one of `nodes`. With `of_impls`, a trait's method stands for its impls too."""
@@ -45,7 +47,7 @@ class Dependence(NamedTuple):
         last = last.joined(self.graph.take(edges[edges >= len(self.calls.source)]))
         impls = snapshot.implementers.gather(nodes if of_impls else nodes[:0])[1]
         last = last.plus(impls, snapshot.nodes["implements"][impls], -1, WAY[Relation.IMPLEMENTS])
-        return Backward(snapshot, self.graph, last, roots, self.calls)
+        return Backward(snapshot, self.graph, last, roots, self.guards_in or self.calls)
 
 
 @per_snapshot
@@ -55,9 +57,35 @@ def uses(snapshot: Snapshot) -> Dependence:
 
 
 @per_snapshot
-def behaviour(snapshot: Snapshot, *, any_launch: bool = False) -> Dependence:
+def behaviour(snapshot: Snapshot) -> Dependence:
     """All that can change what a test does."""
-    calls, parents = with_runtime(snapshot, any_launch=any_launch), snapshot.nodes["parent"]
+    return _behaviour(snapshot, with_runtime(snapshot))
+
+
+@per_snapshot
+def of_whole_programs(snapshot: Snapshot) -> Dependence:
+    """`behaviour` for roots that are handed nothing. Any of their code may start a program of the workspace.
+
+    Such a root can run a closure only if it reaches the body around that, and an item of an impl only if it depends on
+    the impl's type. That rules out many possible links, such as those among all futures behind a `dyn Future`.
+    """
+    calls, own = with_runtime(snapshot, any_launch=True), snapshot.has(Flag.DEFINED)
+    node, dispatched = calls.node_of[calls.target], calls.node_of[calls.source] < 0
+    is_closure = np.append(snapshot.of_kind(NodeKind.CLOSURE) & own, False)[node]
+    types = np.append(np.where(own, self_types(snapshot)[snapshot.nodes["parent"]], -1), -1)[node]
+    late = np.flatnonzero(dispatched & (types >= 0))
+    # An edge has one guard, so these get a second half with the type as its own.
+    ends, first, halves = np.unique(calls.target[late], return_index=True, return_inverse=True)
+    target = calls.target.copy()
+    target[late] = calls.size + halves
+    second = edges_between(calls.size + np.arange(len(ends)), ends, guard=types[late[first]])
+    calls = replace(calls, size=calls.size + len(ends), target=target).only(~(dispatched & is_closure))
+    found = _behaviour(snapshot, calls.joined(CallGraph.of(calls.nodes, calls.size, [second])))
+    return found._replace(guards_in=found.graph)
+
+
+def _behaviour(snapshot: Snapshot, calls: CallGraph) -> Dependence:
+    parents = snapshot.nodes["parent"]
     parts = np.flatnonzero(snapshot.of_kind(NodeKind.FIELD, NodeKind.VARIANT) & snapshot.has(Flag.DEFINED))
     graph = calls.joined(_uses(snapshot, calls)).plus(parents[parts], parts, -1, WAY[Relation.USES])
     # Code that we do not see can use these through the type, and no name of theirs need stand anywhere.
@@ -65,6 +93,9 @@ def behaviour(snapshot: Snapshot, *, any_launch: bool = False) -> Dependence:
     unnamed = snapshot.of_kind(NodeKind.TYPE_ALIAS) | (snapshot.of_kind(NodeKind.CONST) & of_outside)
     associated = np.flatnonzero(unnamed & np.append(snapshot.of_kind(NodeKind.IMPL), False)[parents])
     which, subjects = subjects_of_impls(snapshot, parents[associated])
+    # Generic code names the trait's const.
+    consts = np.flatnonzero(snapshot.of_kind(NodeKind.CONST) & ~of_outside & (snapshot.nodes["implements"] >= 0))
+    graph = graph.plus(snapshot.nodes["implements"][consts], consts, -1, WAY[Relation.USES], possible=True)
     return Dependence(calls, graph.plus(subjects, associated[which], -1, WAY[Relation.USES]))
 
 

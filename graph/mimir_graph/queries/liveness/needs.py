@@ -80,7 +80,7 @@ def to_run(snapshot: Snapshot) -> Needs:
         (declared, implements[declared]),
         _copies(snapshot),
         *_associated_types(snapshot),
-    )
+    ).plus_guarded(_impls_of_associated_types(snapshot))
 
 
 def to_compile(snapshot: Snapshot, public: Mask) -> Needs:
@@ -100,7 +100,6 @@ def to_compile(snapshot: Snapshot, public: Mask) -> Needs:
         .plus_guarded(
             (np.where(own[traits[impls]], traits[impls], -1), self_types(snapshot)[impls], impls),
             (parents[members], np.where(own[declared], declared, -1), members),
-            _impls_of_associated_types(snapshot),
         )
     )
 

@@ -142,6 +142,7 @@ class _Reader:
         self.borrows = MutableBorrows(self.types, is_closure=bool(tail))
         self.callees: dict[int, str] = {}
         self.returned: list[Ty] = []
+        self.generic_arguments: set[Ty] = set()
         self.discriminants: dict[mir.Place | None, mir.Place] = {}  # the value that each is read from
 
     def read(self) -> None:
@@ -161,6 +162,8 @@ class _Reader:
         self._returns()
         monikers = self.function.unit.monikers
         used = {key for value in set(self.types.locals.values()) for key in monikers(value) if key.endswith("#")}
+        given = {key for value in self.generic_arguments for key in monikers(value) if key.endswith("#")}
+        used.update(filter(self.out.catalog.is_local, given))
         for key in sorted(used):
             self.out.refer(key)
             self.out.facts.uses.append((self.out.source, key))
@@ -180,6 +183,7 @@ class _Reader:
         if kind in ("call", "tailcall"):
             callee, resolved = self.calls.call(line)
             self.interior.call(line, callee, resolved)
+            self.generic_arguments.update(callee.args if callee else ())
             made = resolved.output if resolved else t.ANY_TY
             if resolved and resolved.target:
                 self.callees[number] = resolved.target
