@@ -37,13 +37,14 @@ from mimir_wrapper.facts.kinds import FUNCTIONS
 from mimir_wrapper.indexer import Indexer
 
 MOST_RATIO = 2
-_EMPTIED = (0, 0.2, 0.5)  # the shares of bodies
+_CHANGES = {"semver": 60, "xml": 40, "csv-core": 100}  # fewer where each costs more
+_EMPTIED = (0, 0.3)  # the shares of bodies
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.mutation", description=__doc__)
     add_workspace_arguments(parser, list(SMALL_WORKSPACES))
-    parser.add_argument("--changes", type=int, default=70, help="how many that compile, in each workspace")
+    parser.add_argument("--changes", type=int, help=f"how many that compile, in each workspace (default: {_CHANGES})")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", choices=("selection", "dead"))
     args = parser.parse_args()
@@ -52,7 +53,9 @@ def main() -> int:
     for name in args.workspaces:
         root = assemble(args.folder, name, SMALL_WORKSPACES[name])
         snapshot = _indexed(root)
-        measures = [] if args.only == "dead" else list(_selection(root, snapshot, args.changes, args.seed))
+        measures = (
+            [] if args.only == "dead" else list(_selection(root, snapshot, args.changes or _CHANGES[name], args.seed))
+        )
         measures += [] if args.only == "selection" else list(_dead(root, snapshot, args.seed))
         for measure in measures:
             print(*(f"{measure.title}: {miss}\n" for miss in measure.misses[:50]), sep="", end="")

@@ -9,6 +9,7 @@ from bench.questions.scratch import Edit, Scratch, errors
 from mimir_graph.results import Symbol
 
 _GONE = "#[cfg(any())] "
+_ARM = re.compile(r"( *)[^|\n]*?=>")
 _ROUNDS = 30  # each crate's errors show only once the crates below it compile
 
 
@@ -35,7 +36,7 @@ def remove(root: Path, symbols: Sequence[Symbol]) -> Outcome:
 
 
 def _tidy(scratch: Scratch, error: dict[str, Any]) -> Edit | None:
-    """Removes what goes with a removed item: its import, its place in a literal, or an assignment to it."""
+    """Removes what goes with a removed item: its import, its place in a literal, its match arm or an assignment."""
     span = next((span for span in error["spans"] if span["is_primary"]), None)
     if span is None or error["code"] is None:
         return None
@@ -47,6 +48,8 @@ def _tidy(scratch: Scratch, error: dict[str, Any]) -> Edit | None:
             return Edit(file, start, end, "{}")
         case "E0559" | "E0560":
             return Edit(file, start, start, _GONE)
+        case "E0599" if (arm := _ARM.match(text, text.rfind("\n", 0, start) + 1)) and end <= arm.end():
+            return Edit(file, arm.end(1), arm.end(1), _GONE)
         case "E0609" if assignment := re.compile(r"\s*[-+*/|&]?=(?!=)").match(text, end):
             return Edit(file, text.rfind("\n", 0, start) + 1, assignment.end(), "let _ =")
     return None

@@ -56,7 +56,7 @@ MAIN = """
         Slow(u8), // never_constructed Mode::Slow
         Tested, // tests_only Mode::Tested
     }
-    enum Cast { First, Second }
+    enum Cast { First, Second } // layout Cast::First
     enum Number { Zero, One } // layout Number::Zero, layout Number::One
 
     struct Unlock;
@@ -89,7 +89,11 @@ MAIN = """
     #[allow(dead_code)]
     fn allowed() {} // allowed allowed
 
+    fn apply(action: impl Fn()) { action() }
+    fn with_closure() { apply(|| {}) } // unreached with_closure
+
     fn main() {
+        apply(|| {});
         app::used();
         (&Square as &dyn Speak).speak();
         let cast = Cast::Second;
@@ -163,7 +167,7 @@ def test_it_accounts_for_all_that_rustc_warns_of(workspace):
     lines = (line for line in said.stderr.split("\n") if re.search(r"never (used|read|constructed)", line))
     warned = {name for line in lines for name in re.findall(r"`(\w+)`", line)}
     assert len(warned) > 20
-    assert warned - {name.rpartition("::")[2] for name in EXPECTED} <= {"First"}  # its number is used
+    assert warned - {name.rpartition("::")[2] for name in EXPECTED} == set()
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,10 @@ BASE = """
     #[test] fn override_removed() { assert_eq!(name_of(&Own), 1) }
     #[test] fn associated_const() { assert_eq!(id_of::<Plain>(), 5) }
     pub struct Bare;
+    fn any_name(named: &dyn Named) -> u8 { named.name() }
+    pub struct Unrelated;
+    impl Named for Unrelated {}
+    #[test] fn meets_no_changed_impl() { assert_eq!(any_name(&Unrelated), 0) }
     #[test] fn impl_added() { assert!(!std::mem::needs_drop::<Bare>()) }
 
     macro_rules! width { () => { u8 } }

@@ -74,6 +74,7 @@ class FunctionFacts(msgspec.Struct):
     sites: list[Site] = []
     closures: list[Closure] = []
     uses: list[tuple[str, str]] = []
+    casts: list[tuple[str, str]] = []  # a body, and an enum that it casts to an integer
     stubs: dict[str, Stub] = {}
     body: str = ""  # the payload
     exact: str = ""

@@ -45,7 +45,8 @@ class EdgeKind(StrEnum):
     REFERS_FN = "REFERS_FN"  # body -> a function or closure used as a value, or a static or const that it uses
     IMPLEMENTS = "IMPLEMENTS"  # impl -> trait
     FOR_TYPE = "FOR_TYPE"  # impl -> struct, enum or union
-    USES_TYPE = "USES_TYPE"  # item -> a type or trait in its signature or locals, or a variant that it makes or casts
+    USES_TYPE = "USES_TYPE"  # item -> a type or trait in its signature or locals, or a variant that it makes
+    CASTS = "CASTS"  # body -> an enum that it casts to an integer
     READS_FIELD = "READS_FIELD"  # body -> field
     WRITES_FIELD = "WRITES_FIELD"  # body -> field
     CFG_SUCC = "CFG_SUCC"  # block -> block

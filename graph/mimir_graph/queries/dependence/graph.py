@@ -30,6 +30,7 @@ from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 
 _RELATIONS = {
     EdgeKind.USES_TYPE: Relation.USES,
+    EdgeKind.CASTS: Relation.USES,
     EdgeKind.IMPLEMENTS: Relation.IMPLEMENTS,
     EdgeKind.FOR_TYPE: Relation.FOR_TYPE,
 }
@@ -131,13 +132,15 @@ def _uses(snapshot: Snapshot, calls: CallGraph) -> CallGraph:
     in_module = np.append(snapshot.of_kind(NodeKind.MODULE, NodeKind.CRATE), False)[parents]
     associated = np.append(snapshot.of_kind(NodeKind.IMPL, NodeKind.TRAIT), False)[parents]
     members = np.flatnonzero((associated | (in_module & made_by_macros(snapshot))) & snapshot.has(Flag.READ))
-    names = named(snapshot)
+    names, casts = named(snapshot), relations.compress(relations["kind"] == EDGE[EdgeKind.CASTS])
+    casting, variants = snapshot.children.gather(casts["target"])
     # The names in a file that `include!` puts into a body are the crate's.
     including, crates = each_with_each(spelling(snapshot, "include!"), np.flatnonzero(snapshot.of_kind(NodeKind.CRATE)))
     return (
         calls.take(used[:0])
         .plus(sites["source"][used], sites["target"][used], used, sites["how"][used])
         .plus(relations["source"], relations["target"], -1, ways[relations["kind"]])
+        .plus(casts["source"][casting], variants, -1, WAY[Relation.USES])
         .plus(members, parents[members], -1, WAY[Relation.MEMBER])
         .plus(names.source, names.target, -1, WAY[Relation.USES], possible=names.possible)
         .plus(including, crates, -1, WAY[Relation.USES], possible=True)

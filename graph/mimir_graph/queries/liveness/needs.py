@@ -59,6 +59,9 @@ class Needs(NamedTuple):
 def to_run(snapshot: Snapshot) -> Needs:
     graph, sites, relations, names = snapshot.call_graph, snapshot.sites, snapshot.facts.relations, named(snapshot)
     parents, implements, defined = snapshot.nodes["parent"], snapshot.nodes["implements"], snapshot.has(Flag.DEFINED)
+    # A closure exists only if the body around it runs, whichever calls could reach it.
+    closures = graph.vertices_of(snapshot.of_kind(NodeKind.CLOSURE) & defined)
+    graph = graph.only(~closures[graph.target] | (graph.source < snapshot.size))
     # A name, like a dyn call, can mean the item of any impl.
     source, target = np.append(graph.source, names.source), np.append(graph.target, names.target)
     guard = np.full(graph.size, -1)

@@ -67,6 +67,8 @@ def in_fixed_layout(snapshot: Snapshot) -> Mask:
     measured = with_names(snapshot, with_renamed(snapshot, words)) & data & ~snapshot.of_kind(NodeKind.FIELD)
     measured |= used_in(np.append(spelling(snapshot, ANY_LAYOUT), np.flatnonzero(snapshot.has(Flag.FOREIGN))))
     measured |= used_in(spelling(snapshot, ANY_CAST)) & snapshot.of_kind(NodeKind.ENUM, NodeKind.VARIANT)
+    relations = snapshot.facts.relations
+    measured[relations["target"][relations["kind"] == EDGE[EdgeKind.CASTS]]] = True
     inner = is_data[needs.source] & is_data[needs.target]
     inside = pattern(needs.source[inner], needs.target[inner], snapshot.size, snapshot.size)
     represented = marked(spelling(snapshot, "repr"), snapshot.size) | snapshot.of_kind(NodeKind.UNION)

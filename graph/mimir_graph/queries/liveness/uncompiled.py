@@ -49,7 +49,7 @@ def in_doc_examples(snapshot: Snapshot) -> Mask:
     for stats in snapshot.members:
         if stats.kind in ("lib", "proc-macro") and (names := example_words(snapshot, stats)):
             found |= _meant_by(snapshot, names) & _of_targets(snapshot, crates_in_sight(snapshot)[target_of(stats)])
-    return found & _visible_outside(snapshot)
+    return found & snapshot.has(Flag.EXPORTED)
 
 
 def example_words(snapshot: Snapshot, unit: Stats) -> set[str]:

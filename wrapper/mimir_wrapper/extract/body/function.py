@@ -34,7 +34,7 @@ from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.spans import Placer
 from mimir_wrapper.facts import moniker, payload
 from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.decls import PANIC_HANDLER_KEY, Adt, Crate, Function
+from mimir_wrapper.facts.decls import PANIC_HANDLER_KEY, Crate, Function
 from mimir_wrapper.facts.kinds import Borrow, EdgeKind, Via
 from mimir_wrapper.facts.types import Ty, ty
 from mimir_wrapper.traits import lang_items, obligation
@@ -215,11 +215,10 @@ class _Reader:
                 sites[place] = replace(site, borrow=outcomes[site.block].value)
 
     def _cast_of_enum(self, statement: mir.Statement) -> None:
-        """Each variant's number depends on those before it."""
         if place := self.discriminants.get(statement.operands[0].place):
-            enum = self.types.place(place).name
-            if (record := self.out.catalog.get(enum, Adt)) and self.out.catalog.is_local(enum):
-                self.out.facts.uses += [(self.out.source, moniker.variant(enum, each.name)) for each in record.variants]
+            enum = self.types.place(place)
+            if enum.kind == t.ADT and self.out.catalog.is_local(enum.name):
+                self.out.facts.casts.append((self.out.source, enum.name))
 
     def _aggregate(self, line: Line) -> None:
         statement = line.statement

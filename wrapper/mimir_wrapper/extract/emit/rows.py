@@ -162,6 +162,8 @@ class Rows:
                 self._edges[site.source, site.target, site.kind] += 1
         for source, target in facts.uses:
             self._edges[source, target, _USES_TYPE] = 1
+        for source, target in facts.casts:
+            self._edges[source, target, EdgeKind.CASTS.value] = 1
         self._mir(key, facts)
 
     def _mir(self, key: str, facts: FunctionFacts) -> None:
