@@ -48,10 +48,14 @@ BASE = """
     #[test] fn override_removed() { assert_eq!(name_of(&Own), 1) }
     #[test] fn associated_const() { assert_eq!(id_of::<Plain>(), 5) }
     pub struct Bare;
-    fn any_name(named: &dyn Named) -> u8 { named.name() }
-    pub struct Unrelated;
-    impl Named for Unrelated {}
-    #[test] fn meets_no_changed_impl() { assert_eq!(any_name(&Unrelated), 0) }
+    pub trait Store { fn put(&self) -> u8; }
+    pub struct Disk;
+    impl Store for Disk { fn put(&self) -> u8 { 10 } }
+    pub struct Tape;
+    impl Store for Tape { fn put(&self) -> u8 { 20 } }
+    fn save(store: &dyn Store) -> u8 { store.put() }
+    #[test] fn on_disk() { assert_eq!(save(&Disk), 10) }
+    #[test] fn on_tape() { assert_eq!(save(&Tape), 20) }
     #[test] fn impl_added() { assert!(!std::mem::needs_drop::<Bare>()) }
 
     macro_rules! width { () => { u8 } }
@@ -82,6 +86,7 @@ EDITS = {
     "override_removed": ("{ fn name(&self) -> u8 { 1 } }", "{}"),
     "associated_const": ("ID: u8 = 5", "ID: u8 = 6"),
     "impl_added": ("pub struct Bare;", "pub struct Bare; impl Drop for Bare { fn drop(&mut self) {} }"),
+    "on_disk": ("{ 10 }", "{ 11 }"),
     "a_macro": ("() => { u8 }", "() => { u32 }"),
     "an_invocation": ("Wrapped, u8", "Wrapped, u64"),
     "an_import": ("NonZeroU8", "NonZeroU16"),
