@@ -46,6 +46,8 @@ fn removed() {}
 struct Row;
 #[cfg_attr(mimir, mimir::table(name = "rows", read))]
 fn load() {}
+enum Level { Low }
+fn number(level: Level) -> u8 { level as u8 }
 """
 LONG = (
     "pub async fn long(n: u32) {\n" + "    if n > 1 { app_step() }\n" * BRANCHES + "}\nfn app_step() {}\nfn main() {}\n"
