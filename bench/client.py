@@ -173,6 +173,9 @@ def is_idle(status: Json) -> bool:
     return bool(status.get("quiescent")) or status.get("state") in ("ready", "degraded")
 
 
+def mimir_command(*arguments: str) -> list[str]:
+    return [str(Path(sys.executable).with_name("mimir")), *arguments]
+
+
 def start_mimir(root: Path) -> Client:
-    command = [str(Path(sys.executable).with_name("mimir")), "serve"]
-    return Client(command, root, {"CARGO_TARGET_DIR": str(root / "target")})
+    return Client(mimir_command("serve"), root, {"CARGO_TARGET_DIR": str(root / "target")})

@@ -13,7 +13,7 @@ from bench.catalog import WORKSPACES
 from bench.markdown import table
 from bench.speed.figures import Part, Plan
 from bench.speed.measure import measure
-from bench.speed.targets import HEADER, Row, rows, scaling_rows
+from bench.speed.targets import HEADER, Row, core_rows, dependency_rows, rows, scaling_rows
 
 # For ripgrep, then for the large workspace, where each step takes ten times as long.
 _COUNTS = {
@@ -27,7 +27,7 @@ _COUNTS = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
-    add_workspace_arguments(parser, [name for name, workspace in WORKSPACES.items() if workspace.spots])
+    add_workspace_arguments(parser, ["ripgrep", "large", "async"])
     parser.add_argument("--rows", nargs="+", type=Part, choices=list(Part), default=list(Part), help="default: all")
     for option, ((small, large), meaning) in _COUNTS.items():
         parser.add_argument(f"--{option}", type=_count, help=f"{meaning} (default: {small}; large: {large})")
@@ -39,10 +39,13 @@ def main() -> int:
     measured, met = {}, True
     for name in args.workspaces:
         counts = {key: getattr(args, key) or defaults[name == "large"] for key, (defaults, _) in _COUNTS.items()}
-        plan = Plan(frozenset(args.rows), **counts)
+        plan = Plan(frozenset(args.rows), **counts, is_large=name == "large")
         measured[name] = figures = measure(assemble(args.folder, name), WORKSPACES[name], plan)
-        met &= _print(f"{name}: {figures.bodies:,} bodies", rows(figures, plan))
-    if len(measured) > 1:
+        if WORKSPACES[name].spots:
+            met &= _print(f"{name}: {figures.bodies:,} bodies", [*rows(figures, plan), *core_rows(figures)])
+        else:
+            met &= _print(name, dependency_rows(figures))
+    if {"ripgrep", "large"} <= measured.keys():
         small_figures, large_figures = measured["ripgrep"], measured["large"]
         title = f"large against ripgrep: {large_figures.bodies / small_figures.bodies:.1f} times the bodies"
         met &= _print(title, scaling_rows(small_figures, large_figures, "ripgrep", plan))

@@ -4,13 +4,21 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from bench.speed.cores import Estimate
+
 
 class Part(StrEnum):
     FIRST = auto()
+    CACHED = auto()
+    FLOOR = auto()
+    DEPS = auto()
     BODY = auto()
     DISPATCH = auto()
     SHARED = auto()
     SIGNATURE = auto()
+    IMPL = auto()
+    FIELD = auto()
+    COMMAND = auto()
     START = auto()
     CALLERS = auto()
     LENSES = auto()
@@ -26,6 +34,7 @@ class Plan:
     colds: int
     queries: int
     saves: int
+    is_large: bool = False  # it has targets of its own
 
 
 @dataclass
@@ -36,3 +45,4 @@ class Figures:
     cargo: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     peer: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     bodies: int = 0
+    cores: list[Estimate] = field(default_factory=list)

@@ -1,8 +1,11 @@
 """What is timed in a running server."""
 
 import itertools
+import os
 import random
 import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -18,6 +21,17 @@ def timed(action: Callable[..., object], *arguments: object) -> float:
     began = time.perf_counter()
     action(*arguments)
     return time.perf_counter() - began
+
+
+def say(step: str) -> None:
+    print(time.strftime("%H:%M:%S"), step, file=sys.stderr)
+
+
+def check(root: Path, env: dict[str, str] | None = None) -> None:
+    command = ["cargo", "check", "--workspace", "--all-targets", "--target-dir", "target"]
+    done = subprocess.run(command, cwd=root, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"cargo check failed in {root}:\n{done.stderr}")
 
 
 def shuffled_functions(root: Path, skipped: Sequence[str]) -> list[Name]:

@@ -16,13 +16,15 @@ def sources(root):
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
-def test_each_edit_is_seen_and_the_workspace_is_left_alone(bank):
+def test_each_edit_is_seen_and_the_workspace_is_left_alone(bank, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(bank.parent / "unused"))  # the benchmark sets it too
     before = sources(bank)
-    parts = frozenset({Part.FIRST, Part.BODY, Part.DISPATCH, Part.SHARED, Part.SIGNATURE})
-    plan = Plan(parts, repeats=2, starts=1, colds=1, queries=1, saves=1)
+    parts = frozenset(Part) - {Part.START, Part.CALLERS, Part.LENSES, Part.BUSY, Part.MEMORY}
+    plan = Plan(parts, repeats=1, starts=1, colds=1, queries=1, saves=1)
     figures = measure(bank, Workspace((), spots=SPOTS), plan)
-    assert [len(figures.mimir[part]) for part in (Part.BODY, Part.SHARED, Part.SIGNATURE)] == [2, 2, 2]
-    assert len(list(rows(figures, plan))) == 6
+    assert [len(figures.mimir[part]) for part in (Part.BODY, Part.SHARED, Part.FIELD)] == [1, 1, 1]
+    assert len(list(rows(figures, plan))) == 11
+    assert [each.cores for each in figures.cores if 0 < each.critical_path <= each.mimir] == [8, 16]
     assert sources(bank) == before
 
 
