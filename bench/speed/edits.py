@@ -36,8 +36,8 @@ def make_cold(root: Path) -> None:
 
 class Copy:
     """The edited files get one more public function, the probe. Each edit changes how often a real function calls it,
-    so an answer about the probe's callers shows whether it is fresh. The probe puts a type of its own behind a trait object.
-    The target directory is kept between runs."""
+    so an answer about the probe's callers shows whether it is fresh. The probe puts a type of its own behind a trait
+    object. The target directory is kept between runs."""
 
     def __init__(self, original: Path, spots: Spots, tool: str) -> None:
         self.root = working_copy(original, tool)
