@@ -175,9 +175,9 @@ def test_what_cannot_be_captured_is_told_before_the_run(traced):
     assert samples(traced, "awkward") == [[("_pointer", "_"), ("_kept", "3")]]
 
 
-def test_doctests_build_and_no_cache_is_asked(traced):
+def test_doctests_build_and_a_cache_is_not_asked_for_instrumented_crates(traced):
     assert "1 passed" in traced.done.stdout.partition("engine/src/lib.rs - in_thread")[2]
-    assert not (traced.root / "cache.log").exists()
+    assert (traced.root / "cache.log").read_text().split() == ["unrelated"]
     assert sorted(path.name for path in (traced.root / "target").iterdir() if path.is_dir()) == [
         "mimir",
         "mimir-traces",

@@ -24,7 +24,7 @@ def traces_in(folder: Path) -> tuple[TraceFile, ...]:
     """The newest first."""
     found = []
     for path in folder.glob(f"*{_SUFFIX}"):
-        with suppress(FileNotFoundError):
+        with suppress(OSError):  # it has just been removed
             found.append(TraceFile(path.stat().st_mtime_ns, path))
     return tuple(sorted(found, reverse=True))
 

@@ -75,8 +75,10 @@ def add_run(rows: list[Row], snapshot: Snapshot, run: Run) -> None:
 
 def _traceable(snapshot: Snapshot) -> Ints:
     """With the consts and statics that hold closures."""
-    closures = np.flatnonzero(snapshot.of_kind(NodeKind.CLOSURE) & snapshot.has(Flag.DEFINED))
-    functions = np.flatnonzero(snapshot.functions & (snapshot.nodes["blocks"] > 0))
+    scripts = [unit for unit, stats in enumerate(snapshot.units) if stats.kind == "build-script"]
+    counted = snapshot.has(Flag.DEFINED) & ~np.isin(snapshot.nodes["unit"], scripts)
+    closures = np.flatnonzero(counted & snapshot.of_kind(NodeKind.CLOSURE))
+    functions = np.flatnonzero(counted & snapshot.functions & (snapshot.nodes["blocks"] > 0))
     return np.unique(np.concatenate([functions, closures, snapshot.owners[closures]]))
 
 
