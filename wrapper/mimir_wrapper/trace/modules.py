@@ -5,8 +5,8 @@
 
 import struct
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,9 +36,8 @@ class Function(NamedTuple):
 
 class Pair(NamedTuple):
     site: int | None  # an address inside the call instruction
-    callee: Function
+    callee: str  # a moniker
     direct: bool
-    test: int  # from 1
 
 
 class Module(msgspec.Struct, frozen=True):
@@ -64,17 +63,24 @@ class Module(msgspec.Struct, frozen=True):
     def has_lost_calls(self, folder: Path) -> bool:
         return bool(np.fromfile(folder / f"{self.build_id}.map", np.uint64, 1)[0])
 
-    def read_counts(self, folder: Path) -> Iterator[tuple[Pair, int]]:
-        counts: Counter[tuple[int, int]] = Counter()
-        for path in folder.glob(f"{self.build_id}.counts.*"):
-            slots = np.fromfile(path, np.uint64).reshape(-1, 3)[1:]
-            for pair, test, count in slots[slots[:, 2] > 0].tolist():
-                counts[pair, test] += count
-        start = self.functions[0].start
-        for (pair, test), count in counts.items():
+    def read_counts(self, folder: Path) -> tuple[Counter[Pair], dict[str, set[int]]]:
+        """The calls, and for each function the numbers of the tests that ran it."""
+        tables = (np.fromfile(path, np.uint64).reshape(-1, 3)[1:] for path in folder.glob(f"{self.build_id}.counts.*"))
+        slots = np.concatenate([np.empty((0, 3), np.uint64), *(table[table[:, 2] > 0] for table in tables)])
+        pairs, which = np.unique(slots[:, 0], return_inverse=True)
+        sums = np.zeros(len(pairs), np.uint64)
+        np.add.at(sums, which, slots[:, 2])
+        start, counts, callees = self.functions[0].start, Counter[Pair](), {}
+        for pair, calls in zip(pairs.tolist(), sums.tolist(), strict=True):
             site, callee = divmod(pair, 1 << 32)
+            callees[callee] = self.function_at(start + callee).moniker
             address = None if site == _NO_SITE else start + site % _THROUGH_LIBRARY
-            yield Pair(address, self.function_at(start + callee), site < _THROUGH_LIBRARY, test), count
+            counts[Pair(address, callees[callee], site < _THROUGH_LIBRARY)] += calls
+        tests = defaultdict(set)
+        for both in np.unique(slots[:, 0] << 32 | slots[:, 1]).tolist():
+            callee, test = divmod(both, 1 << 32)
+            tests[callees[callee]].add(test)
+        return counts, tests
 
 
 def functions_in(

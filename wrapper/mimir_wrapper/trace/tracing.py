@@ -8,7 +8,7 @@
 """
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -144,16 +144,17 @@ class Tracer:
         self, linked: list[Linked], declarations: Declarations, env: dict[str, str], emit: Callable[[Progress], None]
     ) -> dict[Path, Module]:
         built, modules = BuiltUnits(self._folder, self._project, env), {}
+        captured: dict[BuiltUnit, None] = {}
         for artifact in linked:
             emit(Progress(f"Reading the symbols of {artifact.path.name}", 0, 0))
             if (artifact.package, artifact.crate) in declarations.without_std and artifact.kind != "test":
                 self._gaps.append(f"{artifact.path.name} is `no_std`, so it cannot be traced.")
                 continue
-            units = built.within(artifact)
-            module = self._module(artifact, units)
+            module = self._module(artifact, built)
             modules[module.build_id] = artifact.path, module
-            for unit in units:
-                self._tell_if_uncaptured(unit)
+            captured.update(dict.fromkeys(built.within(artifact) if self._mirror.exists() else ()))
+        for unit in captured:
+            self._tell_if_uncaptured(unit)
         if unknown := sorted({name for _, module in modules.values() for name in module.unknown}):
             more = f" and {len(unknown) - _MOST_NAMES} more" * (len(unknown) > _MOST_NAMES)
             self._gaps.append(
@@ -164,11 +165,11 @@ class Tracer:
             raise SetupError(next(iter(self._gaps), "That command runs no function of this workspace."))
         return {path: module for path, module in modules.values() if module.functions}
 
-    def _module(self, artifact: Linked, units: list[BuiltUnit]) -> Module:
+    def _module(self, artifact: Linked, built: BuiltUnits) -> Module:
         key = debug_info.build_id(artifact.path), basis_of(self._report.units)
         module = disk.load(self._stored(artifact.path), Module)
         if module is None or (module.build_id, module.basis) != key:
-            module = Module(*key, *functions_in(artifact.path, units, self._known, self._tests))
+            module = Module(*key, *functions_in(artifact.path, built.within(artifact), self._known, self._tests))
         return module
 
     def _stored(self, artifact: Path) -> Path:
@@ -192,11 +193,9 @@ class Tracer:
         calls, before, names = [], len(self._gaps), {number: test for test, number in self._tests.items()}
         tests: dict[str, set[str]] = defaultdict(set)
         for path, module in modules.items():
-            counts: Counter[tuple[int | None, str, bool]] = Counter()
-            for pair, count in module.read_counts(self._output):
-                counts[pair.site, pair.callee.moniker, pair.direct] += count
-                if pair.test in names:
-                    tests[pair.callee.moniker].add(names[pair.test])
+            counts, numbers = module.read_counts(self._output)
+            for function, own in numbers.items():
+                tests[function].update(names[number] for number in own if number in names)
             if debug_info.build_id(path) != module.build_id:
                 self._gaps.append(f"Cargo linked {path.name} again before it ran, so its calls are not counted.")
                 continue

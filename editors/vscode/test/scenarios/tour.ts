@@ -166,11 +166,11 @@ step("traced tests give counts to lenses, lists, the hover and the call graph", 
   await code.command("Notifications: Clear All Notifications");
   await code.goTo(LIB, "record(");
   await code.clickLens(".record(", /^2\stargets\s·\s1\sran$/);
-  await code.treeIs(/^<Console as Journal>::record \| ran 4×/, /^<FileJournal as Journal>::record \| ran 0×/);
+  await code.treeIs(/^4× <Console as Journal>::record/, /^0× <FileJournal as Journal>::record/);
   await code.clickLens("fn post(", /^ran\s4×$/);
   await code.treeIs(/^Ledger::post/, /^ Ledger::deposit \| static · ran 3×/, /^ Ledger::transfer \| static · ran 1×/);
   await code.command("Mímir: Show What Ran");
-  await code.row(/^Ledger::account.*ran 14×/).waitFor();
+  await code.row(/^14× Ledger::account/).waitFor();
 
   await code.goTo(LIB, "deposit(");
   await code.command("Show or Focus Hover");
