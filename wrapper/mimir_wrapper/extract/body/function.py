@@ -8,20 +8,20 @@ from msgspec.structs import replace
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.type_syntax import LIMIT
-from mimir_wrapper.extract.body.blocks import Blocks, Renderer
-from mimir_wrapper.extract.body.branches import record_block_labels
+from mimir_wrapper.extract.body.accesses.fields import Fields
+from mimir_wrapper.extract.body.accesses.interior_mutability import Interior, Trail
+from mimir_wrapper.extract.body.accesses.mutable_borrows import MutableBorrows
 from mimir_wrapper.extract.body.callees import Resolved
 from mimir_wrapper.extract.body.calls import Calls
 from mimir_wrapper.extract.body.closures import Closures, is_closure
 from mimir_wrapper.extract.body.disambiguate import choose
 from mimir_wrapper.extract.body.drops import record_drops
-from mimir_wrapper.extract.body.fields import Fields
-from mimir_wrapper.extract.body.interior_mutability import Interior, Trail
 from mimir_wrapper.extract.body.local_types import BodyTypes, FunctionTypes, refine
-from mimir_wrapper.extract.body.mutable_borrows import MutableBorrows
 from mimir_wrapper.extract.body.opaque_types import revealed
 from mimir_wrapper.extract.body.panics import panic_handler, record_panics
 from mimir_wrapper.extract.body.patterns import Patterns
+from mimir_wrapper.extract.body.payloads.blocks import Blocks, Renderer
+from mimir_wrapper.extract.body.payloads.branches import record_block_labels
 from mimir_wrapper.extract.body.recorder import Recorder
 from mimir_wrapper.extract.body.sites import marked_generated, merged
 from mimir_wrapper.extract.collect.body_owners import split_name

@@ -10,7 +10,7 @@ import xxhash
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.statements import Operand, Place, Statement
-from mimir_wrapper.extract.body.constants import Constants
+from mimir_wrapper.extract.body.payloads.constants import Constants
 from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed, describe_path
 from mimir_wrapper.extract.resolve.pretty import Speller
 from mimir_wrapper.extract.source_map.spans import Placer

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Line
+from mimir_wrapper.extract.body.accesses.fields import Fields, Use
 from mimir_wrapper.extract.body.callees import Resolved
-from mimir_wrapper.extract.body.fields import Fields, Use
 from mimir_wrapper.extract.body.local_types import BodyTypes
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Impl

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.statements import Statement
-from mimir_wrapper.extract.body.fields import Use
+from mimir_wrapper.extract.body.accesses.fields import Use
 from mimir_wrapper.extract.body.local_types import BodyTypes
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.kinds import Borrow
