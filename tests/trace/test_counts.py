@@ -188,6 +188,7 @@ def test_the_doctor_lists_calls_with_no_link(traced):
     listed = traced.client.request("mimir/doctor")["text"].partition("had no static link")[2]
     assert "runs::unforeseen ran engine::by_address 1×" in listed
     assert "engine::tasks" not in listed
+    assert "Guard" not in listed
 
 
 def test_the_protocol_page_has_every_field_that_a_trace_adds(traced):

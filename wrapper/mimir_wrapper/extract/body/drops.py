@@ -4,6 +4,7 @@ This is a must-analysis over move paths: a bit is set where that path is surely 
 rustc, the arm of a `match` knows that the other variants hold nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from mimir_wrapper.compiler import statements as mir
@@ -16,6 +17,7 @@ from mimir_wrapper.facts.decls import Adt
 from mimir_wrapper.facts.kinds import Via
 from mimir_wrapper.facts.types import Ty
 from mimir_wrapper.traits import lang_items, obligation
+from mimir_wrapper.traversal import reachable
 
 Path = tuple[int | tuple[str, str], ...]  # a local, and then steps without their types
 _CAN_UNWIND = ("call", "assert", "yield")
@@ -53,6 +55,19 @@ def _path(place: Place) -> Path:
     return (place.local, *((elem.kind, elem.name) for elem in place.projection))
 
 
+def _assigned_without_return(body: Body, order: list[int]) -> Iterator[int]:
+    """A scope that only a panic or a cancellation ends has its drops in cleanup blocks, which we do not read."""
+    before = defaultdict(list)
+    for number in order:
+        for _, successor in body.blocks[number].successors:
+            before[successor].append(number)
+    ends = (number for number in order if body.blocks[number].lines[-1].statement.kind == "return")
+    for number in set(order).difference(reachable(ends, before.__getitem__)):
+        for line in body.blocks[number].lines:
+            if (dest := line.statement.dest) and not dest.projection:
+                yield dest.local
+
+
 class _Analysis:
     def __init__(self, out: Recorder, body: Body, order: list[int]) -> None:
         self.out, self.types, self.body, self.order = out, out.types, body, order
@@ -61,6 +76,7 @@ class _Analysis:
         dropped = [place for place in dropped if place and self.matters(self.types.place(place))]
         self.has_drops = bool(dropped)
         candidates = {place.local for place in dropped if place} | set(range(1, body.arguments + 1))
+        candidates.update(_assigned_without_return(body, order))
         self.tracked = {local for local in candidates if self.matters(self.types.locals.get(local, t.ANY_TY))}
         self.bits: dict[Path, int] = {(local,): 1 << index for index, local in enumerate(sorted(self.tracked))}
         self.roots = (1 << len(self.tracked)) - 1
