@@ -37,7 +37,7 @@ from mimir_wrapper.facts.kinds import FUNCTIONS
 from mimir_wrapper.indexer import Indexer
 
 MOST_RATIO = 2
-_CHANGES = {"semver": 60, "xml": 40, "csv-core": 100}  # fewer where each costs more
+_CHANGES = {"semver": 60, "xml": 37, "csv-core": 103}  # fewer where each costs more
 _EMPTIED = (0, 0.3)  # the shares of bodies
 
 
