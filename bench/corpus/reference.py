@@ -22,7 +22,6 @@ _LINT = "dead_code"
 _TARGET_FOLDERS = ("benches", "examples", "tests")
 _ALLOW = re.compile(rb"\b(?:allow|expect)\([^()]*\)")
 _SILENCERS = re.compile(rb"\b(?:dead_code|unused|warnings)\b")
-_COMPARED = re.compile(r"\b(?:function|method|field|associated item)s?\b")
 _DEV_DEPENDENCY = re.compile(r"\[(?:.*\.)?dev-dependencies\.([\w-]+)")
 _FEATURE_OF_DEPENDENCY = re.compile(r'(?:(?<=\[)|(?<=    ))"([\w-]+)/[\w-]+",?')
 
@@ -32,8 +31,8 @@ Message = dict[str, Any]
 class Reference(msgspec.Struct):
     edition: str
     units: list[str]  # as `unit_key` names them
-    dead: list[str]  # `file:line:column` of each function and field that `dead_code` names in some unit
-    dead_names: list[str]  # of items of all kinds. The lint does not name what lies inside them
+    dead: list[str]  # `file:line:column` of each item that `dead_code` names in some unit
+    dead_names: list[str]  # of those items. The lint does not name what lies inside them
 
 
 def unit_key(kind: str, target: str, harness: bool) -> str:
@@ -124,9 +123,7 @@ def _reference(root: Path, messages: list[Message]) -> Reference:
     built = [message for message in own if message["reason"] == "compiler-artifact"]
     units = {unit_key(m["target"]["kind"][0], m["target"]["name"], m["profile"]["test"]) for m in built}
     lints = [said for message in _diagnostics(own) if ((said := message["message"])["code"] or {}).get("code") == _LINT]
-    spans = [
-        (said["message"].partition("`")[0], span) for said in lints for span in said["spans"] if span["is_primary"]
-    ]
-    dead = {f"{s['file_name']}:{s['line_start']}:{s['column_start']}" for kind, s in spans if _COMPARED.search(kind)}
+    spans = [span for said in lints for span in said["spans"] if span["is_primary"]]
+    dead = {f"{span['file_name']}:{span['line_start']}:{span['column_start']}" for span in spans}
     names = {name for said in lints for name in re.findall(r"`(\w+)`", said["message"])}
     return Reference(built[0]["target"]["edition"], sorted(units), sorted(dead), sorted(names))
