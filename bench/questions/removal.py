@@ -10,6 +10,7 @@ from mimir_graph.results import Symbol
 
 _GONE = "#[cfg(any())] "
 _ARM = re.compile(r"( *)[^|\n]*?=>")
+_ALTERNATIVE = re.compile(r"(?<![\w:])[\w:]+\s*\|(?!\|)|\|\s*[\w:]+(?=\s*=>)")
 _ROUNDS = 30  # each crate's errors show only once the crates below it compile
 
 
@@ -50,8 +51,20 @@ def _tidy(scratch: Scratch, error: dict[str, Any]) -> Edit | None:
             return Edit(file, start, start, _GONE)
         case "E0599" if (arm := _ARM.match(text, text.rfind("\n", 0, start) + 1)) and end <= arm.end():
             return Edit(file, arm.end(1), arm.end(1), _GONE)
+        case "E0599" if alternative := _alternative(text, start, end):
+            return Edit(file, *alternative, "")
+        case "E0282" if text.endswith("let ", 0, start):  # what is left of an assignment, such as `let _ = None`
+            return Edit(file, start - len("let "), start - len("let "), _GONE)
         case "E0609" if assignment := re.compile(r"\s*[-+*/|&]?=(?!=)").match(text, end):
             return Edit(file, text.rfind("\n", 0, start) + 1, assignment.end(), "let _ =")
+    return None
+
+
+def _alternative(text: str, start: int, end: int) -> tuple[int, int] | None:
+    """The variant that is named there with one `|` beside it, if it is one of several in a pattern."""
+    for found in _ALTERNATIVE.finditer(text, max(0, start - 200), end + 200):
+        if found.start() <= start and end <= found.end():
+            return found.span()
     return None
 
 
