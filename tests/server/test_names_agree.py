@@ -94,4 +94,11 @@ def test_declaring_the_subcommands_loads_no_heavy_library():
     code = "import sys; from mimir_server import cli; cli.parser(cli.command_names()); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "mimir_server.requests.reach" in loaded
-    assert {"numpy", "pyarrow", "pygls"}.isdisjoint(loaded)
+    assert {"numpy", "pyarrow", "mimir_server.lsp"}.isdisjoint(loaded)
+
+
+def test_lenses_and_diagnostics_without_rules_do_not_wait_for_graphblas():
+    code = "import sys; from mimir_server.lsp.features import code_lens, diagnostics; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "mimir_graph.queries.counts" in loaded
+    assert "graphblas" not in loaded

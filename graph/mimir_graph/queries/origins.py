@@ -1,15 +1,17 @@
-"""Under which cfg an item is compiled, and which macro made it."""
+"""Under which cfg an item is compiled, which macro made it, and which of our attributes are wrong."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mimir_graph.results import Symbol
 from mimir_graph.snapshot import Snapshot, target_of
 from mimir_wrapper.facts import moniker
+from mimir_wrapper.facts.kinds import NodeKind
 
 
 class Origins(NamedTuple):
@@ -34,6 +36,13 @@ def origins(snapshot: Snapshot, symbols: Sequence[Symbol]) -> list[Origins]:
                     predicates[key].append(predicate)
                     macros[key].append(macro)
     return [Origins(_of_all(predicates[symbol.id]), _of_all(macros[symbol.id])) for symbol in symbols]
+
+
+def bad_attributes(snapshot: Snapshot) -> tuple[Symbol, ...]:
+    """Our attributes that are not understood; the label says why. One in a file of two crates stands once."""
+    nodes = np.flatnonzero(snapshot.of_kind(NodeKind.BAD_ATTRIBUTE))
+    symbols = snapshot.symbols(nodes[snapshot.in_reading_order(nodes)])
+    return tuple({symbol.span: symbol for symbol in symbols}.values())
 
 
 def _of_all(values: list[str]) -> tuple[str, ...]:

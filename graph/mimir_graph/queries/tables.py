@@ -84,13 +84,6 @@ def all_tables(snapshot: Snapshot) -> Ints:
     return np.flatnonzero(snapshot.of_kind(NodeKind.TABLE))
 
 
-def bad_attributes(snapshot: Snapshot) -> tuple[Symbol, ...]:
-    """The label of each says what is wrong. One in a file that two crates compile stands once."""
-    nodes = np.flatnonzero(snapshot.of_kind(NodeKind.BAD_ATTRIBUTE))
-    symbols = snapshot.symbols(nodes[snapshot.in_reading_order(nodes)])
-    return tuple({symbol.span: symbol for symbol in symbols}.values())
-
-
 @per_snapshot
 def _links(snapshot: Snapshot) -> Links:
     links = links_of_sites(snapshot, np.flatnonzero(snapshot.sites["kind"] == EDGE[EdgeKind.TOUCHES_TABLE]))

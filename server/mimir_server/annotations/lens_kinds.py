@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from mimir_graph.queries import calls, completeness, counts, fields, reach
-from mimir_graph.queries.tests import tests
 from mimir_graph.results import CallerCount, Direction, Lensed, Span
 from mimir_graph.unmet_cfg import not_compiled
 from mimir_server.annotations import ran
@@ -71,6 +70,8 @@ def _tests(view: View, at: Lensed) -> Title:
 
 
 def _test_names(view: View, at: Lensed) -> Iterable[Span | None]:
+    from mimir_graph.queries.tests import tests  # it imports GraphBLAS, which no title needs
+
     return (test.symbol.name_span for test in tests(view.snapshot, at.symbols, possible=False).found.items)
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mimir_server.cli.questions import QuestionCommand
 
 ERROR = 2
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # imports and loading make many objects and little garbage
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000  # imports and loading make many objects and little garbage
 _MODULES = tuple(module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__))
 
 

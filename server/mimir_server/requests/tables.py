@@ -25,7 +25,8 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
-    from mimir_graph.queries.tables import bad_attributes, users
+    from mimir_graph.queries.origins import bad_attributes
+    from mimir_graph.queries.tables import users
 
     chosen = subjects(view, params) if params.symbol is not None else ()
     lists = users(view.snapshot, chosen, possible=params.possible, tests=params.tests, limit=params.limit)

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from mimir_graph.config import Mistake, Pattern
 from mimir_graph.links import Links
+from mimir_graph.queries.origins import bad_attributes
 from mimir_graph.queries.support.declared import exists_outside
 from mimir_graph.queries.support.lookup import TABLE, near_paths, near_tables
 from mimir_graph.queries.support.meanings import parse_path
-from mimir_graph.queries.tables import all_tables, bad_attributes, touching
+from mimir_graph.queries.tables import all_tables, touching
 from mimir_graph.room.index import Ints, Mask, distinct
 from mimir_graph.snapshot import Snapshot
 from mimir_graph.unmet_cfg import not_compiled
