@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from mimir_graph.dispatch.cache import CACHE_FILE, CachedDispatcher
+from mimir_graph.dispatch.cache import CACHE_FILE, QUERIES_FILE, CachedDispatcher
 from mimir_graph.load.loader import Loader
 
 
@@ -17,7 +17,8 @@ def dispatch_cost(dump: Path, stems: list[str]) -> tuple[float, int]:
 
 
 def _dispatch(dump: Path, stems: list[str]) -> tuple[float, int]:
-    (dump / CACHE_FILE).unlink(missing_ok=True)
+    for name in (CACHE_FILE, QUERIES_FILE):
+        (dump / name).unlink(missing_ok=True)
     loader = Loader(CachedDispatcher())
     loader.load_without_dispatch(dump, stems)
     started = time.perf_counter()

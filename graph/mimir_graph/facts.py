@@ -3,9 +3,10 @@
 A column that names a node, a text, an obligation or a unit holds its place in the same `Facts`, or -1.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntFlag
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -88,11 +89,35 @@ RELATION = np.dtype([("source", _INT), ("target", _INT), ("unit", _INT), ("kind"
 STRINGS = ("id", "name", "path", "label", "test_name", "gate", "unmet", "stands_for", "made_by", "inputs")
 
 
+class Obligations(NamedTuple):
+    """Those of one unit. Their texts are long, alike and seldom needed, so they stay compressed."""
+
+    keys: NDArray[np.uint64]  # a hash of each text
+    compressed: bytes  # an Arrow stream
+
+    @classmethod
+    def of(cls, texts: pa.StringArray) -> "Obligations":
+        sink, batch = pa.BufferOutputStream(), pa.record_batch({"text": texts})
+        options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+        with pa.ipc.new_stream(sink, batch.schema, options=options) as stream:
+            stream.write_batch(batch)
+        return cls(keys_of(texts), sink.getvalue().to_pybytes())
+
+    def texts(self) -> pa.StringArray:
+        options = pa.ipc.IpcReadOptions(use_threads=False)
+        return pa.ipc.open_stream(self.compressed, options=options).read_next_batch()[0]
+
+    def among(self, keys: NDArray[np.uint64]) -> Iterable[tuple[int, str]]:
+        rows = np.flatnonzero(np.isin(self.keys, keys))
+        return zip(self.keys[rows].tolist(), self.texts().take(rows).to_pylist(), strict=True) if len(rows) else ()
+
+
 @dataclass(frozen=True, eq=False)
 class Unit:
     stats: Stats | None  # None for the outside functions that only dispatch names
     strings: dict[str, pa.StringArray]
     name_keys: NDArray[np.uint64]  # three rows: hashes of each label, each path, and each path's last two names
+    obligations: Obligations
     unknown_edges: dict[str, int] = field(default_factory=dict)
     lazy: dict[str, Any] = field(default_factory=dict)  # what is read on demand, and outlives a snapshot
 
@@ -101,7 +126,7 @@ class Unit:
 class Facts:
     units: tuple[Unit, ...]
     texts: tuple[tuple[str, str], ...]  # file and revision
-    obligations: pa.StringArray
+    obligations: NDArray[np.uint64]  # hashes; the units have the texts
     nodes: Rows
     sites: Rows
     handed: Rows

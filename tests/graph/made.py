@@ -82,7 +82,7 @@ class MadeDispatch:
 
     def dispatch(self, request):
         """The goals are the two fixed ones, the targets, the pools and the obligations."""
-        obligations = request.obligations.to_pylist()
+        obligations = [*map(request.texts(request.keys).get, request.keys.tolist())]
         names = sorted({name for group in (*self.evidenced.values(), *self.pools) for name in group})
         number = {name: place for place, name in enumerate(names)}
         sure = self._links(

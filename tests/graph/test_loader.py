@@ -7,8 +7,8 @@ import pytest
 
 from graph.made import MadeDispatch, MadeUnit, id_of, load
 from harness.workspaces import manifest, write_files
+from mimir_graph.dispatch import dispatcher
 from mimir_graph.dispatch.cache import CACHE_FILE, CachedDispatcher
-from mimir_graph.dispatch.dispatcher import Dispatcher
 from mimir_graph.errors import UnknownSymbol
 from mimir_graph.load import cache
 from mimir_graph.load.loader import Loader
@@ -137,7 +137,7 @@ def test_a_kept_dispatch_is_used_only_for_the_same_facts(tmp_path, monkeypatch):
     first, dump = targets()
     assert first == ["<A as Job>::run"]
     with monkeypatch.context() as patch:
-        patch.delattr(Dispatcher, "dispatch")
+        patch.delattr(dispatcher, "dispatch")
         assert targets()[0] == first
     (dump / CACHE_FILE).write_bytes((dump / CACHE_FILE).read_bytes()[:-9])
     assert targets()[0] == first

@@ -1,5 +1,6 @@
 """A dispatcher that lives through edits gives the result of a new one, and derives only what they have changed."""
 
+import itertools
 import os
 import random
 
@@ -7,6 +8,9 @@ import numpy as np
 import pytest
 
 from harness.workspaces import manifest, write_files
+from mimir_graph.dispatch.cache import CACHE_FILE, QUERIES_FILE
+from mimir_graph.dispatch.incremental import query_cache
+from mimir_graph.dispatch.result import Cancelled
 from mimir_graph.dispatch.rules import Rules
 from mimir_graph.load.loader import Loader
 from mimir_graph.queries.calls import callees
@@ -78,6 +82,20 @@ def dumped(tmp_path_factory):
         yield save
 
 
+@pytest.fixture
+def derived(monkeypatch):
+    """The goals that a rule has been run on."""
+    goals, apply = [], Rules._apply
+    monkeypatch.setattr(Rules, "_apply", lambda rules, goal: goals.append(str(goal)) or apply(rules, goal))
+    return goals
+
+
+def anew(dump, stems, cancelled=lambda: False):
+    """As a new process would dispatch, with only the stored results of queries."""
+    (dump / CACHE_FILE).unlink(missing_ok=True)
+    return Loader.with_caches().load(dump, stems, cancelled)
+
+
 def whole(snapshot):
     def plain(value):
         return [np.asarray(column).tolist() for column in value] if isinstance(value, tuple) else value
@@ -86,12 +104,11 @@ def whole(snapshot):
 
 
 @pytest.mark.parametrize(("old", "new", "derives", "expected"), EDITS)
-def test_an_edit_to_a_declaration_derives_only_what_read_it(dumped, monkeypatch, old, new, derives, expected):
+def test_an_edit_to_a_declaration_derives_only_what_read_it(dumped, derived, old, new, derives, expected):
     def targets(snapshot):
         return {call.symbol.label for call in callees(snapshot, find(snapshot, "start")).items}
 
-    derived, apply, kept = [], Rules._apply, Loader()
-    monkeypatch.setattr(Rules, "_apply", lambda rules, goal: derived.append(str(goal)) or apply(rules, goal))
+    kept = Loader()
     assert targets(kept.load(*dumped(SOURCE))) == {"Job::run"}
     assert any("Apart" in goal for goal in derived)
     derived.clear()
@@ -101,12 +118,42 @@ def test_an_edit_to_a_declaration_derives_only_what_read_it(dumped, monkeypatch,
     assert targets(kept.load(*dumped(SOURCE))) == {"Job::run"}
 
 
+def test_a_new_process_goes_on_from_a_cancelled_dispatch_and_starts_over_from_a_damaged_file(dumped, derived):
+    dump = dumped(SOURCE)
+    clean, every, stored = whole(Loader().load(*dump)), len(derived), dump[0] / QUERIES_FILE
+    stored.unlink(missing_ok=True)
+    derived.clear()
+    with pytest.raises(Cancelled):
+        anew(*dump, lambda: len(derived) > every // 2)
+    counts = []
+    for damaged in (False, False, True):
+        stored.write_bytes(stored.read_bytes().replace(b"Apart", b"Aside" if damaged else b"Apart"))
+        derived.clear()
+        assert whole(anew(*dump)) == clean
+        counts.append(len(derived))
+    assert 0 < counts[0] < every
+    assert counts[1:] == [0, every]
+
+
+def test_results_about_code_that_is_gone_do_not_pile_up(dumped, monkeypatch):
+    monkeypatch.setattr(query_cache, "_SLACK", 0)
+    sizes = []
+    for name in "ABCD":
+        dump = dumped(SOURCE.replace("Far", name * 3).replace("Task", name * 4).replace("Job", name * 5))
+        if not sizes:
+            (dump[0] / QUERIES_FILE).unlink(missing_ok=True)
+        assert whole(anew(*dump)) == whole(Loader().load(*dump))
+        sizes.append((dump[0] / QUERIES_FILE).stat().st_size)
+    assert sizes[1] > sizes[0]
+    assert any(later < earlier for earlier, later in itertools.pairwise(sizes))
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_additions_and_removals_give_the_result_of_a_clean_run(dumped, seed):
-    chance, kept = random.Random(seed), Loader()
+    chance = random.Random(seed)
     lines = [options[-1] for options in CHOICES]
     for _ in range(24):
         place = chance.choice([place for place, options in enumerate(CHOICES) if len(options) > 1])
         lines[place] = chance.choice([option for option in CHOICES[place] if option != lines[place]])
         dump = dumped("\n".join(lines))
-        assert whole(kept.load(*dump)) == whole(Loader().load(*dump)), lines
+        assert whole(anew(*dump)) == whole(Loader().load(*dump)), lines

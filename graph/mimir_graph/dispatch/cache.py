@@ -1,10 +1,9 @@
 """Dispatch's last result, kept beside the facts. A start that finds it loads neither declarations nor GraphBLAS."""
 
 import io
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,84 +11,78 @@ import xxhash
 
 import mimir_graph
 import mimir_wrapper
+from mimir_graph.cache_file import read_cached, write_cached
 from mimir_graph.dispatch.request import Request
 from mimir_graph.dispatch.result import Dispatched, Outside, declarations_of
-from mimir_wrapper.atomic import replacing
-
-if TYPE_CHECKING:
-    from mimir_graph.dispatch.dispatcher import Dispatcher
 
 CACHE_FILE = "dispatch.msgpack"
+QUERIES_FILE = "dispatch-queries.msgpack"
 _TABLES = {name: type(value) for name, value in vars(Dispatched()).items() if isinstance(value, tuple)}
 
 
 class _Stored(msgspec.Struct):
-    key: str
     obligations: bytes
     targets: list[str]
     outside: dict[str, Outside]
-    tables: list[list[bytes]]
+    tables: list[list[memoryview]]
     arguments: list[str]
     widened: list[str]
 
 
 class CachedDispatcher:
+    """It keeps the results of dispatch's queries in the dump too, and none in memory."""
+
     def __init__(self) -> None:
-        self._dispatcher: Dispatcher | None = None
-        self._last: tuple[str, Dispatched] | None = None
+        self._last: tuple[bytes, Dispatched] | None = None
 
     def known(self, request: Request) -> Dispatched | None:
         key = _key(request)
         if self._last is None or self._last[0] != key:
-            stored = _read(request.dump / CACHE_FILE, key)
-            if stored is None:
+            content = read_cached(request.dump / CACHE_FILE, key)
+            if content is None:
                 return None
-            self._last = key, stored
+            self._last = key, _decoded(content)
         return self._last[1]
 
     def dispatch(self, request: Request) -> Dispatched:
-        from mimir_graph.dispatch.dispatcher import Dispatcher
+        """The result is decoded anew once all else is gone, as Python frees a block only if nothing in it is left."""
+        from mimir_graph.dispatch.dispatcher import dispatch, forgetting_terms, setting_of
 
-        self._dispatcher = self._dispatcher or Dispatcher()
-        self._last = _key(request), self._dispatcher.dispatch(request)
-        _write(request.dump / CACHE_FILE, *self._last)
+        path, setting = request.dump / QUERIES_FILE, _code_version().encode() + setting_of(request)
+        with forgetting_terms():
+            content = _encoded(dispatch(request, read_cached(path, setting), partial(write_cached, path, setting)))
+        write_cached(request.dump / CACHE_FILE, key := _key(request), content)
+        self._last = key, _decoded(content)
         return self._last[1]
 
 
-def _key(request: Request) -> str:
+def _key(request: Request) -> bytes:
     """A body that only moves, or that gains a plain call, changes nothing here."""
     bodies = request.bodies()
     entered = bodies and (request.keys[bodies.first].tobytes(), request.keys[bodies.own].tobytes())
     setting = repr((_code_version(), declarations_of(request.dump, request.units), entered))
-    return xxhash.xxh3_128_hexdigest(setting.encode() + np.sort(request.keys).tobytes())
+    return xxhash.xxh3_128_digest(setting.encode() + np.sort(request.keys).tobytes())
 
 
-def _read(path: Path, key: str) -> Dispatched | None:
-    with suppress(OSError, ValueError, EOFError):
-        stored = msgspec.msgpack.decode(path.read_bytes(), type=_Stored)
-        if stored.key == key:
-            tables: dict[str, Any] = {
-                name: kind(*(np.load(io.BytesIO(column)) for column in columns))
-                for (name, kind), columns in zip(_TABLES.items(), stored.tables, strict=True)
-            }
-            tables |= {"arguments": stored.arguments, "widened": stored.widened}
-            return Dispatched(np.frombuffer(stored.obligations, np.uint64), stored.targets, stored.outside, **tables)
-    return None
+def _decoded(content: bytes | memoryview) -> Dispatched:
+    stored = msgspec.msgpack.decode(content, type=_Stored)
+    tables: dict[str, Any] = {
+        name: kind(*(np.load(io.BytesIO(column)) for column in columns))
+        for (name, kind), columns in zip(_TABLES.items(), stored.tables, strict=True)
+    }
+    tables |= {"arguments": stored.arguments, "widened": stored.widened}
+    return Dispatched(np.frombuffer(stored.obligations, np.uint64), stored.targets, stored.outside, **tables)
 
 
-def _write(path: Path, key: str, found: Dispatched) -> None:
-    """It makes no folder: `cargo clean` may have taken the dump away."""
+def _encoded(found: Dispatched) -> bytes:
     tables = [[*map(_saved, getattr(found, name))] for name in _TABLES]
-    stored = _Stored(
-        key, found.obligations.tobytes(), found.targets, found.outside, tables, found.arguments, found.widened
-    )
-    with suppress(OSError), replacing(path, make_folder=False) as temporary:
-        temporary.write_bytes(msgspec.msgpack.encode(stored))
+    stored = _Stored(found.obligations.tobytes(), found.targets, found.outside, tables, found.arguments, found.widened)
+    return msgspec.msgpack.encode(stored)
 
 
-def _saved(column: np.ndarray) -> bytes:
+def _saved(column: np.ndarray) -> memoryview:
     np.save(buffer := io.BytesIO(), column)
-    return buffer.getvalue()
+    return buffer.getbuffer()
 
 
 @cache

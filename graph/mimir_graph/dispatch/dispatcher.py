@@ -2,111 +2,115 @@
 
 import gc
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 import numpy as np
 
-from mimir_graph.dispatch import templates
 from mimir_graph.dispatch.collector import Collector
 from mimir_graph.dispatch.declarations import Declarations
 from mimir_graph.dispatch.evidence import Evidence
 from mimir_graph.dispatch.goal_graph import goal_graph
+from mimir_graph.dispatch.incremental.inputs import Hidden, TrackedCatalog, inputs_of
+from mimir_graph.dispatch.incremental.query_cache import QueryCache
+from mimir_graph.dispatch.monomorphize import function_of
+from mimir_graph.dispatch.providers import Queries
 from mimir_graph.dispatch.request import Request
 from mimir_graph.dispatch.result import VIAS, Cancelled, Dispatched, declarations_of
 from mimir_graph.dispatch.rules import Rules
 from mimir_graph.dispatch.site_links import site_links
-from mimir_graph.dispatch.templates import Signature, Stored, Templates
+from mimir_graph.dispatch.templates import Templates
+from mimir_wrapper.facts import moniker, types
 from mimir_wrapper.facts.kinds import Via
-from mimir_wrapper.facts.types import VARIABLES
-from mimir_wrapper.traits.catalog import SymbolTable
+
+_HIDDEN = ""  # among the groups of inputs, which otherwise go by stem
 
 
 class Dispatcher:
-    """Keeps each result of a rule for as long as the declarations and hidden types that it has read stay the same."""
+    """Keeps the results of its queries in memory, and writes nothing."""
 
     def __init__(self) -> None:
-        self._setting: object = None  # all that it rests on, but the units' own declarations
-        self._kept: tuple[Declarations, Rules] | None = None
-        self._stored: dict[int, Stored] = {}  # by the hash of its text
-        self._signatures: dict[tuple[str, str], dict[str, Signature]] = {}  # by stem and digest
+        self._kept: dict[bytes, bytes] = {}  # by setting; there is at most one
 
     def known(self, request: Request) -> Dispatched | None:
         return None
 
     def dispatch(self, request: Request) -> Dispatched:
-        """Terms have no cycles, and Python's collector would spend a third of the time looking for some."""
-        gc.disable()
+        setting = setting_of(request)
+        previous, self._kept = self._kept.get(setting), {}
+        return dispatch(request, previous, lambda content: self._kept.update({setting: content}))
+
+
+def setting_of(request: Request) -> bytes:
+    """All that the results of queries rest on, but the units' own declarations and obligations."""
+    units = [msgspec.structs.replace(unit, declarations="") for unit in request.units]
+    return repr(declarations_of(request.dump, units)).encode()
+
+
+def dispatch(request: Request, previous: bytes | memoryview | None, keep: Callable[[bytes], None]) -> Dispatched:
+    """`previous` is what an earlier dispatch with the same setting gave to `keep`, which a cancelled one does too."""
+    with _without_gc():
+        cache = QueryCache(previous)
         try:
-            return self._dispatch(request)
-        finally:
+            found = _dispatch(request, cache)
+        except Cancelled:
+            keep(cache.encoded(is_complete=False))
+            raise
+        keep(cache.encoded(is_complete=True))
+        return found
+
+
+@contextmanager
+def forgetting_terms() -> Iterator[None]:
+    """Afterwards, gives back the memory of the terms and monikers that nothing uses any more."""
+    with _without_gc():
+        yield
+        function_of.cache_clear()
+        moniker.prefix.cache_clear()
+        types.sweep()
+        gc.collect()  # which also empties Python's lists of free objects
+
+
+@contextmanager
+def _without_gc() -> Iterator[None]:
+    """Terms have no cycles, and Python's collector would spend a third of the time looking for some."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
             gc.enable()
 
-    def _dispatch(self, request: Request) -> Dispatched:
-        stored, bodies = self._decoded(request), request.bodies()
-        sorted_out = Templates(stored, self._all_signatures(request))
-        rules = self._current_rules(request, sorted_out)
-        collector = Collector(rules, sorted_out, bodies, request.cancelled)
-        if rules.size > 2 * len(collector.numbers):  # most of it is about code that is gone
-            self._kept = None
-        found = Evidence(collector)
-        own_via = np.array([VIAS.index(Via(each.term.name)) for each in stored], np.int8)
-        doubted = None
-        if bodies:  # a link into the workspace from a dependency's generic code may be another caller's
-            generic = [
-                each.term.name not in (Via.DYN, Via.FN_PTR) and bool(each.term.kinds & VARIABLES) for each in stored
-            ]
-            doubted = (
-                ~bodies.own & np.array(generic, np.bool_),
-                np.array([*map(rules.catalog.is_own, found.targets)], np.bool_),
-            )
-        links, graph = site_links(found, own_via, doubted), goal_graph(collector, found, own_via)
-        outside = {key: rules.outside[key] for key in found.targets if key in rules.outside}
-        return Dispatched(
-            request.keys,
-            list(found.targets),
-            outside,
-            **links._asdict(),
-            **graph._asdict(),
-            widened=_widened(collector),
-        )
 
-    def _decoded(self, request: Request) -> list[Stored]:
-        keys, known = request.keys.tolist(), self._stored
-        for number, key in enumerate(keys):
-            if key not in known:
-                if request.cancelled():
-                    raise Cancelled
-                known[key] = templates.decode(request.obligations[number].as_py())
-        self._stored = {key: known[key] for key in keys}
-        return [known[key] for key in keys]
-
-    def _all_signatures(self, request: Request) -> dict[str, Signature]:
-        """They are read anew, and not through the catalog, so that an edit to one of them keeps the rules."""
-        units = sorted(request.units, key=lambda unit: (unit.harness, unit.stem))
-        known, wanted = self._signatures, [(unit.stem, unit.declarations) for unit in units]
-        self._signatures = {
-            key: known[key] if key in known else templates.signatures_in(SymbolTable.read(request.dump, key[0]))
-            for key in wanted
-        }
-        return {key: signature for each in self._signatures.values() for key, signature in each.items()}
-
-    def _current_rules(self, request: Request, sorted_out: Templates) -> Rules:
-        dump, units = request.dump, request.units
-        setting = dump, declarations_of(dump, [msgspec.structs.replace(unit, declarations="") for unit in units])
-        kept, self._kept = self._kept, None  # until it is known that they hold
-        if kept and setting == self._setting:
-            declarations, rules = kept
-            rules.renew(declarations.renew(units), sorted_out.hidden)
-        else:
-            declarations = Declarations(dump, units)
-            rules = Rules(declarations.catalog(), sorted_out.hidden)
-        self._kept, self._setting = (declarations, rules), setting
-        return rules
+def _dispatch(request: Request, cache: QueryCache) -> Dispatched:
+    declarations, bodies = Declarations(request.dump, request.units), request.bodies()
+    templates = Templates(request, declarations, cache)
+    hidden = Hidden(templates.hidden, cache.terms, cache.graph)
+    edited = {
+        unit.stem: inputs_of(declarations.table(unit.stem), unit.declarations)
+        for unit in request.units
+        if unit.in_workspace and (unit.stem not in cache.inputs or cache.inputs[unit.stem].version != unit.declarations)
+    }
+    cache.renew(edited | {_HIDDEN: hidden.inputs()})
+    rules = Rules(TrackedCatalog(cache.graph, declarations.own, declarations.load, declarations.stems), hidden)
+    rules.outside = cache.outside
+    collector = Collector(Queries(cache, rules), templates, bodies, request.cancelled)
+    found, strings, doubted = Evidence(collector), cache.terms.strings, None
+    if bodies:  # a link into the workspace from a dependency's generic code may be another caller's
+        on_object = np.isin(templates.via, (VIAS.index(Via.DYN), VIAS.index(Via.FN_PTR)))
+        is_own = np.array([rules.catalog.is_own(strings[name]) for name in found.targets], np.bool_)
+        doubted = ~bodies.own & templates.has_variables & ~on_object, is_own
+    links, graph = site_links(found, templates.via, doubted), goal_graph(collector, found, templates.via)
+    targets = [strings[name] for name in found.targets]
+    outside = {key: rules.outside[key] for key in targets if key in rules.outside}
+    return Dispatched(request.keys, targets, outside, **links._asdict(), **graph._asdict(), widened=_widened(collector))
 
 
 def _widened(collector: Collector) -> list[str]:
     lines = []
-    for function, count in Counter(collector.widened.values()).most_common():
-        record = collector.rules.catalog.record(function)
+    for name, count in Counter(collector.widened.values()).most_common():
+        record = collector.queries.catalog.record(function := collector.terms.strings[name])
         lines.append(f"{record.path if record else function}: {count} of its instances")
     return lines

@@ -6,55 +6,61 @@ evidenced edges lead to it from code that is not generic, or else from a generic
 
 import numpy as np
 
-from mimir_graph.dispatch.collector import HANDED, Collector
-from mimir_graph.dispatch.goals import CALLED, EVERY, FREE, Mode
+from mimir_graph.dispatch.collector import Collector
+from mimir_graph.dispatch.goals import CALLED, EVERY, Mode
+from mimir_graph.dispatch.incremental.terms import Columns
+from mimir_graph.dispatch.providers import HANDED
 from mimir_graph.dispatch.result import EVIDENCED_ROOT, NO_ROOT, POSSIBLE_ROOT, VIAS
 from mimir_graph.room.blas import pattern
 from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.room.kernels import Guarded, closure
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.kinds import Via
-from mimir_wrapper.facts.types import Ty
 from mimir_wrapper.traits import lang_items, obligation
 
 DROP, LIBRARY = VIAS.index(Via.DROP), VIAS.index(Via.LIBRARY)
-_VIA_OF_KIND = {obligation.DROP: DROP} | dict.fromkeys(
-    (obligation.USE, obligation.EXPOSE, obligation.LIBRARY_CALL, CALLED), LIBRARY
-)
+_IN_LIBRARY = (obligation.USE, obligation.EXPOSE, obligation.LIBRARY_CALL, CALLED)
 _LIVE = (Mode.EVIDENCED, Mode.ASSUMED, Mode.BY_BOUNDS, Mode.LINK, Mode.REACH, Mode.NAMED)
 
 
 class Evidence:
     def __init__(self, collector: Collector) -> None:
-        self.goals, self.size = list(collector.numbers), len(collector.numbers)
-        self.source, self.target, self.mode, self.guard = np.array(collector.edges, np.int32).reshape(-1, 4).T
+        self.size, terms = len(collector.numbers), collector.terms.columns()
+        self._terms, self._goals = terms, np.fromiter(collector.numbers, np.int32, self.size)
+        numbers = np.full(len(terms.starts), -1, np.int32)
+        numbers[self._goals] = np.arange(self.size)
+        source, target, self.mode, guard = np.array(collector.edges, np.int32).reshape(-1, 4).T
+        self.source, self.target, self.guard = numbers[source], numbers[target], numbers[guard]
         self.asked, self.use_instance, self.use_goal, use_mode = np.array(collector.uses, np.int32).reshape(-1, 4).T
         self.use_is_possible, self.use_is_named = use_mode == Mode.POSSIBLE, use_mode == Mode.NAMED
-        self.instances = list(collector.instances)
+        self.instances = np.fromiter(collector.instances, np.int32, len(collector.instances))
         self.instance_of = _column(collector.instance_of, self.size)
-        self.via = np.fromiter(map(_via, self.goals), np.int8, self.size)  # of the edges into each goal
-        self.targets: dict[str, int] = {}
+        self.via = _vias(terms, self._goals)  # of the edges into each goal
+        self.targets: dict[int, int] = {}  # by moniker
         self.runs = self.named_by(obligation.INSTANCE)
-        self.function = np.array([self.number(each.name) for each in self.instances], np.int32)
-        self.is_coercion = np.array([*(goal.kind == obligation.FLOW for goal in self.goals), False])
-        is_own = np.array([collector.rules.catalog.is_own(each.name) for each in self.instances], np.bool_)
-        self.is_bare = is_own & np.fromiter(map(_has_only_placeholders, self.instances), np.bool_, len(self.instances))
+        self.function = np.array([*map(self.number, terms.names(self.instances).tolist())], np.int32)
+        self.is_coercion = np.append(terms.are(self._goals, obligation.FLOW), False)
+        described = b"".join(map(collector.queries.arguments, collector.instances))
+        self.arguments, is_bare = np.frombuffer(described, np.int32).reshape(-1, 2).T
+        self.is_bare = is_bare > 0
         self.live, self.live_instance = self._live()
 
         decider = _column(collector.evidence, len(self.source))
         by_coercion = self.is_coercion[decider]
         self.has_dead_coercion = by_coercion & ~self.live[decider]
-        is_placeholder = np.array([*(_coerces_placeholder(goal) for goal in self.goals), False])
+        is_placeholder = self.is_coercion & np.append(terms.are(terms.argument(self._goals, 1), t.VAR), False)
         narrowed = marked(self.source[by_coercion & self.live[decider] & ~is_placeholder[decider]], self.size)
         unnarrowed = self.mode == Mode.UNNARROWED
         self.mode = np.where(unnarrowed, np.where(narrowed[decider], Mode.POSSIBLE, Mode.ASSUMED), self.mode)
 
-    def number(self, moniker: str) -> int:
+    def number(self, moniker: int) -> int:
         return self.targets.setdefault(moniker, len(self.targets))
 
     def named_by(self, kind: str) -> Ints:
         """For each goal of this kind, the number of its moniker."""
-        return np.array([self.number(goal.name) if goal.kind == kind else -1 for goal in self.goals], np.int32)
+        numbers, chosen = np.full(self.size, -1, np.int32), self._terms.are(self._goals, kind)
+        numbers[chosen] = [*map(self.number, self._terms.names(self._goals[chosen]).tolist())]
+        return numbers
 
     def has_mode(self, *modes: Mode) -> Mask:
         return marked(np.array(modes), len(Mode))[self.mode]
@@ -91,17 +97,9 @@ def _column(values: dict[int, int], size: int) -> Ints:
     return column
 
 
-def _via(goal: Ty) -> int:
-    if goal.kind == obligation.HANDED:
-        return _via(goal.args[0])
-    if goal.kind == EVERY and not goal.name:
-        return DROP if goal.args[0].name == lang_items.DROP else LIBRARY
-    return _VIA_OF_KIND.get(goal.kind, -1)
-
-
-def _has_only_placeholders(instance: Ty) -> bool:
-    return all(arg.kind == t.VAR and arg.name == FREE for arg in instance.args)
-
-
-def _coerces_placeholder(goal: Ty) -> bool:
-    return goal.kind == obligation.FLOW and goal.args[1].kind == t.VAR
+def _vias(terms: Columns, goals: Ints) -> Ints:
+    goals = np.where(terms.are(goals, obligation.HANDED), terms.argument(goals, 0), goals)
+    of_all_items = terms.are(goals, EVERY) & terms.are_named(goals, "")
+    drops = of_all_items & terms.are_named(terms.argument(goals, 0), lang_items.DROP)
+    drops |= terms.are(goals, obligation.DROP)
+    return np.where(drops, DROP, np.where(of_all_items | terms.are(goals, *_IN_LIBRARY), LIBRARY, -1)).astype(np.int8)

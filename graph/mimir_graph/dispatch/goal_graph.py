@@ -4,22 +4,19 @@ Most goals lead to no function, and most of the rest have one way on. Both kinds
 that then adds nothing to its function.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.dispatch.collector import HANDED, Collector
+from mimir_graph.dispatch.collector import Collector
 from mimir_graph.dispatch.evidence import Evidence
 from mimir_graph.dispatch.goals import LINKED, Mode
+from mimir_graph.dispatch.providers import HANDED
 from mimir_graph.dispatch.result import GoalEdges, Goals, Handed, Instances, Uses
 from mimir_graph.room.blas import pattern
 from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.room.kernels import reachable
-from mimir_wrapper.facts import types as t
-from mimir_wrapper.facts.types import Ty
 
-_LONGEST = 60  # characters of one type as it is shown
 _FIXED = np.arange(2)  # OPEN_ROOT and HANDED_ANYTHING keep their numbers
 
 
@@ -58,7 +55,6 @@ def goal_graph(collector: Collector, found: Evidence, own_via: Ints) -> GoalGrap
     via = np.where(via >= 0, via, own_via[found.asked[rows]])
     handed = np.full(np.count_nonzero(needed), -1, np.int32)
     handed[instance[found.use_instance[given]]] = goal[given]
-    shown = cache(_shown)
     return GoalGraph(
         Goals(*(column[kept] for column in (found.runs, instance[found.instance_of], found.named_by(LINKED), widened))),
         edges,
@@ -71,7 +67,7 @@ def goal_graph(collector: Collector, found: Evidence, own_via: Ints) -> GoalGrap
         ),
         Instances(found.function[needed], found.as_root()[needed], handed),
         _handed(collector, found, numbers),
-        [", ".join(map(shown, found.instances[number].args)) for number in np.flatnonzero(needed).tolist()],
+        [collector.terms.strings[text] for text in found.arguments[needed].tolist()],
     )
 
 
@@ -103,30 +99,9 @@ def _shortcuts(edges: GoalEdges, fixed: Mask) -> tuple[Ints, Ints]:
 
 
 def _handed(collector: Collector, found: Evidence, numbers: Ints) -> Handed:
-    rows = [(item, numbers.item(goal)) for item, goal in collector.handed if numbers[goal] >= 0]
+    rows = [(item, goal) for item, number in collector.handed if (goal := numbers.item(number)) >= 0]
     return Handed(
         np.array([found.number(item) for item, _ in rows], np.int32),
         np.array([goal for _, goal in rows], np.int32),
         np.array([collector.templates.signatures[item].is_thread_local for item, _ in rows], np.bool_),
     )
-
-
-def _shown(value: Ty, depth: int = 0) -> str:
-    """As Rust writes a type, without paths. What is not known, or too long, is `_`."""
-    if value.kind in (t.CLOSURE, t.FN_PTR):
-        return "{closure}" if value.kind == t.CLOSURE else "fn"
-    inside = ", ".join(_shown(arg, depth + 1) if depth < 2 else "_" for arg in value.plain_args)
-    inside = inside if len(inside) <= _LONGEST else "_"
-    if value.kind in (t.ADT, t.DYN, t.FN):
-        name = value.name.rstrip("#().").replace("]", "/").replace("#", "/").replace(" ", "/").replace(":", "/")
-        name = name.replace(".", "/").rpartition("/")[2].strip("`").partition("$")[0]
-        inside = inside.removesuffix(", Global").removesuffix(", RandomState")
-        text = f"{name}<{inside}>" if inside.strip("_, ") and value.kind != t.FN else name
-        return f"dyn {text}" if value.kind == t.DYN else text
-    forms = {
-        t.REF: f"&{value.name} {inside}".replace("& ", "&"),
-        t.PTR: f"*{value.name} {inside}",
-        t.TUPLE: f"({inside})",
-    }
-    forms |= {t.SLICE: f"[{inside}]", t.ARRAY: f"[{'; '.join(inside.rsplit(', ', 1))}]"}
-    return value.name if value.kind in (t.PRIM, t.CONST) else forms.get(value.kind, "_")

@@ -1,12 +1,12 @@
 """From the types in a generic body to those of one instance: parameters filled in, and opaque types revealed."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
-from mimir_graph.dispatch.declarations import TrackedCatalog
-from mimir_graph.dispatch.dep_graph import Memo
 from mimir_graph.dispatch.goals import FREE, FREE_TY, LOST_TY, placeholder
+from mimir_graph.dispatch.incremental.dep_graph import Memo
+from mimir_graph.dispatch.incremental.inputs import Hidden, TrackedCatalog
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Function, Generic, Impl, Trait
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, UNIT, Ty, ty
@@ -17,8 +17,6 @@ from mimir_wrapper.traits.solver import MAX_DEPTH, Selection, Solver, is_too_lar
 _INSIDE_FUNCTION = re.compile(r"(?:`\$[^`]*`:)*(?:#\d+|#async|->|captures|boxed)?$")
 _OF_AN_INSTANCE = frozenset({t.VAR, t.CLOSURE, t.OPAQUE})
 _NOT_NORMAL = frozenset({t.PROJ, t.OPAQUE})
-_HIDDEN = "hidden"  # with the name of an opaque type, an input of the dep graph
-Hidden = Mapping[str, tuple[Ty, ...]]  # by the name of an opaque type: the types behind it, as its function writes them
 
 
 @lru_cache(maxsize=1 << 16)
@@ -47,11 +45,6 @@ class Monomorphizer(Solver):
         self._tracked_implied = Memo(self.deps, self._implied)
         self._tracked_impls = Memo(self.deps, self._impls)
 
-    def renew(self, hidden: Hidden) -> list[Hashable]:
-        """Takes the hidden types of a later snapshot, and gives the inputs that have changed."""
-        old, self._hidden = self._hidden, hidden
-        return [(_HIDDEN, name) for name, _ in old.items() ^ hidden.items()]
-
     def select(self, bound: Ty) -> Selection:
         return self._tracked_selections.get(bound, super().select)
 
@@ -63,9 +56,7 @@ class Monomorphizer(Solver):
 
     def hidden(self, name: str, args: tuple[Ty, ...]) -> list[Ty]:
         """The types behind an opaque type, in one instance of its function."""
-        self.deps.read((_HIDDEN, name))
-        values = self._hidden.get(name, ())
-        function = function_of(name)
+        values, function = self._hidden.behind(name), function_of(name)
         if values and not args:
             args = self.placeholders(function, LOST_TY.name) if any(t.VAR in v.kinds for v in values) else ()
         return self.monomorphize(values, function, args)

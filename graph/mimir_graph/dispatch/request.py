@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mimir_graph.dispatch.dependencies import Bodies
-from mimir_graph.facts import Facts, keys_of
+from mimir_graph.facts import Facts
 from mimir_wrapper.facts.stats import Stats
 
 
@@ -23,13 +23,14 @@ class Request:
     cancelled: Callable[[], bool]  # asked often; dispatch raises Cancelled once it is true
 
     @cached_property
-    def obligations(self) -> pa.StringArray:
-        """Numbered by first appearance, as a merge of the targets numbers them."""
-        return pa.chunked_array([target.obligations for target in self.targets], pa.string()).unique()
-
-    @cached_property
     def keys(self) -> NDArray[np.uint64]:
-        return keys_of(self.obligations)
+        """Of the obligations, numbered by first appearance, as a merge of the targets numbers them."""
+        return np.asarray(pa.chunked_array([target.obligations for target in self.targets], pa.uint64()).unique())
+
+    def texts(self, keys: NDArray[np.uint64]) -> dict[int, str]:
+        """Of these obligations."""
+        units = (unit for target in self.targets for unit in target.units)
+        return {key: text for unit in units for key, text in unit.obligations.among(keys)}
 
     def bodies(self) -> Bodies | None:
         return Bodies(self.merged) if self.merged else None

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.dispatch.collector import HANDED
 from mimir_graph.dispatch.evidence import DROP, LIBRARY, Evidence
 from mimir_graph.dispatch.goals import Mode
+from mimir_graph.dispatch.providers import HANDED
 from mimir_graph.dispatch.result import Links
 from mimir_graph.room.blas import gb, pattern
 from mimir_graph.room.index import Ints, Mask, among, distinct, marked, pairs, run_starts
+from mimir_graph.room.kernels import reachable
 
 _DIRECT = -1
 
@@ -32,13 +33,13 @@ def site_links(found: Evidence, own_via: Ints, doubted: tuple[Mask, Mask] | None
     answered = marked(graph.links(reached[:1], graph.to_targets).obligation, len(own_via))
     unanswered = np.append(~answered, False)[found.asked]
     assumed = graph.walk(graph.starts(is_site & live & unanswered), graph.matrix(graph.sure | graph.assumed))
-    evidenced = graph.links([_union(*pair) for pair in zip(reached, assumed, strict=True)], graph.to_targets)
+    evidenced = graph.links([*map(_union, reached, assumed)], graph.to_targets)
     if doubted:
         kept = ~(doubted[0][evidenced.obligation] & doubted[1][evidenced.to])
         evidenced = Links._make(column[kept] for column in evidenced)
 
     # A pool is all that lies behind a possible edge, or one target of an instance that is not live.
-    everywhere = graph.walk(graph.starts(is_site), graph.evidenced)
+    everywhere = [*map(_union, reached, graph.walk(graph.starts(is_site & ~live), graph.evidenced))]
     single = graph.links(everywhere, graph.to_targets)
     fresh = ~among(pairs(single.obligation, single.to), np.sort(pairs(evidenced.obligation, evidenced.to)))
     behind = graph.links(everywhere, graph.matrix(graph.doubtful), found.via)
@@ -67,15 +68,17 @@ class _Graph:
         self.sure = found.has_mode(Mode.EVIDENCED, Mode.BY_BOUNDS, Mode.LINK) & ~found.has_dead_coercion
         self.assumed = found.has_mode(Mode.ASSUMED)
         self.doubtful = ~self.sure & ~found.has_mode(Mode.REACH, Mode.NAMED, Mode.POSSIBLE_REACH)
+        backward = pattern(found.target, found.source, found.size, found.size)
+        self._useful = reachable(backward, ends := np.flatnonzero(found.runs >= 0))  # most goals lead to no function
         self.evidenced, self.everything = self.matrix(self.sure), self.matrix(self.sure | self.doubtful)
-        ends = np.flatnonzero(found.runs >= 0)
         self.to_targets = pattern(ends, found.runs[ends], found.size, max(1, len(found.targets)))
 
     def matrix(self, edges: Mask) -> gb.Matrix:
-        found = self._found
+        found, edges = self._found, edges & self._useful[self._found.target]
         return pattern(found.source[edges], found.target[edges], found.size, found.size)
 
     def starts(self, uses: Mask) -> gb.Matrix:
+        uses = uses & self._useful[self._found.use_goal]
         return pattern(self._found.asked[uses], self._found.use_goal[uses], self._height, self._found.size)
 
     def walk(self, starts: gb.Matrix, edges: gb.Matrix) -> list[gb.Matrix]:
@@ -121,8 +124,11 @@ def _product(left: gb.Matrix, right: gb.Matrix) -> gb.Matrix:
 
 
 def _reach(starts: gb.Matrix, edges: gb.Matrix) -> gb.Matrix:
-    seen, frontier = starts.dup(), starts
+    """To add to a matrix is to copy it, so the long tail of small frontiers gathers in one of its own."""
+    seen, recent, frontier = starts, starts.dup(clear=True), starts
     while frontier.nvals:
-        frontier = frontier.mxm(edges, gb.semiring.any_pair[bool]).new(mask=~seen.S)
-        seen(gb.monoid.any[bool]) << frontier
-    return seen
+        frontier = frontier.mxm(edges, gb.semiring.any_pair[bool]).new(mask=~seen.S).dup(mask=~recent.S)
+        recent = _union(recent, frontier)
+        if 4 * recent.nvals > seen.nvals:
+            seen, recent = _union(seen, recent), recent.dup(clear=True)
+    return _union(seen, recent)

@@ -1,78 +1,108 @@
-"""The stored obligations of a workspace, sorted for dispatch.
+"""The stored obligations of a workspace and its signatures, sorted for dispatch. Terms and monikers are numbers here.
 
 An obligation in a generic function is a *template*: each instance of the function fills it in. Any other is a goal as
 it stands. What obligations say about opaque types is set apart, since it asks for nothing.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from mimir_graph.dispatch.goals import instance
+import numpy as np
+
+from mimir_graph.dispatch.declarations import Declarations
+from mimir_graph.dispatch.incremental.query_cache import Cell, QueryCache
 from mimir_graph.dispatch.monomorphize import function_of, is_of_closure
-from mimir_wrapper.facts import decls
+from mimir_graph.dispatch.request import Request
+from mimir_graph.dispatch.result import VIAS, Cancelled
+from mimir_graph.facts import key_of
+from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.decls import Function
-from mimir_wrapper.facts.types import ANY_TY, Ty
+from mimir_wrapper.facts.kinds import Via
+from mimir_wrapper.facts.types import Ty, ty
 from mimir_wrapper.traits import lang_items, obligation
-from mimir_wrapper.traits.catalog import SymbolTable
 
 _NOT_ONE_TYPE = frozenset({t.ADT, t.DYN, t.FN_PTR, t.PTR, t.PARAM, t.OPAQUE})
 _RESUME = "resume"  # in format 1, beside a possible call that says no less
+_SIGNATURE = "signature"  # [function; its inputs or a static's type, but none that is only numbers and text]
 
 
 class Signature(NamedTuple):
-    params: tuple[str, ...]
-    inputs: tuple[Ty, ...]  # or the type of a static; without those that are only numbers and text
-    is_thread_local: bool = False
-
-
-class Stored(NamedTuple):
-    """One obligation, decoded."""
-
-    term: Ty
-    function: str  # whose parameters or closures it names, if any
-    hidden: tuple[tuple[str, Ty], ...]
+    term: int
+    is_generic: int
+    is_own: int
+    is_thread_local: int
 
 
 class Templates:
-    def __init__(self, stored: Sequence[Stored], signatures: Mapping[str, Signature]) -> None:
-        self.signatures = signatures
-        self.goals: dict[int, Ty] = {}  # by obligation
-        self.of_function: dict[str, dict[int, Ty]] = defaultdict(dict)
-        hidden: dict[str, dict[Ty, None]] = defaultdict(dict)
-        for number, (term, function, pairs) in enumerate(stored):
-            for name, value in pairs:
-                hidden[name][value] = None
-            if term.args:
-                term = _with_instances(term, signatures) if obligation.FLOW in term.kinds else term
-                is_generic = function in signatures and signatures[function].params
-                (self.of_function[function] if is_generic else self.goals)[number] = term
-        self.hidden = {name: tuple(values) for name, values in hidden.items()}
+    def __init__(self, request: Request, declarations: Declarations, cache: QueryCache) -> None:
+        self.signatures = _signatures(request, declarations, cache)  # by function
+        self.goals: dict[int, int] = {}  # by obligation
+        self.of_function: dict[int, dict[int, int]] = defaultdict(dict)
+        hidden: dict[int, dict[int, None]] = defaultdict(dict)
+        generic = {function for function, signature in self.signatures.items() if signature.is_generic}
+        vias, has_variables = [], []
+        for number, (term, function, via, is_open, *pairs) in enumerate(_decoded(request, cache)):
+            vias.append(via)
+            has_variables.append(is_open)
+            for place in range(0, len(pairs), 2):
+                hidden[pairs[place]][pairs[place + 1]] = None
+            if term >= 0:
+                (self.of_function[function] if function in generic else self.goals)[number] = term
+        self.via, self.has_variables = np.array(vias, np.int8), np.array(has_variables, np.bool_)  # by obligation
+        self.hidden = {name: list(values) for name, values in hidden.items()}
 
 
-def decode(text: str) -> Stored:
-    term = obligation.decode(text)
-    hidden = [part for part in term.args if part.kind == obligation.FLOW and part.args[0].kind == t.OPAQUE]
-    term = term.with_args(tuple(part for part in term.args if part not in hidden and part.kind != _RESUME))
-    asked = (part.args[1] if _is_argument(part) else part for part in term.args)
-    return Stored(term, _function_in(asked), tuple((part.args[0].name, part.args[1]) for part in hidden))
+def is_argument(part: Ty) -> bool:
+    """Lakes and packages of format 1 can name an instance by one flow into each of its function's parameters."""
+    return part.kind == obligation.FLOW and part.args[0].kind == t.VAR
 
 
-def signatures_in(table: SymbolTable) -> dict[str, Signature]:
+def _decoded(request: Request, cache: QueryCache) -> Iterator[Iterable[int]]:
+    results, keys = cache.results("obligations"), request.keys.tolist()
+    texts = request.texts(np.array([key for key in keys if key not in results], np.uint64))
+
+    def decode(key: int) -> Iterator[Cell]:
+        if request.cancelled():
+            raise Cancelled
+        term = obligation.decode(texts.pop(key))
+        hidden = [part for part in term.args if part.kind == obligation.FLOW and part.args[0].kind == t.OPAQUE]
+        term = term.with_args(tuple(part for part in term.args if part not in hidden and part.kind != _RESUME))
+        function = _function_in(part.args[1] if is_argument(part) else part for part in term.args)
+        yield from (term if term.args else None, function, VIAS.index(Via(term.name)))
+        yield not term.kinds.isdisjoint(t.VARIABLES)
+        for part in hidden:
+            yield from (part.args[0].name, part.args[1])
+
+    return (results.get(key, decode) for key in keys)
+
+
+def _signatures(request: Request, declarations: Declarations, cache: QueryCache) -> dict[int, Signature]:
+    results, found = cache.results("signatures"), {}
+    for unit in sorted(request.units, key=lambda unit: (unit.harness, unit.stem)):
+        cells = results.get(key_of(unit.stem + unit.declarations), partial(_signatures_in, declarations, unit.stem))
+        for function, *signature in zip(*[iter(cells)] * (1 + len(Signature._fields)), strict=True):
+            found[function] = Signature(*signature)
+    return found
+
+
+def _signatures_in(declarations: Declarations, stem: str, _: int) -> Iterator[Cell]:
     """Of the generic functions, and of those that can be handed an object or a pointer."""
-    found = {}
-    for key, text in zip(table.table["key"].to_pylist(), table.table["record"].to_pylist(), strict=True):
+    table = declarations.table(stem).table
+    for key, text in zip(table["key"].to_pylist(), table["record"].to_pylist(), strict=True):
         if key.endswith(".") and isinstance(record := decls.decode(text), Function):
             values = {name: t.variable(key, name) for name in record.params}
             types = [record.output] if record.is_value else record.inputs
             given = tuple(t.substitute(each, values) for each in types if not each.kinds.isdisjoint(_NOT_ONE_TYPE))
             if record.has_body and (given or values):
-                found[key] = Signature(tuple(values), given, record.output.name == lang_items.LOCAL_KEY)
-    return found
+                yield from (key, ty(_SIGNATURE, key, given), bool(values), moniker.prefix(key) in declarations.own)
+                yield record.output.name == lang_items.LOCAL_KEY
 
 
 def _function_in(terms: Iterable[Ty]) -> str:
+    """The function whose parameters or closures they name, if any."""
     todo = list(terms)
     for term in todo:
         if term.kind == t.VAR:
@@ -81,21 +111,3 @@ def _function_in(terms: Iterable[Ty]) -> str:
             return function_of(term.name)
         todo += [arg for arg in term.args if not arg.kinds.isdisjoint((t.VAR, t.CLOSURE, t.OPAQUE))]
     return ""
-
-
-def _is_argument(part: Ty) -> bool:
-    return part.kind == obligation.FLOW and part.args[0].kind == t.VAR
-
-
-def _with_instances(term: Ty, signatures: Mapping[str, Signature]) -> Ty:
-    """Lakes and packages of format 1 can name an instance by one flow into each of its function's parameters."""
-    given: dict[str, dict[str, Ty]] = defaultdict(dict)
-    for part in filter(_is_argument, term.args):
-        function, param = t.parameter_of(part.args[0])
-        given[function][param] = part.args[1]
-    named = [
-        instance(function, (values.get(param, ANY_TY) for param in signatures[function].params))
-        for function, values in given.items()
-        if function in signatures
-    ]
-    return term.with_args((*(part for part in term.args if not _is_argument(part)), *named))

@@ -20,7 +20,7 @@ def merge(parts: Sequence[Facts]) -> Facts:
 
     texts = sorted({text for part in parts for text in part.texts})
     text_numbers = {text: number for number, text in enumerate(texts)}
-    obligations = pa.concat_arrays([part.obligations for part in parts]).dictionary_encode()
+    obligations = pa.array(np.concatenate([part.obligations for part in parts])).dictionary_encode()
     node_maps = _split(numbers, [len(part.nodes) for part in parts])
     obligation_maps = _split(obligations.indices.to_numpy(), [len(part.obligations) for part in parts])
     unit_counts = [len(part.units) for part in parts]
@@ -38,7 +38,7 @@ def merge(parts: Sequence[Facts]) -> Facts:
     return Facts(
         units=tuple(unit for part in parts for unit in part.units),
         texts=tuple(texts),
-        obligations=obligations.dictionary,
+        obligations=obligations.dictionary.to_numpy(),
         nodes=nodes,
         sites=_renumbered([part.sites for part in parts], maps),
         handed=_renumbered([part.handed for part in parts], maps),

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from mimir_graph import facts
 from mimir_graph.dispatch.result import Outside
-from mimir_graph.facts import Facts, Flag, Rows, Unit, key_of, keys_of
+from mimir_graph.facts import Facts, Flag, Obligations, Rows, Unit, key_of, keys_of
 from mimir_graph.load.library import as_library
 from mimir_graph.room.index import Ints
 from mimir_wrapper.facts import payload
@@ -72,7 +72,8 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     monikers, numbers = _number([*named, edges["source"], edges["target"], pa.chunked_array([arguments.flatten()])])
     ids, parents, implements, owners, sources, targets, edge_sources, edge_targets, handed = numbers
     files, (node_files, template_files, site_files) = _number([nodes["file"], nodes["template_file"], spans["file"]])
-    obligations, (site_obligations,) = _number([spans["demand"]])
+    asked, (site_obligations,) = _number([spans["demand"]])
+    obligations = Obligations.of(asked)
 
     described = _rows(facts.NODE, parent=parents, implements=implements, row=np.arange(len(ids)), text=node_files)
     described["kind"], described["flags"] = _codes(nodes["kind"], facts.NODE_KINDS), _flags(nodes)
@@ -106,9 +107,9 @@ def _encode(stats: Stats | None, nodes: pa.Table, spans: pa.Table, edges: pa.Tab
     strings = {name: pa.concat_arrays([_NO_TEXT, *nodes[name].chunks]) for name in facts.STRINGS}
     revisions = stats.sources if stats else {}
     return Facts(
-        units=(Unit(stats, strings, _name_keys(strings), unknown),),
+        units=(Unit(stats, strings, _name_keys(strings), obligations, unknown),),
         texts=tuple((file, revisions.get(file, "")) for file in files.to_pylist()),
-        obligations=obligations,
+        obligations=obligations.keys,
         nodes=all_nodes,
         sites=sites[(sources >= 0) & (sites["kind"] >= 0)],
         handed=handed_rows[calls["source"] >= 0],

@@ -12,7 +12,7 @@ from mimir_graph.call_graph import CallGraph
 from mimir_graph.facts import Flag
 from mimir_graph.instances.graph import instance_graph
 from mimir_graph.links import all_links_into
-from mimir_graph.queries.support.declared import declaration
+from mimir_graph.queries.support.declared import declaration, obligation_at
 from mimir_graph.queries.support.routes import Path, Routes
 from mimir_graph.results import MAX_ITEMS, Answer, Symbol
 from mimir_graph.room.index import Index, Ints, Mask, among, distinct, marked, run_starts
@@ -99,6 +99,6 @@ def _forwards(snapshot: Snapshot, site: int) -> bool:
         is_plain = is_of_std or subject.kind in (t.REF, t.SLICE, t.TUPLE, t.PRIM)
         return is_plain and t.head(subject) != t.head(own) and all(map(is_part, subject.args))
 
-    asked = t.walk(obligation.decode(snapshot.facts.obligations[row["obligation"]].as_py()))
+    asked = t.walk(obligation_at(snapshot, site))
     subjects = [part.args[0] for part in asked if part.kind in (obligation.METHOD, t.BOUND) and part.args]
     return bool(subjects) and all(map(is_part, subjects))

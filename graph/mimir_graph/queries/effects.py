@@ -12,6 +12,7 @@ from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.instances.graph import instance_graph
 from mimir_graph.links import with_closures
 from mimir_graph.queries.dataflow.bodies import body_of
+from mimir_graph.queries.support.declared import obligation_at
 from mimir_graph.queries.support.effect_table import Effect, Effects, blocks_thread, effects_outside
 from mimir_graph.queries.support.entries import only_in_tests, product, product_instances
 from mimir_graph.queries.support.forward import Forward
@@ -159,7 +160,7 @@ def _awaits_result(snapshot: Snapshot, sites: Ints) -> Mask:
     found = np.zeros(len(sites), np.bool_)
     rows = snapshot.sites.take(sites)
     for place in np.flatnonzero((rows["target"] == snapshot.node(_POLL)) & (rows["obligation"] >= 0)).tolist():
-        parts = obligation.decode(snapshot.facts.obligations[rows["obligation"].item(place)].as_py()).args
+        parts = obligation_at(snapshot, sites.item(place)).args
         found[place] = all(part.kind == obligation.RETURNED for part in parts)
     return found
 

@@ -72,6 +72,7 @@ _FEWEST_TO_SWEEP = 100_000
 _terms: dict[tuple[str, str, tuple[Ty, ...]], Ty] = {}
 _changing = RLock()
 _sweep_at = _FEWEST_TO_SWEEP
+_names: dict[str, str] = {}  # Python 3.12 would never free what `sys.intern` has seen
 _kind_sets: dict[frozenset[str], frozenset[str]] = {}
 
 
@@ -90,16 +91,18 @@ def ty(kind: str, name: str = "", args: tuple[Ty, ...] = ()) -> Ty:
     term.kinds = _kind_sets.setdefault(kinds, kinds)
     with _changing:
         if len(_terms) >= _sweep_at:
-            _sweep()
+            sweep()
         return _terms.setdefault(key, term)
 
 
-def _sweep() -> None:
+def sweep() -> None:
     """A table of weak references would need no sweep, but would take a third more memory for each term."""
     global _sweep_at
     with _changing:
         held = [*map(ref, _terms.values())]
         _terms.clear()
+        _names.clear()
+        _kind_sets.clear()
         while held:
             if term := held.pop()():
                 _terms[term.kind, term.name, term.args] = term
@@ -189,4 +192,5 @@ def to_json(term: Ty) -> list[Any]:
 
 def from_json(value: list[Any]) -> Ty:
     # The decoder has made new strings, and the term would keep them.
-    return ty(intern(value[0]), intern(value[1]), tuple(map(from_json, value[2:])))
+    kind, name, *args = value
+    return ty(intern(kind), _names.setdefault(name, name), tuple(map(from_json, args)))

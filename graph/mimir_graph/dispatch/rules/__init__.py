@@ -6,13 +6,13 @@ Whatever remembers a result must be a `Memo`, which knows what that is. Start wi
 Not followed: a type that `transmute` passes off as another.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from mimir_graph.dispatch import goals
-from mimir_graph.dispatch.declarations import TrackedCatalog
-from mimir_graph.dispatch.dep_graph import Memo
 from mimir_graph.dispatch.goals import Edge, Mode, edges_to
-from mimir_graph.dispatch.monomorphize import Hidden, Monomorphizer
+from mimir_graph.dispatch.incremental.dep_graph import Memo
+from mimir_graph.dispatch.incremental.inputs import Hidden, TrackedCatalog
+from mimir_graph.dispatch.monomorphize import Monomorphizer
 from mimir_graph.dispatch.rules import arguments, callbacks, direct, drops, impls, returned, summaries
 from mimir_graph.dispatch.rules.context import Context
 from mimir_wrapper.facts.types import Ty
@@ -42,21 +42,8 @@ class Rules(Context):
 
     def __init__(self, catalog: TrackedCatalog, hidden: Hidden) -> None:
         super().__init__(Monomorphizer(catalog, hidden))
-        self._tracked = catalog
         self._by_bounds = Rules(catalog.without_dependencies(), hidden) if catalog.local != catalog.own else None
         self._edges = Memo[Ty, tuple[Edge, ...]](catalog.deps)
-        self.filled = Memo[Ty, tuple[object, tuple[Ty, ...]]](catalog.deps)  # by instance: templates, and their goals
-
-    @property
-    def size(self) -> int:
-        return len(self._edges.results)
-
-    def renew(self, changed: Iterable[Hashable], hidden: Hidden) -> None:
-        """Drops what has read a changed declaration, or a hidden type that is now another."""
-        self._tracked.forget_records()
-        self._tracked.deps.invalidate([*changed, *self.solver.renew(hidden)])
-        if self._by_bounds:
-            self._by_bounds.renew((), hidden)
 
     def derive(self, goal: Ty) -> tuple[Edge, ...]:
         """Instances, coercions and guards have no rule, and nor has what depends on the coercions."""

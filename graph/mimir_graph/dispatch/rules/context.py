@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from mimir_graph.dispatch.dep_graph import Memo
 from mimir_graph.dispatch.goals import Edge, Mode
+from mimir_graph.dispatch.incremental.dep_graph import Memo
 from mimir_graph.dispatch.monomorphize import Monomorphizer
 from mimir_graph.dispatch.result import Outside
 from mimir_wrapper.facts import types as t

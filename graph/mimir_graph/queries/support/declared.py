@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,6 +14,8 @@ from mimir_wrapper.facts import decls, moniker
 from mimir_wrapper.facts.files import read_members, read_table
 from mimir_wrapper.facts.members import Member
 from mimir_wrapper.facts.stats import LIBRARY_DIR
+from mimir_wrapper.facts.types import Ty
+from mimir_wrapper.traits import obligation
 from mimir_wrapper.traits.catalog import LANG_CRATES, LANG_DIR, Catalog
 
 Record = TypeVar("Record", bound=decls.Record)
@@ -29,6 +32,13 @@ def impls_for(snapshot: Snapshot, trait: str, adt: str) -> list[decls.Impl]:
     with snapshot.reading():
         return list(_catalog(snapshot).indexed(decls.impls_key(trait), [moniker.prefix(adt)], [adt]).values())
     return []
+
+
+def obligation_at(snapshot: Snapshot, site: int) -> Ty:
+    """Of a site that has one."""
+    unit, key = snapshot.sites["unit"].item(site), snapshot.facts.obligations[snapshot.sites["obligation"][site]]
+    row = np.argmax(snapshot.facts.units[unit].obligations.keys == key)
+    return obligation.decode(_obligations(snapshot, unit)[row].as_py())
 
 
 def members_of(snapshot: Snapshot) -> tuple[Member, ...]:
@@ -76,6 +86,11 @@ def _reexported_packages(snapshot: Snapshot, unit: int) -> frozenset[str]:
 @per_snapshot
 def _catalog(snapshot: Snapshot) -> Catalog:
     return Declarations(snapshot.dump, snapshot.units).catalog()
+
+
+@per_snapshot
+def _obligations(snapshot: Snapshot, unit: int) -> pa.StringArray:
+    return snapshot.facts.units[unit].obligations.texts()
 
 
 @lru_cache(maxsize=1024)
