@@ -6,18 +6,30 @@ import numpy as np
 
 from mimir_graph.call_graph import CallGraph
 from mimir_graph.instances.roots import seeds_of
-from mimir_graph.room.index import Ints
+from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.room.many import Condensation
 from mimir_graph.snapshot import Snapshot
 
 
 class Labels:
-    """A root's bit is its number in `group`. Roots with one number count as one."""
+    """A root's bit is its number in `group`. Roots with one number count as one.
 
-    def __init__(self, snapshot: Snapshot, graph: CallGraph, roots: Ints, group: Ints, *, possible: bool) -> None:
-        self._condensed, seeds = condensed(graph, possible=possible), seeds_of(snapshot, roots)
+    It knows of the workspace's functions, of guards, and of whatever has an edge; with `within`, only of those there.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        graph: CallGraph,
+        roots: Ints,
+        group: Ints,
+        within: Mask | None = None,
+        *,
+        possible: bool,
+    ) -> None:
+        self._condensed, seeds = condensed(snapshot, graph, possible=possible), seeds_of(snapshot, roots)
         seeds = seeds.only(possible | ~seeds.possible)
-        self._labels = self._condensed.labels(group[seeds.which], seeds.vertex)
+        self._labels = self._condensed.labels(group[seeds.which], seeds.vertex, within)
 
     def at(self, vertices: Ints) -> list[int]:
         return [self._labels[component] for component in self._condensed.component[vertices].tolist()]
@@ -42,9 +54,11 @@ class Labels:
         return np.asarray(counts + once.sum(axis=0, dtype=np.int64))
 
 
-def condensed(graph: CallGraph, *, possible: bool) -> Condensation:
+def condensed(snapshot: Snapshot, graph: CallGraph, *, possible: bool) -> Condensation:
     if (Condensation, possible) not in graph.derived:
-        kept = possible | ~graph.possible
+        # Most calls end in a library's function.
+        known = marked(np.concatenate([graph.source, graph.guard, np.flatnonzero(snapshot.functions)]), graph.size + 1)
+        kept = (possible | ~graph.possible) & known[graph.target]
         graph.derived[Condensation, possible] = Condensation(
             graph.source[kept], graph.target[kept], graph.guard[kept], graph.size
         )

@@ -13,14 +13,16 @@ import numpy as np
 from mimir_graph.call_graph import CallGraph
 from mimir_graph.instances.labels import Labels
 from mimir_graph.instances.roots import bodies_of
+from mimir_graph.queries.support.forward import reached_from
 from mimir_graph.queries.support.routes import Path, Witnesses, edge_weights, widened_among
-from mimir_graph.room.blas import pattern
+from mimir_graph.room.blas import gb, pattern
 from mimir_graph.room.cheapest import UNREACHED
 from mimir_graph.room.index import Index, Ints, Mask, distinct, marked
 from mimir_graph.room.kernels import reachable
 from mimir_graph.snapshot import Snapshot
 
-_ROOTS_AT_ONCE = 4096
+_ROOTS_AT_ONCE = 8192
+_ROOTS_ONE_BY_ONE = 4  # so few cost less as a closure each
 
 
 class Backward(Witnesses):
@@ -41,13 +43,14 @@ class Backward(Witnesses):
         nearest: bool = False,
     ) -> None:
         self._whole, self._nearest = whole or graph, nearest
-        cone = self.cone = reachable(pattern(graph.target, graph.source, graph.size, graph.size), distinct(last.source))
+        cone = self.cone = reachable(_matrix(graph, backward=True), distinct(last.source))
         self.widened = widened_among(snapshot, cone)
-        inner = graph.only(cone[graph.target])
-        self._edges, self._inner = inner.joined(last), len(inner.source)
         nodes = np.flatnonzero(roots)
         bodies = bodies_of(snapshot, nodes)
         self._roots = nodes[distinct(bodies.which[cone[bodies.vertex]])]
+        ahead = reachable(_matrix(graph), bodies.vertex[cone[bodies.vertex]], np.flatnonzero(~cone))
+        inner = graph.only(ahead[graph.source] & cone[graph.target])
+        self._edges, self._inner = inner.joined(last.only(ahead[last.source])), len(inner.source)
         self._guards: list[dict[int, int]] = []  # for evidenced edges and for all: the roots that reach each guard
         self._ways: dict[int, tuple[int, int, bool, dict[int, list[tuple[int, int, int]]]]] = {}
         super().__init__(snapshot, graph, np.full(snapshot.size, UNREACHED))
@@ -90,11 +93,18 @@ class Backward(Witnesses):
                 self.costs[node], self._ways[node] = cost, (bit, vertex, doubt, settled)
 
     def _reaching(self, guards: Ints, wanted: Ints, possible: bool) -> dict[int, int]:
-        reaching = [0] * len(guards)
-        for first in range(0, len(self._roots) if len(guards) else 0, _ROOTS_AT_ONCE):
-            if len(chunk := wanted[(wanted >= first) & (wanted < first + _ROOTS_AT_ONCE)]):
-                labels = Labels(self._snapshot, self._whole, self._roots[chunk], chunk - first, possible=possible)
-                reaching = [old | new << first for old, new in zip(reaching, labels.at(guards), strict=True)]
+        """For each guard, which of the `wanted` roots reach it."""
+        snapshot, whole, reaching = self._snapshot, self._whole, [0] * len(guards)
+        if len(guards) and len(wanted) <= _ROOTS_ONE_BY_ONE:
+            for bit in wanted.tolist():
+                reached = reached_from(snapshot, whole, self._roots[bit : bit + 1], possible=possible)[guards]
+                reaching = [old | new << bit for old, new in zip(reaching, reached.tolist(), strict=True)]
+        elif len(guards):
+            within = reachable(_needs(whole, possible=possible), guards)
+            for first in range(0, len(self._roots), _ROOTS_AT_ONCE):
+                if len(chunk := wanted[(wanted >= first) & (wanted < first + _ROOTS_AT_ONCE)]):
+                    labels = Labels(snapshot, whole, self._roots[chunk], chunk - first, within, possible=possible)
+                    reaching = [old | new << first for old, new in zip(reaching, labels.at(guards), strict=True)]
         return dict(zip(guards.tolist(), reaching, strict=True))
 
     def _settle(self, usable: Mask, everyone: int, reaching: dict[int, int]) -> dict[int, list[tuple[int, int, int]]]:
@@ -128,3 +138,20 @@ class Backward(Witnesses):
                 for offer in offers(order[starts[vertex] : starts[vertex + 1]], cost, bits):
                     heappush(queue, offer)
         return settled
+
+
+def _matrix(graph: CallGraph, *, backward: bool = False) -> gb.Matrix:
+    if (_matrix, backward) not in graph.derived:
+        ends = (graph.target, graph.source) if backward else (graph.source, graph.target)
+        graph.derived[_matrix, backward] = pattern(*ends, graph.size, graph.size)
+    return graph.derived[_matrix, backward]
+
+
+def _needs(graph: CallGraph, *, possible: bool) -> gb.Matrix:
+    """From each vertex to the source and the guard of each edge into it."""
+    if (_needs, possible) not in graph.derived:
+        edges = graph.only(possible | ~graph.possible)
+        guarded = edges.only(edges.guard >= 0)
+        ends = np.append(edges.target, guarded.target), np.append(edges.source, guarded.guard)
+        graph.derived[_needs, possible] = pattern(*ends, graph.size, graph.size)
+    return graph.derived[_needs, possible]

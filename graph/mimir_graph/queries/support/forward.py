@@ -21,9 +21,8 @@ class Forward:
 
     def __init__(self, snapshot: Snapshot, roots: Ints, graph: CallGraph | None = None) -> None:
         self._snapshot, self._roots, self._whole = snapshot, roots, graph or instance_graph(snapshot).graph
-        seeds = seeds_of(snapshot, roots)
-        self.evidenced = closure(*_matrices(self._whole, possible=False), seeds.vertex[~seeds.possible])
-        self.reached = closure(*_matrices(self._whole, possible=True), seeds.vertex)
+        self.evidenced = reached_from(snapshot, self._whole, roots, possible=False)
+        self.reached = reached_from(snapshot, self._whole, roots, possible=True)
 
     @property
     def widened(self) -> tuple[str, ...]:
@@ -54,6 +53,12 @@ class Forward:
         which, edges = graph.leaving.gather(bodies.vertex)
         first = graph.take(edges)
         return replace(first, possible=first.possible | bodies.possible[which]).only(first.site >= 0)
+
+
+def reached_from(snapshot: Snapshot, graph: CallGraph, roots: Ints, *, possible: bool) -> Mask:
+    """By the roots as one."""
+    seeds = seeds_of(snapshot, roots)
+    return closure(*_matrices(graph, possible=possible), seeds.vertex[possible | ~seeds.possible])
 
 
 def _at(vertices: Mask, guards: Ints) -> Mask:
