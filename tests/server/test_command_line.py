@@ -157,4 +157,5 @@ def test_a_terminal_gets_colour_and_progress_and_no_lsp_library_is_loaded(shop, 
     assert b"\x1b[1mstock::flush" in shown
     assert b"Running cargo check" in shown
     assert b"mimir_graph" in shown
-    assert b"mimir_server.lsp" not in shown
+    assert b"pygls" not in shown
+    assert b"lsprotocol" not in shown

@@ -94,7 +94,7 @@ def test_declaring_the_subcommands_loads_no_heavy_library():
     code = "import sys; from mimir_server import cli; cli.parser(cli.command_names()); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "mimir_server.requests.reach" in loaded
-    assert {"numpy", "pyarrow", "mimir_server.lsp"}.isdisjoint(loaded)
+    assert {"numpy", "pyarrow", "pygls"}.isdisjoint(loaded)
 
 
 def test_lenses_and_diagnostics_without_rules_do_not_wait_for_graphblas():

@@ -9,38 +9,40 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
 
-import msgspec
+from lsprotocol import types
+from pygls.io_ import StdoutWriter, run
+from pygls.lsp.server import LanguageServer
 
 from mimir_server.lsp.client import Client
-from mimir_server.lsp.connection import Code, Connection, ProtocolError
+from mimir_server.lsp.converter import lenient_converter
+from mimir_server.lsp.protocol import Protocol
 from mimir_server.lsp.session import Session
 from mimir_server.requests import METHODS
-from mimir_server.requests.support.params import Document, parse
-from mimir_server.text.documents import Json
 from mimir_server.text.spelling import path_of
 
-_INCREMENTAL = 2
+log = logging.getLogger(__name__)
+
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # fewer than in a command, as a server lives long
 
 # Each handler is `function(session, params)` in a module of `features`, which is imported on first use.
 HANDLERS = {
-    "textDocument/didOpen": "sync.did_open",
-    "textDocument/didChange": "sync.did_change",
-    "textDocument/didSave": "sync.did_save",
-    "textDocument/didClose": "sync.did_close",
-    "workspace/didChangeConfiguration": "workspace.did_change_configuration",
-    "workspace/didChangeWorkspaceFolders": "workspace.did_change_folders",
-    "textDocument/codeLens": "code_lens.code_lens",
-    "codeLens/resolve": "code_lens.resolve",
-    "textDocument/hover": "hover.hover",
-    "textDocument/implementation": "implementation.implementation",
-    "textDocument/prepareCallHierarchy": "call_hierarchy.prepare",
-    "callHierarchy/incomingCalls": "call_hierarchy.incoming",
-    "callHierarchy/outgoingCalls": "call_hierarchy.outgoing",
+    types.TEXT_DOCUMENT_DID_OPEN: "sync.did_open",
+    types.TEXT_DOCUMENT_DID_CHANGE: "sync.did_change",
+    types.TEXT_DOCUMENT_DID_SAVE: "sync.did_save",
+    types.TEXT_DOCUMENT_DID_CLOSE: "sync.did_close",
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: "workspace.did_change_configuration",
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: "workspace.did_change_folders",
+    types.TEXT_DOCUMENT_CODE_LENS: "code_lens.code_lens",
+    types.CODE_LENS_RESOLVE: "code_lens.resolve",
+    types.TEXT_DOCUMENT_HOVER: "hover.hover",
+    types.TEXT_DOCUMENT_IMPLEMENTATION: "implementation.implementation",
+    types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY: "call_hierarchy.prepare",
+    types.CALL_HIERARCHY_INCOMING_CALLS: "call_hierarchy.incoming",
+    types.CALL_HIERARCHY_OUTGOING_CALLS: "call_hierarchy.outgoing",
     "mimir/peek": "code_lens.peek",
     "mimir/reindex": "workspace.reindex",
     "mimir/build": "build.build",
@@ -60,10 +62,10 @@ def serve() -> int:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    connection = Connection(source, sink)
-    server = _Server(connection)
+    server = _Server()
+    server.protocol.set_writer(StdoutWriter(sink))
     try:
-        connection.listen(server.handle)
+        run(threading.Event(), source, server.protocol, log, server.unreadable)
     except SystemExit as stop:
         return 0 if stop.code == 0 else 1
     finally:
@@ -73,65 +75,35 @@ def serve() -> int:
     return 1
 
 
-class _Hello(msgspec.Struct, rename="camel"):
-    capabilities: Json | tuple[()]  # a Lua client encodes an empty table as a list
-    workspace_folders: list[Document] | None = None
-    root_uri: str | None = None
-    root_path: str | None = None
-    initialization_options: object = None
+class _Server(LanguageServer):
+    protocol: Protocol
 
-
-class _Server:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self) -> None:
+        super().__init__("mimir", version("mimir-ls"), protocol_cls=Protocol, converter_factory=lenient_converter)
         self.session: Session | None = None
-        self._connection = connection
-        self._is_shut_down = False
+        self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
+        self.feature(types.INITIALIZED)(lambda _: self.session.update() if self.session else None)
+        for method, name in HANDLERS.items():
+            self.feature(method)(self._handler(name))
+        for method in METHODS:
+            self.feature(method)(self._handler("custom.question_asked", method))
 
-    def handle(self, method: str, params: object) -> object:
-        if method == "exit":
-            sys.exit(0 if self._is_shut_down else 1)
-        if self._is_shut_down or (self.session and method == "initialize"):
-            before = "shutdown" if self._is_shut_down else method
-            raise ProtocolError(Code.INVALID_REQUEST, f"`{method}` cannot follow `{before}`.")
-        if method == "initialize":
-            return self._initialize(parse(params, _Hello))
-        if self.session is None:
-            raise ProtocolError(Code.SERVER_NOT_INITIALIZED, "Send `initialize` first.")
-        if method == "initialized":
-            self.session.update()
-        elif method == "shutdown":
-            self._is_shut_down = True
-            self._connection.cancel_all()
-        elif method in HANDLERS:
-            return _feature(HANDLERS[method])(self.session, params)
-        elif method in METHODS:
-            return _feature("custom.question_asked")(self.session, params, method)
-        else:
-            raise ProtocolError(Code.METHOD_NOT_FOUND, f"Mímir has no method `{method}`.")
-        return None
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """pygls has logged it. Telling the client as well would recur without end once the client has gone."""
 
-    def _initialize(self, hello: _Hello) -> Json:
-        uris = [folder.uri for folder in hello.workspace_folders or ()] or [hello.root_uri or ""]
-        folders = [*filter(None, map(path_of, uris))]
-        if not any(uris) and hello.root_path:
-            folders = [Path(hello.root_path)]
-        client = Client(self._connection, hello.capabilities or {})
-        self.session = Session(client, folders, client.encoding)
-        self.session.read_settings(hello.initialization_options)
-        capabilities = {
-            "positionEncoding": client.encoding,
-            "textDocumentSync": {"openClose": True, "change": _INCREMENTAL, "save": True},
-            "hoverProvider": True,
-            "implementationProvider": True,
-            "codeLensProvider": {"resolveProvider": True},
-            "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
-        }
-        if self.session.settings.call_hierarchy.enable and not client.registers_call_hierarchy:
-            capabilities["callHierarchyProvider"] = True
-        return {"capabilities": capabilities, "serverInfo": {"name": "mimir", "version": version("mimir-ls")}}
+    def unreadable(self, error: Exception, _: object) -> None:
+        if isinstance(error, ValueError | RecursionError):
+            self.protocol.refuse(None, types.ErrorCodes.ParseError, f"The message is not JSON: {error}.")
 
+    def _handler(self, name: str, *more: object) -> Callable[[object], object]:
+        module, _, function = f"mimir_server.lsp.features.{name}".rpartition(".")
+        return lambda params: getattr(importlib.import_module(module), function)(self.session, params, *more)
 
-def _feature(name: str) -> Callable[..., object]:
-    module, _, function = f"mimir_server.lsp.features.{name}".rpartition(".")
-    handler: Callable[..., object] = getattr(importlib.import_module(module), function)
-    return handler
+    def _initialize(self, params: types.InitializeParams) -> None:
+        uris = [folder.uri for folder in params.workspace_folders or ()] or [self.workspace.root_uri or ""]
+        encoding = types.PositionEncodingKind(self.workspace.position_encoding).value
+        client = Client(self, params.capabilities)
+        self.session = Session(client, list(filter(None, map(path_of, uris))), encoding)
+        self.session.read_settings(params.initialization_options)
+        if client.registers_call_hierarchy or not self.session.settings.call_hierarchy.enable:
+            self.protocol.fm.feature_options[types.TEXT_DOCUMENT_PREPARE_CALL_HIERARCHY] = None  # not advertised

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
+from lsprotocol import types
+
 from mimir_graph.config import BASELINE_FILE, CONFIG_FILE, BadConfig
 from mimir_graph.errors import BadQuestion
 from mimir_graph.queries import completeness
@@ -15,26 +17,31 @@ from mimir_server.text.documents import Json
 from mimir_server.text.steps import steps
 
 MOST_OF_A_RULE = 200
-_ERROR, _WARNING = 1, 2
+_ERROR, _WARNING = types.DiagnosticSeverity.Error, types.DiagnosticSeverity.Warning
 _sent: WeakKeyDictionary[Session, set[str]] = WeakKeyDictionary()  # the documents that have some now
-_Diagnostic = tuple[Json, int, str, list[Json]]  # a location, a severity, a message, and related information
+Related = types.DiagnosticRelatedInformation
+_Diagnostic = tuple[types.Location, types.DiagnosticSeverity, str, list[Related]]
 
 
 def after_publish(session: Session) -> None:
     found = defaultdict(list)
     for view in session.views():
         for place, severity, message, related in (*_of_attributes(view), *_of_rules(view)):
-            said = {"severity": severity, "message": message, "source": "mimir", "relatedInformation": related}
-            found[place["uri"]].append({"range": place["range"], **said})
+            found[place.uri].append(
+                types.Diagnostic(
+                    range=place.range, severity=severity, message=message, source="mimir", related_information=related
+                )
+            )
     for uri in sorted(_sent.get(session, set()) | found.keys()):
-        session.client.publish_diagnostics(uri, found.get(uri, []))
+        notice = types.PublishDiagnosticsParams(uri=uri, diagnostics=found.get(uri, []))
+        session.client.server.text_document_publish_diagnostics(notice)
     _sent[session] = set(found)
 
 
 def _of_attributes(view: View) -> Iterator[_Diagnostic]:
     for bad in bad_attributes(view.snapshot):
         if place := bad.span and view.location(bad.span):
-            yield place, _ERROR, bad.label, []
+            yield _location(place["uri"], place["range"]), _ERROR, bad.label, []
 
 
 def _of_rules(view: View) -> Iterator[_Diagnostic]:
@@ -42,7 +49,7 @@ def _of_rules(view: View) -> Iterator[_Diagnostic]:
         return
     from mimir_server.requests.support.gates import baseline_of, finding, verdicts  # it imports GraphBLAS
 
-    def in_rules(line: int) -> Json:
+    def in_rules(line: int) -> types.Location:
         whole = {"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}}
         return _location(view.documents.uri(view.published.root, CONFIG_FILE), whole)
 
@@ -59,7 +66,7 @@ def _of_rules(view: View) -> Iterator[_Diagnostic]:
         return
     for rule, _, findings, notes, scope, *_ in checked:
         for item in filter(None, (finding(view, rule, found, notes.get(found)) for found in findings.items)):
-            related = [*_path(item["witness"]), {"location": in_rules(rule.line), "message": "The rule"}]
+            related = [*_path(item["witness"]), Related(location=in_rules(rule.line), message="The rule")]
             yield _location(item["uri"], item["selectionRange"]), _WARNING, item["message"], related
         if not findings.total and (doubt := of_gaps(completeness.of_rule(view.snapshot, *scope))):
             yield in_rules(rule.line), _WARNING, f"No bypass was found, but one cannot be ruled out. {doubt}", []
@@ -67,10 +74,11 @@ def _of_rules(view: View) -> Iterator[_Diagnostic]:
             yield in_rules(rule.line), _WARNING, f"{rest} more entries bypass this gate. `mimir check` lists them.", []
 
 
-def _path(witness: list[Json]) -> Iterator[Json]:
+def _path(witness: list[Json]) -> Iterator[Related]:
     for site, said in steps(witness):
-        yield {"location": _location(site["uri"], site["range"]), "message": said}
+        yield Related(location=_location(site["uri"], site["range"]), message=said)
 
 
-def _location(uri: str, place: Json) -> Json:
-    return {"uri": uri, "range": place}
+def _location(uri: str, place: Json) -> types.Location:
+    start, end = (types.Position(**place[key]) for key in ("start", "end"))
+    return types.Location(uri=uri, range=types.Range(start=start, end=end))
