@@ -19,11 +19,13 @@ from typing import Any
 
 import numpy as np
 
+from mimir_graph.derived import Derived, kept
 from mimir_graph.dispatch.result import Dispatched
 from mimir_graph.facts import EDGE, HOW, KIND, UNKNOWN, Facts, Flag
 from mimir_graph.room.index import Index, Ints, Mask, marked
 from mimir_wrapper.facts.kinds import EdgeKind, NodeKind, Via
 
+per_graph = kept
 Edges = dict[str, np.ndarray]
 _COLUMNS = {
     "source": np.int32,
@@ -104,9 +106,9 @@ class CallGraph:
         return Index(self.target, self.size)
 
     @cached_property
-    def derived(self) -> dict[object, Any]:
+    def derived(self) -> Derived:
         """What a search has built from these edges, for the next one."""
-        return {}
+        return Derived()
 
 
 def build_call_graph(facts: Facts, dispatched: Dispatched, targets: Ints) -> CallGraph:

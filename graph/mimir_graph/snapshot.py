@@ -5,17 +5,18 @@ Nodes are numbers inside the graph, and valid in one snapshot only. They leave i
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property, wraps
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from mimir_graph.call_graph import CallGraph, build_call_graph
+from mimir_graph.derived import Derived, kept
 from mimir_graph.dispatch.result import Dispatched
 from mimir_graph.errors import BadQuestion
 from mimir_graph.facts import KIND, NODE_KINDS, UNKNOWN, Facts, Flag, key_of
@@ -28,8 +29,7 @@ from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 from mimir_wrapper.facts.left_out import LeftOut
 from mimir_wrapper.facts.stats import Stats
 
-Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
+per_snapshot = kept
 
 
 class Snapshot:
@@ -54,7 +54,7 @@ class Snapshot:
         self.nodes, self.sites, self.size = facts.nodes, facts.sites, len(facts.nodes)
         self.kinds: Ints = facts.nodes["kind"].copy()
         self.flags: Ints = facts.nodes["flags"].copy()
-        self.derived: dict[Hashable, Any] = {}
+        self.derived = Derived()
         self._keys = facts.nodes["key"].copy()
         self.dispatched, self._target_keys = dispatched, target_keys
         self.is_dispatched = is_dispatched  # or else `dispatched` is an earlier result, as far as that still applies
@@ -232,21 +232,6 @@ class Snapshot:
     def _string_rows(self) -> Ints:
         offsets = np.cumsum([0, *(len(unit.strings["id"]) for unit in self.facts.units)])
         return np.where(self.kinds == UNKNOWN, -1, offsets[self.nodes["unit"]] + self.nodes["row"])
-
-
-def per_snapshot(
-    compute: Callable[Concatenate[Snapshot, Arguments], Value],
-) -> Callable[Concatenate[Snapshot, Arguments], Value]:
-    """Keeps a function's results for as long as the snapshot lives. They must not refer back to it."""
-
-    @wraps(compute)
-    def cached(snapshot: Snapshot, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
-        key = (compute, args, *kwargs.items())
-        if key not in snapshot.derived:
-            snapshot.derived[key] = compute(snapshot, *args, **kwargs)
-        return cast(Value, snapshot.derived[key])
-
-    return cached
 
 
 def target_of(stats: Stats) -> tuple[str, str, str, str]:

@@ -8,7 +8,7 @@ from mimir_graph.call_graph import CallGraph
 from mimir_graph.instances.roots import seeds_of
 from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.room.many import Condensation
-from mimir_graph.snapshot import Snapshot
+from mimir_graph.snapshot import Snapshot, per_snapshot
 
 
 class Labels:
@@ -27,7 +27,7 @@ class Labels:
         *,
         possible: bool,
     ) -> None:
-        self._condensed, seeds = condensed(snapshot, graph, possible=possible), seeds_of(snapshot, roots)
+        self._condensed, seeds = _condensed(snapshot, graph, possible=possible), seeds_of(snapshot, roots)
         seeds = seeds.only(possible | ~seeds.possible)
         self._labels = self._condensed.labels(group[seeds.which], seeds.vertex, within)
 
@@ -54,13 +54,9 @@ class Labels:
         return np.asarray(counts + once.sum(axis=0, dtype=np.int64))
 
 
-def condensed(snapshot: Snapshot, graph: CallGraph, *, possible: bool) -> Condensation:
-    if (Condensation, possible) not in graph.derived:
-        # Most calls end in a library's function.
-        known = marked(np.concatenate([graph.source, graph.guard, np.flatnonzero(snapshot.functions)]), graph.size + 1)
-        kept = (possible | ~graph.possible) & known[graph.target]
-        graph.derived[Condensation, possible] = Condensation(
-            graph.source[kept], graph.target[kept], graph.guard[kept], graph.size
-        )
-    found: Condensation = graph.derived[Condensation, possible]
-    return found
+@per_snapshot
+def _condensed(snapshot: Snapshot, graph: CallGraph, *, possible: bool) -> Condensation:
+    """Without the edges to a library's functions, which are most of all."""
+    known = marked(np.concatenate([graph.source, graph.guard, np.flatnonzero(snapshot.functions)]), graph.size + 1)
+    kept = (possible | ~graph.possible) & known[graph.target]
+    return Condensation(graph.source[kept], graph.target[kept], graph.guard[kept], graph.size)

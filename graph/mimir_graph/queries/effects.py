@@ -10,8 +10,7 @@ from mimir_graph.call_graph import CallGraph
 from mimir_graph.config import BadConfig, Mistake
 from mimir_graph.facts import CALLERS, EDGE, HOW, UNKNOWN, Flag
 from mimir_graph.instances.graph import instance_graph
-from mimir_graph.links import with_closures
-from mimir_graph.queries.dataflow.bodies import body_of
+from mimir_graph.queries.dataflow.bodies import checks_in
 from mimir_graph.queries.support.declared import obligation_at
 from mimir_graph.queries.support.effect_table import Effect, Effects, blocks_thread, effects_outside
 from mimir_graph.queries.support.entries import only_in_tests, product, product_instances
@@ -123,8 +122,7 @@ def waiting_libraries(snapshot: Snapshot, declared: Declarations) -> Mask:
 def _checks(snapshot: Snapshot, node: int) -> tuple[Span, ...]:
     if not snapshot.flags[node] & Flag.ASSERTS.value:
         return ()
-    bodies = filter(None, (body_of(snapshot, each) for each in with_closures(snapshot, np.array([node]))[1].tolist()))
-    spans = {each.span for body in bodies for _, each in body.points() if each.kind == "assert" and each.span}
+    spans = checks_in(snapshot, node)
     return tuple({span.start_line: span for span in sorted(spans, reverse=True)}.values())[::-1]
 
 

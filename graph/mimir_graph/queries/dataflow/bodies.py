@@ -104,6 +104,13 @@ def body_of(snapshot: Snapshot, node: int) -> Body | None:
     return _bodies(snapshot, snapshot.owners.item(node)).get(node) if node >= 0 else None
 
 
+def checks_in(snapshot: Snapshot, function: int) -> set[Span]:
+    """Where the run-time checks of a function and its closures stand."""
+    bodies = _bodies(snapshot, snapshot.owners.item(function), "assert")
+    own = filter(None, map(bodies.get, with_closures(snapshot, np.array([function]))[1].tolist()))
+    return {each.span for body in own for _, each in body.points() if each.kind == "assert" and each.span}
+
+
 def head(spelled: str) -> str:
     """`std::vec::Vec` for `&mut std::vec::Vec<u8>`."""
     return spelled.replace("&mut ", "").lstrip("&").partition("<")[0]
@@ -120,7 +127,8 @@ def first_argument(spelled: str) -> str:
 
 
 @per_snapshot
-def _bodies(snapshot: Snapshot, function: int) -> dict[int, Body]:
+def _bodies(snapshot: Snapshot, function: int, terminator: str = "") -> dict[int, Body]:
+    """With a `terminator`, they have only the blocks that end in one."""
     stored = stored_body(snapshot, function)
     if stored is None:
         return {}
@@ -128,7 +136,8 @@ def _bodies(snapshot: Snapshot, function: int) -> dict[int, Body]:
     for entry, row in stored.blocks:
         if row["ty"] is None:
             return {}
-        reader.add(entry, row)
+        if terminator in ("", entry.terminator):
+            reader.add(entry, row)
     return {body.node: body for body in reader.bodies.values()}
 
 

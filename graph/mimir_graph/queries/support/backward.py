@@ -10,7 +10,7 @@ from heapq import heapify, heappop, heappush
 
 import numpy as np
 
-from mimir_graph.call_graph import CallGraph
+from mimir_graph.call_graph import CallGraph, per_graph
 from mimir_graph.instances.labels import Labels
 from mimir_graph.instances.roots import bodies_of
 from mimir_graph.queries.support.forward import reached_from
@@ -140,18 +140,16 @@ class Backward(Witnesses):
         return settled
 
 
+@per_graph
 def _matrix(graph: CallGraph, *, backward: bool = False) -> gb.Matrix:
-    if (_matrix, backward) not in graph.derived:
-        ends = (graph.target, graph.source) if backward else (graph.source, graph.target)
-        graph.derived[_matrix, backward] = pattern(*ends, graph.size, graph.size)
-    return graph.derived[_matrix, backward]
+    ends = (graph.target, graph.source) if backward else (graph.source, graph.target)
+    return pattern(*ends, graph.size, graph.size)
 
 
+@per_graph
 def _needs(graph: CallGraph, *, possible: bool) -> gb.Matrix:
     """From each vertex to the source and the guard of each edge into it."""
-    if (_needs, possible) not in graph.derived:
-        edges = graph.only(possible | ~graph.possible)
-        guarded = edges.only(edges.guard >= 0)
-        ends = np.append(edges.target, guarded.target), np.append(edges.source, guarded.guard)
-        graph.derived[_needs, possible] = pattern(*ends, graph.size, graph.size)
-    return graph.derived[_needs, possible]
+    edges = graph.only(possible | ~graph.possible)
+    guarded = edges.only(edges.guard >= 0)
+    ends = np.append(edges.target, guarded.target), np.append(edges.source, guarded.guard)
+    return pattern(*ends, graph.size, graph.size)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mimir_graph.call_graph import CallGraph
+from mimir_graph.call_graph import CallGraph, per_graph
 from mimir_graph.instances.graph import instance_graph
 from mimir_graph.instances.roots import bodies_of, seeds_of
 from mimir_graph.links import with_closures
@@ -65,13 +65,9 @@ def _at(vertices: Mask, guards: Ints) -> Mask:
     return np.asarray((guards < 0) | vertices[guards])
 
 
+@per_graph
 def _matrices(graph: CallGraph, *, possible: bool) -> tuple[gb.Matrix, Guarded]:
-    if (Guarded, possible) not in graph.derived:
-        kept = possible | ~graph.possible
-        plain, guarded = kept & (graph.guard < 0), kept & (graph.guard >= 0)
-        graph.derived[Guarded, possible] = (
-            pattern(graph.source[plain], graph.target[plain], graph.size, graph.size),
-            Guarded(graph.source[guarded], graph.guard[guarded], graph.target[guarded]),
-        )
-    found: tuple[gb.Matrix, Guarded] = graph.derived[Guarded, possible]
-    return found
+    kept = possible | ~graph.possible
+    plain, guarded = kept & (graph.guard < 0), kept & (graph.guard >= 0)
+    matrix = pattern(graph.source[plain], graph.target[plain], graph.size, graph.size)
+    return matrix, Guarded(graph.source[guarded], graph.guard[guarded], graph.target[guarded])
