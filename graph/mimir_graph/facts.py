@@ -50,6 +50,7 @@ class Flag(IntFlag):
     READ = DEFINED | LIBRARY
     WRITTEN = 1 << 22  # has a place and no definition: cfg removed it, or it is a bad attribute
     PLACED = READ | WRITTEN
+    UNREACHED = 1 << 23  # of a dependency: its body is not read, as the workspace cannot reach it
 
 
 _INT, _RANGE = np.int32, (np.int32, (4,))

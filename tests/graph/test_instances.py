@@ -17,7 +17,7 @@ from mimir_graph.queries.reach import reach
 from mimir_graph.queries.support.lookup import find
 from mimir_graph.queries.tests import tests as selected_tests
 from mimir_graph.results import Direction
-from mimir_wrapper.facts.files import user_cache
+from mimir_wrapper.facts.cache_folder import user_cache
 from mimir_wrapper.indexer import Indexer
 
 

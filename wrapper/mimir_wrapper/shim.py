@@ -24,7 +24,8 @@ _PLAIN = {"RUSTC_ICE": "0"}  # or a crash would leave a report in the user's fol
 _DUMPING = {**_PLAIN, "RUSTC_BOOTSTRAP": "1"}
 
 
-def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
+def main(spool: str, flags: list[str], members: list[str], deps: bool, declared: tuple[str, str] | None) -> None:
+    """If dependencies are read on demand, `declared` is the user's cache, and what follows a unit's name there."""
     # Python ignores these, and a child would inherit that.
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT):
         _signal.signal(number, _signal.SIG_DFL)
@@ -36,14 +37,17 @@ def main(spool: str, flags: list[str], members: list[str], deps: bool) -> None:
             argv, command = unmapped, list(unmapped)
         in_workspace = os.environ.get("CARGO_MANIFEST_DIR") in members
         dumped = in_workspace or (deps and not is_linked(argv)) or _uses_dumped_unit(argv, spool)
+        on_demand = bool(declared) and dumped and not (in_workspace or _uses_dumped_unit(argv, spool, whole=True))
         if unit:
-            _record_invocation(f"{spool}/{unit}", argv, dumped, in_workspace)
+            _record_invocation(f"{spool}/{unit}", argv, dumped, in_workspace, on_demand)
         if not (unit and dumped):
             if wrapper := os.environ.get(USER_WRAPPER):
                 command.insert(0, wrapper)
             os.execvp(command[0], command)
         _tell(STARTED, unit, 0)
-        status = _compile(command, flags, argv, f"{spool}/{unit}")
+        if declared and on_demand and _is_known(unit, argv, *declared):
+            flags = []
+        status = _compile(command, flags, argv, f"{spool}/{unit}", on_demand)
         _tell(FINISHED, unit, status)
     except OSError as error:
         # Compiling without a record would make cargo take the unit for done.
@@ -85,11 +89,19 @@ def _unit_name(argv: list[str], build: str) -> str | None:
     return unit_name(crate[0], [*out[0].removeprefix(build).split("/"), *suffixes])
 
 
-def _uses_dumped_unit(argv: list[str], spool: str) -> bool:
+def _uses_dumped_unit(argv: list[str], spool: str, *, whole: bool = False) -> bool:
     """A dependency that itself depends on a member, by a path or through `[patch]`, can call that member."""
     files = [os.path.basename(value) for value in values(argv, "--extern") if value.endswith((".rmeta", ".rlib"))]
     records = [f"{spool}/{name.rpartition('.')[0].removeprefix('lib')}/invocation.json" for name in files]
-    return any(os.path.exists(record) and '"dumped":true' in _read(record) for record in records)
+    wanted = '"dumped":true,"on_demand":false' if whole else '"dumped":true'
+    return any(os.path.exists(record) and wanted in _read(record) for record in records)
+
+
+def _is_known(unit: str, argv: list[str], cache: str, suffix: str) -> bool:
+    """Whether the user's cache seems to hold a downloaded unit's MIR. If it does not, extraction has it dumped."""
+    return (
+        not _capped(argv) and os.access(cache, os.R_OK) and any(name.startswith(unit + suffix) for name in _list(cache))
+    )
 
 
 def _expanded(command: list[str]) -> list[str]:
@@ -113,7 +125,7 @@ def _without_remapping(argv: list[str]) -> list[str]:
     return kept
 
 
-def _record_invocation(folder: str, argv: list[str], dumped: bool, in_workspace: bool) -> None:
+def _record_invocation(folder: str, argv: list[str], dumped: bool, in_workspace: bool, on_demand: bool) -> None:
     inherited = set(os.environ.get(INHERITED, "").split())
     added = [
         f"{_quoted(name)}:{_quoted(value)}"
@@ -125,12 +137,13 @@ def _record_invocation(folder: str, argv: list[str], dumped: bool, in_workspace:
     _write(
         f"{folder}/invocation.json",
         f'{{"argv":[{",".join(map(_quoted, argv))}],"env":{{{",".join(added)}}},'
-        f'"cwd":{_quoted(os.getcwd())},"dumped":{str(dumped).lower()},"in_workspace":{str(in_workspace).lower()}}}',
+        f'"cwd":{_quoted(os.getcwd())},"dumped":{str(dumped).lower()},"on_demand":{str(on_demand).lower()},'
+        f'"in_workspace":{str(in_workspace).lower()}}}',
     )
 
 
-def _compile(command: list[str], flags: list[str], argv: list[str], folder: str) -> int:
-    sessions = _settle_earlier_compiles(folder)
+def _compile(command: list[str], flags: list[str], argv: list[str], folder: str, on_demand: bool) -> int:
+    sessions = _forget_earlier_compiles(folder) if on_demand else _settle_earlier_compiles(folder)
     # Extraction reads the folders in the order of their names, even if the clock is set back.
     started = max([time.time_ns(), *(int(name) + 1 for name in _list(f"{folder}/dumps") if name.isdigit())])
     dump = f"{folder}/dumps/{started}"
@@ -139,7 +152,9 @@ def _compile(command: list[str], flags: list[str], argv: list[str], folder: str)
     # The incremental state decides what is dumped, so it lives and dies with the dumps. Lints are capped because a
     # denied one would keep this unit's dependents from being compiled.
     plain, log = [*command, *_capped(argv)], f"{dump}/stderr"
-    dumping = [*plain, *flags, f"-Zdump-mir-dir={dump}", f"-Cincremental={folder}/incremental"]
+    dumping = [*plain, *flags, f"-Zdump-mir-dir={dump}"]
+    if not on_demand or any("incremental=" in word for word in argv):  # cargo's own state would keep bodies undumped
+        dumping.append(f"-Cincremental={folder}/incremental")
     status = _run(dumping, log, _DUMPING)
     if status in _FAILURES:
         status, is_plain = _recover(status, dumping, plain, dump, is_first=not sessions)
@@ -207,6 +222,14 @@ def _settle_earlier_compiles(folder: str) -> str:
         _remove(f"{folder}/dumps")
         return ""
     return sessions
+
+
+def _forget_earlier_compiles(folder: str) -> str:
+    """The empty folder marks the unit as dumped."""
+    _remove(f"{folder}/dumps")
+    _remove(f"{folder}/incremental")
+    os.mkdir(f"{folder}/incremental")
+    return ""
 
 
 def _sessions(folder: str) -> str:

@@ -33,6 +33,7 @@ class Invocation(msgspec.Struct, frozen=True):
     cwd: str
     dumped: bool
     in_workspace: bool
+    on_demand: bool = False  # a dependency of which only the bodies that the workspace reaches are read
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -54,6 +55,7 @@ class Job(msgspec.Struct, frozen=True):
     tested: bool = True  # its target is sure to be compiled with `cfg(test)` too
     extractor: str = ""  # a hash of the code that decides what facts say
     compiler: str = ""  # all of `rustc -vV`
+    units: list[str] = []  # in place of `unit`: all of a run, for reading what they reach in dependencies
 
 
 def read_invocation(spool: Path, unit: str) -> Invocation:

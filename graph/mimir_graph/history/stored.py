@@ -26,6 +26,7 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     target: str | None = None
     extra_args: tuple[str, ...] = ()
     deps: bool = False
+    all_deps: bool = False
 
 
 class Failed(msgspec.Struct, frozen=True):

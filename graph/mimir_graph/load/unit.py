@@ -143,7 +143,7 @@ def _add_bodies(nodes: Rows, owners: Ints, bodies: pa.Table) -> None:
 def _flags(nodes: pa.Table) -> Ints:
     columns = {Flag[name.upper()]: nodes[name] for name in _FLAG_COLUMNS}
     columns[Flag.TEST_CASE] = nodes["test_name"].is_valid()
-    columns[Flag.IGNORED] = nodes["ignored"]
+    columns[Flag.IGNORED], columns[Flag.UNREACHED] = nodes["ignored"], nodes["unreached"]
     columns[Flag.ASYNC_BODY] = pc.is_in(nodes["name"], pa.array(["{async body}"], pa.string()))
     columns[Flag.WRITTEN] = pc.is_in(nodes["kind"], pa.array(map(str, _WRITTEN), pa.string()))
     columns[Flag.MARKER] = pc.match_substring_regex(nodes["ty"], r"Phantom|^\(\)$")

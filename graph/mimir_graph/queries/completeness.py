@@ -13,7 +13,14 @@ import numpy as np
 from mimir_graph.facts import CALLERS, Flag
 from mimir_graph.queries.fields import writing_sites
 from mimir_graph.queries.reach import reach
-from mimir_graph.queries.support.gaps import Gap, all_gaps, tests_left_out
+from mimir_graph.queries.support.gaps import (
+    Gap,
+    all_gaps,
+    reads_on_demand,
+    tests_left_out,
+    unreached_bodies,
+    unreached_users,
+)
 from mimir_graph.results import Direction, Symbol
 from mimir_graph.room.index import Ints, Mask, marked
 from mimir_graph.snapshot import Snapshot
@@ -33,22 +40,49 @@ def _if_any(
     return guarded
 
 
-@_if_any
 def of_bodies(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
     """For what these functions themselves call and hold."""
+    return _not_read(snapshot, symbols) or _in_bodies(snapshot, symbols)
+
+
+def of_users(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
+    """For the callers of these functions, or the users of these fields."""
+    unread = unreached_users(snapshot, _nodes(snapshot, symbols)) if reads_on_demand(snapshot) else ()
+    return (*unread, *_among_users(snapshot, symbols))
+
+
+def of_reach(snapshot: Snapshot, symbols: Sequence[Symbol], direction: Direction, depth: int | None = None) -> Gaps:
+    unread = _not_read(snapshot, symbols) if direction == Direction.FORWARD else ()
+    return unread or _in_reach(snapshot, symbols, direction, depth)
+
+
+def of_path(snapshot: Snapshot, start: Sequence[Symbol], end: Sequence[Symbol]) -> Gaps:
+    return _not_read(snapshot, start) or _on_path(snapshot, start, end)
+
+
+def of_neighbourhood(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
+    """For the picture of the calls around these functions, which is taken to meet every gap."""
+    return (*_not_read(snapshot, symbols), *unreached_users(snapshot, _nodes(snapshot, symbols)), *all_gaps(snapshot))
+
+
+def _not_read(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
+    return unreached_bodies(snapshot, _nodes(snapshot, symbols)) if reads_on_demand(snapshot) else ()
+
+
+@_if_any
+def _in_bodies(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
     bodies = marked(snapshot.owners[_nodes(snapshot, symbols)], snapshot.size)
     return tuple(gap for gap in all_gaps(snapshot) if gap.lies_in(bodies))
 
 
 @_if_any
-def of_users(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
-    """For the callers of these functions, or the users of these fields."""
+def _among_users(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
     used = marked(_nodes(snapshot, symbols), snapshot.size)
     return tuple(gap for gap in all_gaps(snapshot) if gap.may_use(used))
 
 
 @_if_any
-def of_reach(snapshot: Snapshot, symbols: Sequence[Symbol], direction: Direction, depth: int | None = None) -> Gaps:
+def _in_reach(snapshot: Snapshot, symbols: Sequence[Symbol], direction: Direction, depth: int | None) -> Gaps:
     # The functions at the greatest depth are listed, but not searched.
     searched = _reached(snapshot, _nodes(snapshot, symbols), direction, depth and depth - 1)
     meets = Gap.lies_in if direction == Direction.FORWARD else Gap.may_use
@@ -56,7 +90,7 @@ def of_reach(snapshot: Snapshot, symbols: Sequence[Symbol], direction: Direction
 
 
 @_if_any
-def of_path(snapshot: Snapshot, start: Sequence[Symbol], end: Sequence[Symbol]) -> Gaps:
+def _on_path(snapshot: Snapshot, start: Sequence[Symbol], end: Sequence[Symbol]) -> Gaps:
     before = _reached(snapshot, _nodes(snapshot, start), Direction.FORWARD)
     after = _reached(snapshot, _with_accessors(snapshot, _nodes(snapshot, end)), Direction.BACKWARD)
     return tuple(gap for gap in all_gaps(snapshot) if gap.lies_in(before) and gap.may_use(after))

@@ -18,6 +18,7 @@ def add_workspace(parser: ArgumentParser) -> None:
     group.add_argument("--all-features", action="store_true", help="turn on all features")
     group.add_argument("--no-default-features", action="store_true", help="turn off the default features")
     group.add_argument("--deps", action="store_true", help="index the dependencies too, and follow calls through them")
+    group.add_argument("--all-deps", action="store_true", help="as --deps, with what the workspace cannot reach too")
     group.add_argument("--target", metavar="TRIPLE", help="the target to check for")
     group.add_argument("--target-dir", metavar="DIR", type=Path, help="a target directory in place of cargo's")
     group.add_argument("--cargo-arg", action="append", default=[], metavar="ARG", help="one more argument for cargo")
@@ -39,7 +40,8 @@ def cargo_options(args: Namespace) -> Options:
         all_features=args.all_features,
         no_default_features=args.no_default_features,
         target=args.target,
-        deps=args.deps,
+        deps=args.deps or args.all_deps,
+        all_deps=args.all_deps,
         extra_args=tuple(args.cargo_arg),
         target_dir=args.target_dir and str(args.target_dir.absolute()),
     )

@@ -14,7 +14,7 @@ from xxhash import xxh3_64_hexdigest
 
 from mimir_server.errors import Refusal
 from mimir_server.history.git import GitFailed, Repository, git
-from mimir_wrapper.facts.files import user_cache
+from mimir_wrapper.facts.cache_folder import user_cache
 
 _SETTINGS = ("core.sparseCheckout", "core.fsmonitor", "core.splitIndex", "core.untrackedCache", "submodule.recurse")
 _PLAIN = ("-c", f"core.hooksPath={os.devnull}", *(word for name in _SETTINGS for word in ("-c", f"{name}=false")))

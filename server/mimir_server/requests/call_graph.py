@@ -28,6 +28,7 @@ class Params(Subject, frozen=True):
 
 
 def answer(view: View, params: Params) -> Json:
+    from mimir_graph.queries import completeness
     from mimir_graph.queries.neighbourhood import neighbourhood
 
     symbols = subjects(view, params, FUNCTIONS)
@@ -68,7 +69,8 @@ def answer(view: View, params: Params) -> Json:
     # Only a node nearer than the depth asked for can have had neighbours cut off by the limit.
     cut = sum(node.more_callers for node in picture.nodes if -params.callers < node.depth <= 0)
     cut += sum(node.more_callees for node in picture.nodes if 0 <= node.depth < params.callees)
-    return view.answer(symbols, nodes, len(nodes) + (cut if picture.truncated else 0), edges=edges)
+    gaps = completeness.of_neighbourhood(view.snapshot, symbols)
+    return view.answer(symbols, nodes, len(nodes) + (cut if picture.truncated else 0), gaps, edges=edges)
 
 
 def print_answer(args: Namespace, answer: Json) -> int:

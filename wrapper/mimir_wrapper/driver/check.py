@@ -24,6 +24,7 @@ from mimir_wrapper.driver.processes import POLL_SECONDS, describe_exit
 from mimir_wrapper.driver.report import Cancelled, Event, Progress, SetupError, UnitReady
 from mimir_wrapper.driver.scripts import ScriptWatch
 from mimir_wrapper.driver.units import Catalog, TargetId, Unit, remove_outputs, script_inputs, targets_of
+from mimir_wrapper.driver.workers import on_demand
 from mimir_wrapper.driver.workers.extraction import DISK_FULL, Extraction
 from mimir_wrapper.driver.workers.pool import Answer, Workers
 from mimir_wrapper.driver.workspace.config import Config
@@ -79,6 +80,9 @@ class Check:
             self._opting_in = True
             self._run_cargo(opt_in, cancelled)
         self._close_ledger(failed=status != 0)
+        if on_demand.is_due(self._ledger):
+            self._progress("Reading what the workspace reaches in its dependencies")
+            self._extraction.read_reached(lambda: self._next_answer(cancelled))
 
     def left_out(self) -> list[LeftOut]:
         broken = {target: self.blame.first_error(target, status) for target, status in self._broken.items()}
@@ -121,6 +125,12 @@ class Check:
         with suppress(queue.Empty):
             return self._inbox.get(timeout=POLL_SECONDS)
         return None
+
+    def _next_answer(self, cancelled: Callable[[], bool]) -> Answer:
+        while not isinstance(answer := self._next(), Answer):
+            if cancelled():
+                raise Cancelled
+        return answer
 
     def _wait_for_workers(self) -> None:
         deadline = time.monotonic() + _GRACE_SECONDS

@@ -24,6 +24,7 @@ import mimir_wrapper
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.processes import POLL_SECONDS
 from mimir_wrapper.driver.workspace.config import Config
+from mimir_wrapper.facts.cache_folder import declared_name, dependencies_folder
 from mimir_wrapper.spool import DUMP_FLAGS
 
 _PACKAGE = Path(mimir_wrapper.__file__).parent
@@ -44,8 +45,8 @@ class Home:
     def __init__(self, config: Config) -> None:
         self.root, self.target = config.root, config.target_dir()
         # Cargo gives two checkouts of one project the same hashes, so they cannot share a directory.
-        self._deps = config.options.deps
-        name = disk.digest(str(self.root), *([config.options.deps_blocks] if self._deps else []))
+        self._deps, self._on_demand = config.options.deps, config.options.reads_on_demand
+        name = disk.digest(str(self.root), *([config.options.deps_blocks, self._on_demand] if self._deps else []))
         own = self.target.parent == self.root and not self._deps
         self.path = self.target / "mimir" if own else self.target / "mimir/workspaces" / name
         # Beside our directory, which is emptied when Mímir or the compiler changes.
@@ -120,12 +121,13 @@ class Home:
         shebang = f"#!{interpreter()} -ISXutf8"
         if len(shebang.split()) > 2 or len(os.fsencode(shebang)) > _LONGEST_SHEBANG:
             shebang = "#!/usr/bin/env -S ${MIMIR_PYTHON} -ISXutf8"
+        declared = (str(dependencies_folder()), declared_name("", extractor_version())) if self._on_demand else None
         lines = [
             shebang,
             "import sys",
             f"sys.path.append({str(_PACKAGE.parent)!r})",
             "from mimir_wrapper.shim import main",
-            f"main({str(self.spool)!r}, {list(DUMP_FLAGS)!r}, {members!r}, {self._deps})",
+            f"main({str(self.spool)!r}, {list(DUMP_FLAGS)!r}, {members!r}, {self._deps}, {declared!r})",
         ]
         disk.store(self.shim, os.fsencode("\n".join(lines) + "\n"), mode=0o755)
 

@@ -27,6 +27,7 @@ class Ledger(msgspec.Struct):
     failures: tuple[Failure, ...] = ()
     script_inputs: list[str] = []
     total: int = 0  # units of all packages
+    reached: str = ""  # a hash of the entries, as they were when the bodies that they reach had been read
 
     def units(self) -> tuple[Stats, ...]:
         return tuple(sorted((entry.stats for entry in self.entries.values() if entry.stats), key=lambda s: s.stem))

@@ -38,6 +38,7 @@ class Unit(msgspec.Struct, frozen=True):
     out_dir: str
     in_workspace: bool = True
     tested: bool = True  # `cargo test` builds its target
+    on_demand: bool = False  # as `Invocation.on_demand`
 
     @property
     def role(self) -> tuple[TargetId, bool, bool]:
@@ -115,7 +116,9 @@ class Catalog:
             return None
         if not package:
             library = TargetId(f"{folder}/{MANIFEST}", invocation.env["CARGO_PKG_NAME"], "lib", crate)
-            return Unit(name, library, harness=False, linked=is_linked(argv), out_dir=out_dir, in_workspace=False)
+            return Unit(
+                name, library, False, is_linked(argv), out_dir, in_workspace=False, on_demand=invocation.on_demand
+            )
         sources = {os.path.normpath(Path(invocation.cwd, word)) for word in argv if not word.startswith("-")}
         targets = [
             target

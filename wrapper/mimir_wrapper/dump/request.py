@@ -46,6 +46,7 @@ def options_of(arguments: argparse.Namespace) -> Options:
         target_dir=arguments.target_dir and str(arguments.target_dir.absolute()),
         extra_args=tuple(arguments.cargo_args),
         deps=not arguments.workspace_only,
+        all_deps=not arguments.workspace_only,
         deps_blocks=arguments.mir == Mir.FULL,
     )
 

@@ -1,4 +1,4 @@
-"""The fact files of a dependency whose bodies are read, as one entry of the user's cache."""
+"""The fact files of a dependency whose bodies are all read, as one entry of the user's cache."""
 
 import shutil
 from collections.abc import Callable
@@ -31,10 +31,7 @@ def once_per_user(crates: CrateGraph, extract: Callable[[], Stats | None]) -> St
         names += [f"{SOURCES_DIR}/{revision}" for revision in stats.sources.values()]
         return msgspec.msgpack.encode(_Entry(stats, {name: (crates.out / name).read_bytes() for name in names}))
 
-    # Facts name a file from the workspace's root if it lies below that.
-    inputs = crates.compile.inputs() or []
-    names = [path.relative_to(job.root) if path.is_relative_to(job.root) else path for path in inputs]
-    data = user_cache.cached(job, job.unit, f"{crates.member.stem}+facts", make, (job.blocks, names))
+    data = user_cache.cached(job, job.unit, f"{crates.member.stem}+facts", make, (job.blocks, crates.input_names()))
     return made[0] if made or data is None else _restore(crates, msgspec.msgpack.decode(data, type=_Entry))
 
 

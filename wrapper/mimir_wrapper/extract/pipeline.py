@@ -34,14 +34,14 @@ from mimir_wrapper.extract.incremental.cache import Dumped, State, UnitCache
 from mimir_wrapper.extract.incremental.dumps import Fresh, Intake, dump_again, pending_folders, take_in
 from mimir_wrapper.extract.incremental.grouping import Grouping
 from mimir_wrapper.extract.incremental.reuse import FactsProvider, basis_key, epoch, visible_tables
+from mimir_wrapper.extract.on_demand.declared import declare
 from mimir_wrapper.extract.source_map import anchors
-from mimir_wrapper.extract.source_map.folders import Folders
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.extract.summaries.dependencies import summarized
 from mimir_wrapper.facts import files, unread
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
-from mimir_wrapper.spool import MIRROR, Job
+from mimir_wrapper.spool import Job
 from mimir_wrapper.traits.catalog import SymbolTable
 
 
@@ -50,7 +50,7 @@ class _Overtaken(Exception):
 
 
 def extract(job: Job, on_declared: Callable[[], None] = lambda: None) -> Stats | None:
-    """None if the unit has never got as far as dumping a body, so that it has no facts.
+    """None if the unit has never got as far as dumping a body, or if `on_demand` is still to write its facts.
 
     In a unit's first extraction, `on_declared` is called once all that its dependents read is on disk.
     """
@@ -58,6 +58,9 @@ def extract(job: Job, on_declared: Callable[[], None] = lambda: None) -> Stats |
     if not (folder / "invocation.json").exists():
         return None
     crates = CrateGraph(job, job.unit, job.kind)
+    if crates.compile.invocation.on_demand:
+        declare(crates, on_declared)
+        return None
     if crates.member.in_workspace or crates.upstream:
         return _extract_with_sound_cache(job, folder, on_declared)
     return once_per_user(crates, lambda: _extract_with_sound_cache(job, folder, on_declared))
@@ -66,17 +69,12 @@ def extract(job: Job, on_declared: Callable[[], None] = lambda: None) -> Stats |
 def prepare(job: Job) -> None:
     """While rustc compiles a unit again, fill this process's caches with what its extraction will need."""
     crates = CrateGraph(job, job.unit, job.kind)
-    sources = _sources(crates)
+    sources = Sources.of(crates)
     declarations_pass.own_inputs(crates, sources)
     for file in sources.files.values():
         anchors.prepare(file)
     crates.compile.cfg()
     crates.compile.version()
-
-
-def _sources(crates: CrateGraph) -> Sources:
-    root = Path(crates.job.root)
-    return Sources(root, crates.compile, Folders(root, crates.spool.parent, crates.job.env.get(MIRROR, "")))
 
 
 def _extract_with_sound_cache(job: Job, folder: Path, on_declared: Callable[[], None]) -> Stats | None:
@@ -166,7 +164,7 @@ class _Update:
 
     def _group(self, intake: Intake) -> Grouping | None:
         crates, state = self.crates, self.state
-        self.sources = _sources(crates)
+        self.sources = Sources.of(crates)
         self._check_overtaken(intake)
         root = self.sources.files.get(self.sources.name_of(crates.compile.root_file))
         inputs = declarations_pass.own_inputs(crates, self.sources)

@@ -90,6 +90,7 @@ class Impl(_Generic):
     types: dict[str, Ty] = {}
     base: str = ""
     unsized: list[str] = []  # its `?Sized` parameters
+    unreached: bool = False  # of a dependency: it is for a type that nothing which the workspace reaches can have
 
 
 class Function(_Generic):

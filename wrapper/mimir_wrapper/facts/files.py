@@ -1,6 +1,5 @@
 """Reading and writing the files of a dump."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -37,11 +36,6 @@ def stems(dump: Path) -> list[str]:
 
 def table_path(dump: Path, stem: str, table: str) -> Path:
     return dump / f"{stem}.{table}.arrow"
-
-
-def user_cache() -> Path:
-    """The folder for what serves all of a user's workspaces."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "mimir"
 
 
 def read_stats(dump: Path, stem: str) -> Stats:

@@ -42,6 +42,7 @@ NODES = pa.schema(
         ("entry", _FLAG),  # `main`, #[no_mangle], #[export_name], #[used], a proc macro
         ("allow_dead", _FLAG),  # under #[allow(dead_code)] or #[allow(unused)], its own or an ancestor's
         ("foreign", _FLAG),  # declared in an `extern` block
+        ("unreached", _FLAG),  # of a dependency: it has a body, which is not read as the workspace cannot reach it
         ("implements", _TEXT),  # for an item of a trait's impl: the trait's item
         ("required", _FLAG),  # ... and the trait has no default for it
         ("ty", _TEXT),  # the type of a field, param, ret, const or static; the payload of a mir_body or mir_block

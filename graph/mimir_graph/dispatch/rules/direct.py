@@ -74,6 +74,8 @@ def _select(cx: Context, call: TraitCall) -> Iterator[Edge]:
         if blocker is None:
             yield from _enter(cx, call, candidate)
             continue
+        if candidate.impl.unreached:
+            continue
         unknown = cx.solver.placeholders(candidate.key, blocker.name or goals.LOST)
         values = dict(zip(candidate.impl.params, unknown, strict=True)) | candidate.values
         guard = goals.linked(candidate.key) if cx.catalog.is_local(candidate.key) else None

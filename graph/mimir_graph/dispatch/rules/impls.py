@@ -102,7 +102,7 @@ def _fitting(cx: Context, bound: Ty) -> Iterator[Candidate]:
     """With a placeholder for each parameter that the bound leaves open."""
     for key, impl in _local_impls(cx, bound.name).items():
         match = Match()
-        if impl.trait and match.unify(impl.trait, bound):
+        if impl.trait and not impl.unreached and match.unify(impl.trait, bound):
             known = {name: value for name, value in match.values.items() if t.ANY not in value.kinds}
             yield Candidate(key, impl, dict(zip(impl.params, cx.solver.placeholders(key), strict=True)) | known)
 

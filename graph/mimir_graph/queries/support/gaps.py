@@ -27,6 +27,8 @@ class GapKind(StrEnum):
     MISSING_BODY = "missing_bodies"
     UNPARSED_LINE = "unparsed_lines"
     TESTS_LEFT_OUT = "tests_left_out"
+    UNREACHED_BODY = "unreached_body"
+    UNREACHED_USERS = "unreached_users"
 
 
 class Gap(NamedTuple):
@@ -53,7 +55,33 @@ def all_gaps(snapshot: Snapshot) -> tuple[Gap, ...]:
                 gap := _located(snapshot, stats, kind, text, holder)
             ):
                 found[key] = gap
-    return tuple(found.values())
+    # Until a run has read the bodies that a save has come to reach, there are links to some that are not read.
+    linked = (
+        distinct(_unreached(snapshot, snapshot.call_graph.target))
+        if reads_on_demand(snapshot)
+        else np.empty(0, np.int64)
+    )
+    return (*found.values(), *unreached_bodies(snapshot, linked))
+
+
+@per_snapshot
+def reads_on_demand(snapshot: Snapshot) -> bool:
+    return bool(snapshot.has(Flag.UNREACHED).any())
+
+
+def unreached_bodies(snapshot: Snapshot, nodes: Ints) -> tuple[Gap, ...]:
+    """For those of the nodes that are functions of a dependency, and have not been read."""
+    found = _unreached(snapshot, nodes)
+    paths = snapshot.column("path", found)
+    return tuple(Gap(GapKind.UNREACHED_BODY, "", path, found[n : n + 1], None) for n, path in enumerate(paths))
+
+
+def unreached_users(snapshot: Snapshot, nodes: Ints) -> tuple[Gap, ...]:
+    """A body that has not been read can use any of the nodes that are not the workspace's."""
+    outside = nodes[~snapshot.has(Flag.DEFINED)[nodes]]
+    if not (len(outside) and reads_on_demand(snapshot)):
+        return ()
+    return (Gap(GapKind.UNREACHED_USERS, "", snapshot.symbol(outside.item(0)).path, outside[:0], outside),)
 
 
 @per_snapshot
@@ -63,6 +91,11 @@ def tests_left_out(snapshot: Snapshot) -> tuple[Gap, ...]:
         for each in snapshot.left_out
         if each.hides_tests
     )
+
+
+def _unreached(snapshot: Snapshot, vertices: Ints) -> Ints:
+    nodes = vertices[vertices < snapshot.size]
+    return nodes[snapshot.has(Flag.UNREACHED)[nodes]]
 
 
 def _losses(stats: Stats) -> Iterator[tuple[GapKind, str, str]]:

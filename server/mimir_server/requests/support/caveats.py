@@ -16,6 +16,8 @@ _WHAT = {
     "missing_bodies": "a body in {where} is missing",
     "unparsed_lines": "some of what rustc wrote for {where} was not understood",
     "tests_left_out": "the index leaves out {where}, as {text}",
+    "unreached_body": "{where} is not read, as the workspace does not reach it",
+    "unreached_users": "{where} may be used in bodies of dependencies that the workspace does not reach",
 }
 
 
@@ -24,7 +26,8 @@ def of_gaps(gaps: "Sequence[Gap]") -> str | None:
         return None
     what = _WHAT[gaps[0].kind].format(text=gaps[0].text.rstrip("."), where=gaps[0].where)
     more = f", besides {counted(len(gaps) - 1, 'other gap')}" if gaps[1:] else ""
-    return f"This answer may be incomplete: {what}{more}; see `mimir doctor`."
+    fix = "`--all-deps` reads every body" if gaps[0].kind.startswith("unreached") else "see `mimir doctor`"
+    return f"This answer may be incomplete: {what}{more}; {fix}."
 
 
 def of_unread_files(snapshot: "Snapshot") -> str | None:

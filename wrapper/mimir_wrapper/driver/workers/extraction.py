@@ -5,11 +5,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
+
 from mimir_wrapper.driver import disk
 from mimir_wrapper.driver.blame import Blame
 from mimir_wrapper.driver.home import Home, extractor_version
 from mimir_wrapper.driver.ledger import Entry, Ledger, fact_files, is_intact, shared_files_in
 from mimir_wrapper.driver.units import Catalog, TargetId, Unit
+from mimir_wrapper.driver.workers import on_demand
 from mimir_wrapper.driver.workers.pool import Answer, Workers
 from mimir_wrapper.driver.workers.schedule import Schedule
 from mimir_wrapper.driver.workspace.config import Config
@@ -53,7 +56,7 @@ class Extraction:
     def expect(self, unit: Unit) -> None:
         """For a unit that rustc has begun. If its own files were edited, a worker with nothing to do reads them now."""
         entry = self._ledger.entries.get(unit.name)
-        if not entry or not entry.stats or self.schedule or unit.target in self._prepared:
+        if not entry or not entry.stats or unit.on_demand or self.schedule or unit.target in self._prepared:
             return
         is_edited = any(file.st_mtime_ns > entry.stats.compiled_ns for file in map(disk.stat, entry.inputs) if file)
         if is_edited and (worker := self._workers.idle(may_add=False)):
@@ -101,6 +104,25 @@ class Extraction:
             entry = Entry(unit, entry.inputs, reply.stats, disk.signature(files), self._invocation(unit))
             self._ledger.entries[unit.name] = entry
             self._on_current(entry)
+
+    def read_reached(self, next_answer: Callable[[], Answer]) -> None:
+        """Once the ledger holds the units of this run, and no others."""
+        entries = self._ledger.entries
+        lazy = [entry.unit for entry in entries.values() if entry.unit.on_demand]
+        units = sorted(name for name, entry in entries.items() if entry.stats or entry.unit.on_demand)
+        reply = on_demand.read_reached(
+            msgspec.structs.replace(self._job(lazy[0]), units=units), self._workers, next_answer
+        )
+        if reply.errno in DISK_FULL:
+            raise OSError(reply.errno, reply.error)
+        if reply.error:
+            self._blame.add("dependencies", f"their bodies could not be read: {reply.error}")
+            self._blame.log.append(reply.log)
+            # So that the next run declares them again: what was kept of one may be damaged.
+            entries.update({unit.name: msgspec.structs.replace(entries[unit.name], invocation="") for unit in lazy})
+        else:
+            for entry in on_demand.enter(reply, self._ledger, self._home):
+                self._on_current(entry)
 
     def _job(self, unit: Unit) -> Job:
         home, target = self._home, unit.target

@@ -32,6 +32,7 @@ class Reply(msgspec.Struct, frozen=True):
     log: str = ""
     died: bool = False
     declared: bool = False  # the job goes on, but those of its dependents can start
+    dependencies: list[Stats] = []  # for a job with `units`: all that are read on demand
 
 
 @dataclass(frozen=True)

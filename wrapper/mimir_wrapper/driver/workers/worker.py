@@ -22,6 +22,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     sys.modules["numpy"] = None  # type: ignore[assignment]  # pyarrow does without it, and saves time and memory
+    from mimir_wrapper.extract.on_demand.update import update
     from mimir_wrapper.extract.pipeline import extract, prepare
 
     sys.setrecursionlimit(MOST_FRAMES)
@@ -42,7 +43,11 @@ def main() -> None:
                 prepare(msgspec.json.decode(line.removeprefix(PREPARE), type=Job))
         else:
             try:
-                reply = Reply(extract(msgspec.json.decode(line, type=Job), lambda: send(Reply(declared=True))))
+                job = msgspec.json.decode(line, type=Job)
+                if job.units:
+                    reply = Reply(dependencies=update(job, job.units))
+                else:
+                    reply = Reply(extract(job, lambda: send(Reply(declared=True))))
             except Exception as error:
                 number = error.errno if isinstance(error, OSError) else None
                 summary = f"{type(error).__name__}: {error}".partition("\n")[0]

@@ -15,7 +15,12 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     target_dir: str | None = None  # in place of cargo's; relative to the workspace root. We work in its `mimir/`
     deps: bool = False  # dump the dependencies too, so that paths and effects go through them
     deps_blocks: bool = False  # and give their MIR blocks rows, not only fingerprints
+    all_deps: bool = False  # and read the bodies that the workspace cannot reach too
     build_script_timeout: float = 120.0  # seconds that a build script may run without using the processor
+
+    @property
+    def reads_on_demand(self) -> bool:
+        return self.deps and not (self.all_deps or self.deps_blocks)
 
     def environment(self) -> dict[str, str]:
         return {**os.environ, **self.env}

@@ -101,6 +101,11 @@ class CrateGraph:
         others = filter(None, map(self._member, home.externs.values()))
         return frozenset([self.prefix if home is self.member else home.prefix, *(other.prefix for other in others)])
 
+    def input_names(self) -> list[Path]:
+        """Facts name a file from the workspace's root if it lies below that."""
+        root, inputs = self.job.root, self.compile.inputs() or []
+        return [path.relative_to(root) if path.is_relative_to(root) else path for path in inputs]
+
     def new_crate(self) -> Crate:
         externs = {name: lang_prefix(name) for name in LANG_CRATES}
         externs |= {name: other.prefix for name, unit in self.member.externs.items() if (other := self._member(unit))}

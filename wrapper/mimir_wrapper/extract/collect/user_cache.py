@@ -16,13 +16,12 @@ import xxhash
 
 from mimir_wrapper.atomic import replacing
 from mimir_wrapper.compiler.passes import Compile
-from mimir_wrapper.facts.files import user_cache
+from mimir_wrapper.facts.cache_folder import dependencies_folder
 from mimir_wrapper.spool import Job, read_invocation
 
 Made = TypeVar("Made", bound=bytes | None)
 
 MAX_BYTES = 512 << 20
-FOLDER = "dependencies"
 _PRESENTATION = ("--diagnostic-width", "--json", "--error-format", "--color")
 
 
@@ -33,19 +32,30 @@ def cached(job: Job, unit: str, name: str, make: Callable[[], Made], variant: ob
     if inputs is None:
         return make()
     key = xxhash.xxh3_128_hexdigest(repr((inputs, job.compiler, job.extractor, variant)).encode())
-    path = user_cache() / FOLDER / f"{name}-{key}"
+    if (known := read(f"{name}-{key}")) is not None:
+        return known
+    made = make()
+    if made is not None and _inputs(spool, unit) == inputs:  # or else it was edited meanwhile
+        write(f"{name}-{key}", made)
+    return made
+
+
+def read(name: str) -> bytes | None:
+    path = dependencies_folder() / name
     with suppress(OSError, zlib.error):
         known = zlib.decompress(path.read_bytes())
         with suppress(OSError):
             path.touch()
         return known
-    made = make()
-    if made is not None and _inputs(spool, unit) == inputs:  # or else it was edited meanwhile
-        with suppress(OSError):
-            with replacing(path) as temporary:
-                temporary.write_bytes(zlib.compress(made, 1))
-            _trim(path.parent)
-    return made
+    return None
+
+
+def write(name: str, content: bytes) -> None:
+    """The name must cover all that the content depends on."""
+    with suppress(OSError):
+        with replacing(dependencies_folder() / name) as temporary:
+            temporary.write_bytes(zlib.compress(content, 1))
+        _trim(dependencies_folder())
 
 
 def _inputs(spool: Path, unit: str) -> str | None:

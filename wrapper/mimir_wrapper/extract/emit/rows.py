@@ -42,6 +42,22 @@ class Batches(NamedTuple):
     spans: pa.RecordBatch
 
 
+class Place(NamedTuple):
+    """What the rows of a body take from its anchor."""
+
+    file: str
+    first_line: int
+    name: tuple[int, int, int, int]
+    generated: bool
+    floating: bool
+
+    @classmethod
+    def of(cls, anchor: Anchor, floating: bool) -> "Place":
+        file = anchor.file
+        first_line, name = file.range(anchor.first, anchor.last)[0], file.range(anchor.name_at, anchor.name_at)
+        return cls(file.name, first_line, name, anchor.generated, anchor.floating or floating)
+
+
 class Rows:
     def __init__(self, defs: list[Def], origin: Origin, *, is_test: bool, blocks: bool) -> None:
         self._defs, self._origin, self._is_test, self._wants_blocks = defs, origin.value, is_test, blocks
@@ -51,7 +67,7 @@ class Rows:
         self._blocks: list[tuple[str | None, ...]] = []
         self._successors: list[tuple[str, str]] = []
 
-    def add(self, definition: Def, anchor: Anchor, facts: FunctionFacts | None) -> None:
+    def add(self, definition: Def, anchor: Anchor) -> None:
         key, file = definition.moniker, anchor.file
         name_line, name_col, _, name_end_col = file.range(anchor.name_at, anchor.name_at)
         extent = file.range(anchor.first, anchor.last)
@@ -78,8 +94,6 @@ class Rows:
             self._edges[key, target, _USES_TYPE] = 1
         if definition.kind in FUNCTIONS:
             self._signature(definition)
-        if facts:
-            self._body(definition, anchor, facts, extent[0])
 
     def batches(self) -> Batches:
         edges = [(*edge, count) for edge, count in self._edges.items()]
@@ -119,12 +133,11 @@ class Rows:
         if definition.ty:
             self._node(f"{key}`->`.", NodeKind.RET, key, name="->", ty=definition.ty)
 
-    def _body(self, definition: Def, anchor: Anchor, facts: FunctionFacts, origin: int) -> None:
-        key, file = definition.moniker, anchor.file.name
-        own_name = anchor.file.range(anchor.name_at, anchor.name_at)
+    def add_body(self, definition: Def, at: Place, facts: FunctionFacts) -> None:
+        key, (file, origin, own_name, generated, floating) = definition.moniker, at
 
         def position(where: Where) -> tuple[Any, ...]:
-            if anchor.floating:
+            if floating:
                 return (file, *own_name)
             shift = 0 if where.file else origin
             return where.file or file, where.line + shift, where.column, where.end_line + shift, where.end_column
@@ -138,7 +151,7 @@ class Rows:
             }
             names = _closure_names(definition, closure.name)
             place["inputs"] = facts.inputs.get(closure.moniker)
-            self._node(closure.moniker, NodeKind.CLOSURE, closure.parent, **names, **place, generated=anchor.generated)
+            self._node(closure.moniker, NodeKind.CLOSURE, closure.parent, **names, **place, generated=generated)
         for site in facts.sites:
             where = site.where
             self._spans.append(

@@ -1,12 +1,11 @@
 """Writing a unit's tables. Each source file has its own record batches, and those of unchanged files are copied."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
 
-from mimir_wrapper.extract.emit.rows import Batches, Rows, stub_batch
+from mimir_wrapper.extract.emit.rows import Batches, Place, Rows, stub_batch
 from mimir_wrapper.extract.emit.source_rows import SourceRows
 from mimir_wrapper.extract.function_facts import Stub, Tally, stub_for
 from mimir_wrapper.extract.incremental.cache import FileFacts, State
@@ -56,7 +55,7 @@ def write_tables(
             batches.append(old[name])
         else:
             facts[name] = FileFacts(key, {}, Tally(), source_rows.disabled_names(name, numbers) if source_rows else "")
-            rows = _rows(provider, placed, numbers, facts[name], is_test).batches()
+            rows = rows_of(provider, placed, numbers, facts[name], is_test=is_test).batches()
             batches.append(source_rows.added_to(rows, name, numbers) if source_rows else rows)
     if not is_intact or list(facts.items()) != list(state.files.items()):
         stubs: dict[str, Stub] = {key: stub for each in facts.values() for key, stub in each.stubs.items()}
@@ -85,8 +84,8 @@ def _old_batches(out: Path, stem: str, state: State) -> dict[str, Batches]:
     return {name: Batches(*each) for name, *each in zip(state.files, *parts, strict=False)}
 
 
-def _rows(
-    provider: FactsProvider, placed: dict[int, Placed], numbers: list[int], facts: FileFacts, is_test: bool
+def rows_of(
+    provider: FactsProvider, placed: dict[int, Placed], numbers: list[int], facts: FileFacts, *, is_test: bool
 ) -> Rows:
     locator, own = provider.locator, provider.crates.prefix
     rows = Rows(locator.defs, provider.crates.origin, is_test=is_test, blocks=provider.crates.job.blocks)
@@ -94,9 +93,7 @@ def _rows(
         definition = locator.defs[number]
         function = provider.facts(number, placed[number]) if number in placed else None
         anchor = locator.anchors[number]
-        if function and placed[number].group.mark is None:  # its facts are kept wherever the name goes
-            anchor = replace(anchor, floating=True)
-        rows.add(definition, anchor, function)
+        rows.add(definition, anchor)
         for key in (*definition.uses, definition.implements):
             if (
                 key
@@ -106,6 +103,8 @@ def _rows(
             ):
                 facts.stubs[key] = stub
         if function:
+            # Without a mark, its facts are kept wherever the name goes.
+            rows.add_body(definition, Place.of(anchor, placed[number].group.mark is None), function)
             facts.stubs |= function.stubs
             facts.tally.add(function.tally)
             facts.tally.gaps += [(definition.moniker, line) for line in function.tally.losses()]

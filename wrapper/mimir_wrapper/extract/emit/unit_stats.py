@@ -2,6 +2,8 @@
 
 import re
 
+import msgspec
+
 from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract.function_facts import Tally
 from mimir_wrapper.extract.incremental import declarations_pass
@@ -19,9 +21,6 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
     missing = [grouping.defs[number].path for number in grouping.missing()]
     if not state.failed:
         tally.gaps += [(grouping.defs[number].moniker, grouping.defs[number].path) for number in grouping.missing()]
-    gaps: dict[str, list[str]] = {}
-    for holder, line in dict.fromkeys(tally.gaps):
-        gaps.setdefault(holder, []).append(line)
     tally.unparsed_lines += [f"the item that rustc calls {name.replace('-', '::')}" for name in state.unowned]
     stale = [grouping.defs[number].path for number, placed in grouping.placed.items() if placed.is_stale]
     version = crates.compile.version()
@@ -34,7 +33,7 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
     paths = (sources.root / name for name in sorted(sources.modified.keys() - sources.files.keys()))
     included = {sources.folders.without(str(path)).removeprefix("<root>/"): content_of(path) for path in paths}
     markdown = b" ".join(content or b"" for name, content in included.items() if name.endswith(".md"))
-    return Stats(
+    stats = Stats(
         stem=member.stem,
         unit=member.unit,
         crate=member.crate,
@@ -55,15 +54,8 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
             state.declarations, [facts.key for facts in state.files.values()], crates.errors
         ),
         failed=state.failed,
-        bodies=tally.bodies,
-        callees=tally.callees,
-        workspace_callees=tally.workspace_callees,
-        missing_bodies=tally.missing_bodies + ([] if state.failed else missing),
+        missing_bodies=[] if state.failed else missing,
         stale_bodies=stale + (missing if state.failed else []),
-        unparsed_lines=tally.unparsed_lines,
-        unresolved_callees=tally.unresolved_callees,
-        unresolved_paths=sorted(set(tally.unresolved_paths)),
-        gaps=gaps,
         errors=list(dict.fromkeys(crates.errors)),
         warnings=warnings + crates.warnings,
         disabled={name: facts.disabled for name, facts in state.files.items() if facts.disabled},
@@ -74,4 +66,23 @@ def unit_stats(state: State, grouping: Grouping, provider: FactsProvider, *, dec
         parsed_bodies=provider.parsed,
         declarations_pass=declared,
         seconds=seconds,
+    )
+    return with_losses(stats, tally)
+
+
+def with_losses(stats: Stats, tally: Tally) -> Stats:
+    """With the counts and the losses of more bodies."""
+    gaps = {holder: list(lines) for holder, lines in stats.gaps.items()}
+    for holder, line in dict.fromkeys(tally.gaps):
+        gaps.setdefault(holder, []).append(line)
+    return msgspec.structs.replace(
+        stats,
+        bodies=stats.bodies + tally.bodies,
+        callees=stats.callees + tally.callees,
+        workspace_callees=stats.workspace_callees + tally.workspace_callees,
+        missing_bodies=tally.missing_bodies + stats.missing_bodies,
+        unparsed_lines=stats.unparsed_lines + tally.unparsed_lines,
+        unresolved_callees=stats.unresolved_callees + tally.unresolved_callees,
+        unresolved_paths=sorted({*stats.unresolved_paths, *tally.unresolved_paths}),
+        gaps=gaps,
     )

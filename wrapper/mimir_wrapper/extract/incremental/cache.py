@@ -17,6 +17,7 @@ from mimir_wrapper.extract.source_map.anchors import Mark
 
 T = TypeVar("T")
 _PAGE_BYTES = 1 << 14
+_CREATE = "create table if not exists cache (key text primary key, value blob)"
 _CODEC = pa.Codec("lz4")
 _HEADER = struct.Struct("<QQ")  # of a value: its size, and a hash of its compressed bytes
 
@@ -133,7 +134,14 @@ def writing(unit_folder: Path) -> Iterator[UnitCache]:
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("pragma synchronous = off")
         connection.execute(f"pragma page_size = {_PAGE_BYTES}")
-        connection.execute("create table if not exists cache (key text primary key, value blob)")
+        connection.execute(_CREATE)
+        yield UnitCache(connection)
+
+
+@contextmanager
+def in_memory() -> Iterator[UnitCache]:
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(_CREATE)
         yield UnitCache(connection)
 
 

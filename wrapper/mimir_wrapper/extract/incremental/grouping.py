@@ -24,7 +24,9 @@ class Placed:
 class Grouping:
     """Brings `state.committed` and `state.overlay` up to date. If `is_doubtful`, the unit must be dumped in full."""
 
-    def __init__(self, state: State, store: UnitCache, locator: Locator, intake: Intake) -> None:
+    def __init__(self, state: State, store: UnitCache, locator: Locator, intake: Intake, *, keeps: bool = True) -> None:
+        """Without `keeps`, no later compile will build on this one."""
+        self._keeps = keeps
         self.state, self.store, self.locator, self.intake = state, store, locator, intake
         self.defs, self.sources = locator.defs, locator.sources
         self.placed: dict[int, Placed] = {}
@@ -132,8 +134,13 @@ class Grouping:
 
     def _adopt(self, number: int, texts: dict[str, str], lines: dict[str, int], anchor: Anchor | None) -> Group:
         first, _, last, _ = anchor.file.range(anchor.first, anchor.last) if anchor else (0, 0, -1, 0)
-        source = anchor.file.lines(first, last) if anchor else ""
+        source = anchor.file.lines(first, last) if anchor and self._keeps else ""
         dumped = Dumped(texts, {tail: lines.get(tail, first) for tail in texts}, source)
+        if anchor:
+            self.locator.anchors[number] = anchor
+        if not self._keeps:
+            self.placed[number] = Placed(Group("", None, "" in texts), dumped)
+            return self.placed[number].group
         # rustc dumps again most of what lies below an edit. Under this key, those bodies are not parsed again.
         name, length = anchor.file.name if anchor else "", last - first
         pieces = [(tail, mir.without_position(texts[tail], name, at, at + length)) for tail, at in dumped.lines.items()]
@@ -145,8 +152,6 @@ class Grouping:
         self.placed[number] = Placed(group, dumped)
         if not self.store.has(group.dumped):
             self.store.put(group.dumped, dumped)
-        if anchor:
-            self.locator.anchors[number] = anchor
         return group
 
     def _by_spans(self, number: int, texts: dict[str, str]) -> Anchor | None:

@@ -64,6 +64,28 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
     template: Template | None
 
 
+class Stored(msgspec.Struct, array_like=True):
+    """An anchor in a text that does not change."""
+
+    file: str
+    tokens: tuple[int, int, int]
+    keyword: int | None  # of its item
+    details: tuple[bool, bool, bool, str | None, Template | None]
+
+
+def stored(anchor: Anchor) -> Stored:
+    details = anchor.generated, anchor.in_definition, anchor.floating, anchor.macro, anchor.template
+    keyword = anchor.item.keyword if anchor.item else None
+    return Stored(anchor.file.name, (anchor.first, anchor.last, anchor.name_at), keyword, details)
+
+
+def restored(known: Stored, file: SourceFile) -> Anchor:
+    around = file.items_at(known.keyword) if known.keyword is not None else []
+    item = next((item for item in around if item.keyword == known.keyword), None)
+    first, last, name_at = known.tokens
+    return Anchor(file, first, last, name_at, item, *known.details)
+
+
 def mark(anchor: Anchor) -> Mark:
     index, file = _index(anchor.file), anchor.file
     context, layout = index.contexts[anchor.first, anchor.last], index.layout(file, anchor.first, anchor.last)

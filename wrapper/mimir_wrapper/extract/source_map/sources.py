@@ -11,10 +11,11 @@ from mimir_wrapper.atomic import replacing
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.passes import Compile
 from mimir_wrapper.compiler.source import SourceFile, decode
+from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.source_map.folders import Folders
 from mimir_wrapper.facts.stats import SOURCES_DIR
 from mimir_wrapper.facts.unread import content_of, digest_of
-from mimir_wrapper.spool import normalized
+from mimir_wrapper.spool import MIRROR, normalized
 from mimir_wrapper.traversal import reachable
 
 _RUST_SUFFIXES = (".rs", ".in", ".inc")
@@ -43,6 +44,11 @@ class Sources:
                     self.errors.append(f"{name} was compiled, but cannot be read: {error.strerror}")
         self._by_printed_name: dict[str, SourceFile | None] = {}
         self._leading: dict[tuple[str, str], set[str]] = {}
+
+    @classmethod
+    def of(cls, crates: CrateGraph) -> "Sources":
+        root = Path(crates.job.root)
+        return cls(root, crates.compile, Folders(root, crates.spool.parent, crates.job.env.get(MIRROR, "")))
 
     def name_of(self, path: Path) -> str:
         path = normalized(path)
