@@ -65,6 +65,7 @@ def dispatch(request: Request, previous: bytes | memoryview | None, keep: Callab
 def forgetting_terms() -> Iterator[None]:
     """Afterwards, gives back the memory of the terms and monikers that nothing uses any more."""
     with _without_gc():
+        types.postpone_sweep()
         yield
         function_of.cache_clear()
         moniker.prefix.cache_clear()

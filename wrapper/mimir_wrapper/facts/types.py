@@ -6,7 +6,7 @@ Each edit can bring a server new terms, so whenever the table has grown by half,
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from sys import intern
+from sys import intern, maxsize
 from threading import RLock
 from typing import Any
 from weakref import ref
@@ -93,6 +93,12 @@ def ty(kind: str, name: str = "", args: tuple[Ty, ...] = ()) -> Ty:
         if len(_terms) >= _sweep_at:
             sweep()
         return _terms.setdefault(key, term)
+
+
+def postpone_sweep() -> None:
+    """Until `sweep` is called. For work that keeps nearly all the terms that it makes."""
+    global _sweep_at
+    _sweep_at = maxsize
 
 
 def sweep() -> None:
