@@ -135,6 +135,22 @@ def test_a_new_process_goes_on_from_a_cancelled_dispatch_and_starts_over_from_a_
     assert counts[1:] == [0, every]
 
 
+def test_nothing_is_kept_from_declarations_that_another_process_has_replaced(dumped):
+    def replace():
+        if not replaced:
+            replaced.append(dumped(SOURCE.replace(*EDITS[1][:2])))
+
+    dump, replaced = dumped(SOURCE), []
+    anew(*dump)
+    stale = Loader.with_caches()
+    dump = dumped(SOURCE.replace("Task(u8)", "Task(Option<Guard>)"))
+    read = stale._read
+    stale._read = lambda *given: (read(*given), replace())[0]
+    stale.load(*dump)
+    dump = dumped(SOURCE.replace("Task(u8)", "Task(Option<Guard>)"))
+    assert whole(anew(*dump)) == whole(Loader().load(*dump))
+
+
 def test_results_about_code_that_is_gone_do_not_pile_up(dumped, monkeypatch):
     monkeypatch.setattr(query_cache, "_SLACK", 0)
     sizes = []

@@ -21,7 +21,7 @@ class Declarations:
     """It reads a crate's tables when they are first asked for. None is shared, so all go when it does."""
 
     def __init__(self, dump: Path, units: Sequence[Stats]) -> None:
-        self._dump = dump
+        self._dump, self._digests = dump, {unit.stem: unit.declarations for unit in units}
         self.stems: dict[str, list[str]] = defaultdict(list)  # by prefix
         for unit in sorted(units, key=lambda unit: (not unit.harness, unit.stem)):
             self.stems[_prefix(unit)].append(unit.stem)
@@ -39,6 +39,10 @@ class Declarations:
         if stem not in self._tables:
             self._tables[stem] = SymbolTable.read(self._dump, stem)
         return self._tables[stem]
+
+    def are_current(self) -> bool:
+        """False if another process had replaced a unit's table by the time that it was read."""
+        return all(table.digest == self._digests[stem] for stem, table in self._tables.items())
 
     def load(self, prefix: str) -> list[Symbols]:
         if crate := LANG_PREFIXES.get(prefix):

@@ -51,13 +51,15 @@ def setting_of(request: Request) -> bytes:
 def dispatch(request: Request, previous: bytes | memoryview | None, keep: Callable[[bytes], None]) -> Dispatched:
     """`previous` is what an earlier dispatch with the same setting gave to `keep`, which a cancelled one does too."""
     with _without_gc():
-        cache = QueryCache(previous)
+        cache, declarations = QueryCache(previous), Declarations(request.dump, request.units)
         try:
-            found = _dispatch(request, cache)
+            found = _dispatch(request, declarations, cache)
         except Cancelled:
-            keep(cache.encoded(is_complete=False))
+            if declarations.are_current():
+                keep(cache.encoded(is_complete=False))
             raise
-        keep(cache.encoded(is_complete=True))
+        if declarations.are_current():
+            keep(cache.encoded(is_complete=True))
         return found
 
 
@@ -85,9 +87,8 @@ def _without_gc() -> Iterator[None]:
             gc.enable()
 
 
-def _dispatch(request: Request, cache: QueryCache) -> Dispatched:
-    declarations, bodies = Declarations(request.dump, request.units), request.bodies()
-    templates = Templates(request, declarations, cache)
+def _dispatch(request: Request, declarations: Declarations, cache: QueryCache) -> Dispatched:
+    templates, bodies = Templates(request, declarations, cache), request.bodies()
     hidden = Hidden(templates.hidden, cache.terms, cache.graph)
     edited = {
         unit.stem: inputs_of(declarations.table(unit.stem), unit.declarations)
