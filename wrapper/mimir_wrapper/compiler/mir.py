@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
-from typing import NamedTuple
 
-from mimir_wrapper.compiler.statements import MARKERS, Statement, parse_statement
+import msgspec
+
+from mimir_wrapper.compiler.statements import MARKERS, Statement, Value, parse_statement, parse_terminator
 from mimir_wrapper.compiler.tokens import plain, tokenize
 from mimir_wrapper.compiler.type_syntax import TOO_DEEP, Cursor, Unparsable, parse_path, parse_type
 from mimir_wrapper.facts.types import ANY_TY, Ty
@@ -17,28 +18,37 @@ MAX_BODY_BYTES = 256 << 20  # a body of 12,000 blocks prints about 10 MB
 NEWEST_KNOWN = (1, 97)
 
 # Each starts with a literal, which `re` finds much faster than the start of a line.
-_NOISE = re.compile(rf"\n(?: {{8}}(?:{MARKERS})\b|\|| ++(?:// (?!\+ span|\+ def_id)|scope \d|\}}(?=\n))|//|(?=\n)).*")
-_CLEANUP = re.compile(r"\n    bb\d+ \(cleanup\): \{(?:\n     .*)*")
+_KEPT_LINE = re.compile(
+    r"\n(?:    bb\d+ \(cleanup\): \{(?:\n     .*)*+"
+    rf"|(?! {{8}}(?:{MARKERS})\b|\||//)(?> *(?= ))?+(?! (?:// (?!\+ span|\+ def_id)|scope \d|\}}(?!.)))(.+))"
+)
+_STATIC_LINE = re.compile(r"\n(alloc\d+ \((?:extern )?static: .*)")
 _IMPL_SPAN = re.compile(r"<impl at .{1,4096}?:\d+:\d+: \d+:\d+>")
 _EMITTED_START = re.compile(r"\n(?=(?:fn|const|static) |[^\s/][^\n]*\{constant#\d+\}: )")
 _TITLE = re.compile(r"// MIR for `(.*)` ")
-_PADDING = re.compile(r"  (?:(?<=\n  ) *+| *+(?=// [\w ]*scope \d))")  # spaces inside a constant are part of it
+_PADDING = re.compile(r";  ++(?=// [\w ]*scope \d)")  # spaces inside a constant are part of it
 _DEF_ID = re.compile(r"DefId\(\d+:\d+ ~ \w+\[\w+\]")
 _SPAN = re.compile(r"(.*):(\d{1,9}):(\d{1,9}): (\d{1,9}):(\d{1,9})")
-_LOCAL = re.compile(r" let (?:mut )?_(\d{1,9}): (.*?)(?: as UserTypeProjection \{.*)?; // [\w ]*?scope \d+ at (.*)")
-_PLAIN_LOCAL = re.compile(r" let (?:mut )?_(\d{1,9}): ([^;{]*+); // in scope \d+ at (.*)")  # most, and far faster
+_LOCAL = re.compile(  # the first form of the type is that of most, and far faster to match
+    r"\n( let (?:(?:mut )?_(\d{1,9}): ([^;{\n]*+(?=; // in scope \d)|.*?)(?: as UserTypeProjection \{.*)?"
+    r"; // [\w ]*?scope \d+ at (.*)|.*))"
+)
 _STATIC = re.compile(r"(alloc\d+) \((?:extern )?static: (.*?)(?:, size: \d+, align: \d+|, [a-z ]+)?\)(?: \{\}?)?")
 _SPAN_COMMENT = re.compile(r" // (?:(?<=; // )[\w ]*?scope \d+ at|(?<=\n // )\+ span:) (.*)")
 _CLOSURE_COMMENT = re.compile(r"\n // \+ def_id: .*::(\{closure#\d+\})\)(?=\n)")
 _NAMES_SOMETHING = re.compile(r"^ // \+ |const (?!true\b|false\b)[^-\d'(]", re.MULTILINE)
 _ALLOCATION = re.compile(r"alloc(?<=\{alloc)\d+")
-_VARIABLE = re.compile(r" debug (\S+) => _(\d{1,9});")
+_VARIABLE = re.compile(r"\n debug (\S+) => _(\d{1,9});")
 _TARGET = re.compile(r"(?:([-\w]+): )?bb(\d{1,9})")
-_BLOCK = re.compile(r" bb(\d{1,9}): \{")
+_BLOCK = re.compile(r"\n bb(\d{1,9}): \{(?![^\n])")
+_ASSEMBLY = re.compile(r"\n asm!\((?:(?!; // scope ).)*", re.DOTALL)  # its template can have several lines
+_COMMENT = "\0"  # in place of the line end before a statement's comment
+_COROUTINES = frozenset({"async", "gen", "yield", "coroutine"})
 _NOT_TAKEN = ("unwind", "imaginary", "drop")
+_UNPARSED = Statement("unparsed")
 
 
-class Span(NamedTuple):
+class Span(Value, frozen=True):
     file: str
     line: int  # from 0, like the columns
     column: int
@@ -46,17 +56,15 @@ class Span(NamedTuple):
     end_column: int
 
 
-@dataclass(slots=True)
-class Line:
+class Line(msgspec.Struct, gc=False):
     statement: Statement
     span: Span | None
     named: tuple[Span, ...] = ()  # of its functions and larger constants; for a call, the callee's first
     closure: str = ""  # the dump name of the closure that it makes
 
 
-@dataclass(slots=True)
-class Block:
-    lines: list[Line] = field(default_factory=list)  # the terminator last
+class Block(msgspec.Struct, gc=False):
+    lines: list[Line]  # the terminator last
     successors: tuple[tuple[str, int], ...] = ()  # with their labels; not those of unwinding or cancellation
 
 
@@ -69,6 +77,7 @@ class Body:
     blocks: dict[int, Block] = field(default_factory=dict)
     statics: dict[str, Ty] = field(default_factory=dict)  # an allocation's name, or a static's -> the static's path
     unparsed: list[str] = field(default_factory=list)
+    _reachable: list[int] | None = None
 
     @property
     def failed(self) -> bool:
@@ -77,12 +86,17 @@ class Body:
 
     def nests_too_deep(self) -> bool:
         statements = [line.statement for block in self.blocks.values() for line in block.lines]
-        terms = [*self.locals.values(), *(statement.term for statement in statements)]
-        terms += [operand.term for statement in statements for operand in statement.operands]
+        terms = {*self.locals.values(), *[statement.term for statement in statements]}
+        terms.update([operand.term for statement in statements for operand in statement.operands])
         return any(TOO_DEEP in term.kinds for term in terms)
 
     def reachable(self) -> list[int]:
         """In reverse postorder, so that a value is made before it is used."""
+        if self._reachable is None:
+            self._reachable = self._postorder()[::-1]
+        return self._reachable
+
+    def _postorder(self) -> list[int]:
         order, seen = [], {0}
         stack = [(0, iter(self.blocks[0].successors[::-1]))] if 0 in self.blocks else []
         while stack:
@@ -93,7 +107,7 @@ class Body:
                     break
             else:
                 order.append(stack.pop()[0])
-        return order[::-1]
+        return order
 
 
 def dump_name(file_name: str) -> str | None:
@@ -116,8 +130,26 @@ def name_of_content(name: str, text: str) -> str:
 
 def slim(text: str) -> str:
     """Without what we never read, which is most of it. The result is the same in a library and in its harness."""
-    text = _NOISE.sub("", _CLEANUP.sub("", f"\n{text}"))[1:]
-    return _IMPL_SPAN.sub("{impl}", _DEF_ID.sub("", _PADDING.sub(" ", text))) + "\n"
+    code, mark, allocations = f"\n{text}".partition("\n}\n\nalloc")
+    lines = [*filter(None, _KEPT_LINE.findall(code))]
+    lines += ["}", *_STATIC_LINE.findall(f"\nalloc{allocations}"), ""] if mark else [""]
+    text = _PADDING.sub("; ", "\n".join(lines))
+    text = _DEF_ID.sub("", text) if "DefId(" in text else text
+    return _IMPL_SPAN.sub("{impl}", text) if "<impl at " in text else text
+
+
+def flags_without_spans(words: list[str]) -> list[str]:
+    """Those that make the dumps of a crate with these tokens a third as long, for a reader that needs no positions.
+
+    The comments that they remove are also all that tells the body of a coroutine, so a crate with one gets none.
+    """
+    return ["-Zmir-include-spans=off"] if _COROUTINES.isdisjoint(words) else []
+
+
+def with_empty_spans(text: str) -> str:
+    """A slimmed body as `parse_body` takes it, if it was dumped without spans."""
+    head, mark, blocks = text.partition(" bb0: {\n")
+    return head.replace(";\n", "; // in scope 0 at \n") + mark + blocks.replace(";\n", "; // scope 0 at \n")
 
 
 def spans_in(text: str) -> Iterator[Span]:
@@ -164,29 +196,16 @@ def split_emitted(text: str) -> Iterator[tuple[list[str], str]]:
 def parse_body(text: str) -> Body:
     """From the text that `slim` gives. A line that cannot be parsed is kept in `unparsed`."""
     body = Body()
-    lines = iter(text.split("\n"))
-    _header(next(lines), body)
-    block: list[tuple[str, list[str]]] = []
-    blocks: dict[int, list[tuple[str, list[str]]]] = {}
-    for line in lines:
-        if line.startswith(" //"):
-            if block:
-                block[-1][1].append(line)
-        elif line.startswith(" bb") and (start := _BLOCK.fullmatch(line)):
-            block = blocks[int(start[1])] = []
-        elif line.startswith(" let ") and not blocks:
-            _local(line, body)
-        elif line.startswith(" debug ") and not blocks:
-            if variable := _VARIABLE.match(line):
-                body.names[int(variable[2])] = variable[1]
-        elif line == "}":
-            break
-        elif blocks:
-            while line.startswith(" asm!(") and "; // scope " not in line and (more := next(lines, None)) is not None:
-                line += more
-            block.append((line, []))
-    body.blocks = {number: _block(texts, body) for number, texts in blocks.items()}
-    for line in lines:
+    if "\n asm!(" in text:
+        text = _ASSEMBLY.sub(lambda found: "\n" + found[0].replace("\n", ""), text)
+    code, _, allocations = text.partition("\n}\n")
+    head, *blocks = _BLOCK.split(code)
+    _header(head.partition("\n")[0], body)
+    _locals(head, body)
+    body.names = {int(number): name for name, number in _VARIABLE.findall(head)}
+    for number, lines in zip(blocks[::2], blocks[1::2], strict=True):
+        body.blocks[int(number)] = _block(lines, body.unparsed)
+    for line in allocations.split("\n"):
         if static := _STATIC.fullmatch(line):
             try:
                 path = body.statics[static[1]] = parse_path(static[2])
@@ -207,62 +226,79 @@ def parse_span(text: str) -> Span | None:
 
 def _header(line: str, body: Body) -> None:
     _, opened, rest = line.partition("(_1: ")
-    if not (line.startswith("fn ") and opened):
-        return
-    cursor = Cursor(tokenize(rest))
+    if line.startswith("fn ") and opened:
+        types, is_whole = _inputs(rest)
+        body.arguments = len(types)
+        body.locals.update((number, each) for number, each in enumerate(types, 1) if each)
+        body.unparsed += [] if is_whole else [line]
+
+
+@lru_cache(maxsize=1 << 12)
+def _inputs(text: str) -> tuple[list[Ty | None], bool]:
+    cursor, types = Cursor(tokenize(text)), list[Ty | None]()
     try:
         while True:
-            body.arguments += 1
-            body.locals[body.arguments] = cursor.type()
+            types.append(None)
+            types[-1] = cursor.type()
             if not cursor.accept(","):
-                break
+                return types, True
             cursor.take()
             cursor.expect(":")
     except Unparsable:
-        body.unparsed.append(line)
+        return types, False
 
 
-def _local(line: str, body: Body) -> None:
-    found = _PLAIN_LOCAL.fullmatch(line) or _LOCAL.fullmatch(line)
-    if not found:
-        body.unparsed.append(line)
-        return
-    number = int(found[1])
-    body.local_spans[number] = parse_span(found[3])
-    try:
-        body.locals[number] = parse_type(found[2])
-    except Unparsable:
-        body.locals[number] = ANY_TY
-        body.unparsed.append(line)
-
-
-def _block(texts: list[tuple[str, list[str]]], body: Body) -> Block:
-    block = Block()
-    for index, (line, comments) in enumerate(texts, 1):
-        text, _, where = line[1:].rpartition("; // scope ")
-        is_terminator = index == len(texts)
-        whole = text
-        if is_terminator:
-            text, block.successors = _successors(text)
-        try:
-            statement = parse_statement(text, is_terminator)
-            if statement.kind == "call" and text == whole:
-                raise Unparsable("a call says where it goes on, so this block has lost its end")
-        except Unparsable:
+def _locals(head: str, body: Body) -> None:
+    types, spans = body.locals, body.local_spans
+    for line, digits, printed, span in _LOCAL.findall(head):
+        if not digits:
             body.unparsed.append(line)
-            statement = Statement("unparsed")
-        parsed = Line(statement, parse_span(where.partition(" at ")[2]))
-        if statement.kind == "closure" and not statement.term.name.startswith("@"):  # an async closure has no def_id
-            parsed.closure = statement.term.name.replace("::", "-")
-        for comment in comments:
-            if comment.startswith(" // + def_id: "):
-                parsed.closure = "-".join(map(plain, comment[16:-1].split("::")))
-            elif span := parse_span(comment[12:]):
-                parsed.named += (span,)
-        block.lines.append(parsed)
-    if not block.lines:
-        block.lines.append(Line(Statement("unparsed"), None))
-    return block
+            continue
+        number = int(digits)
+        spans[number] = parse_span(span)
+        try:
+            types[number] = parse_type(printed)
+        except Unparsable:
+            types[number] = ANY_TY
+            body.unparsed.append(line)
+
+
+def _block(text: str, unparsed: list[str]) -> Block:
+    texts = text.replace("\n //", _COMMENT).split("\n")
+    lines: list[Line] = []
+    successors: tuple[tuple[str, int], ...] = ()
+    left = len(texts) - 1
+    for line in texts[1:]:
+        code, _, where = line.rpartition("; // scope ")
+        left -= 1
+        try:
+            if left:
+                statement = parse_statement(code[1:])
+            else:
+                head, successors = _successors(code[1:])
+                statement = parse_terminator(head)
+                if statement.kind == "call" and head == code[1:]:
+                    raise Unparsable("a call says where it goes on, so this block has lost its end")
+        except Unparsable:
+            unparsed.append(line.partition(_COMMENT)[0])
+            statement = _UNPARSED
+        where = where.partition(" at ")[2]
+        is_plain = _COMMENT not in where and statement.kind != "closure"
+        lines.append(Line(statement, parse_span(where)) if is_plain else _commented(statement, where))
+    return Block(lines or [Line(_UNPARSED, None)], successors)
+
+
+def _commented(statement: Statement, where: str) -> Line:
+    own, *comments = where.split(_COMMENT)
+    line = Line(statement, parse_span(own))
+    if statement.kind == "closure" and not statement.term.name.startswith("@"):  # an async closure has no def_id
+        line.closure = statement.term.name.replace("::", "-")
+    for comment in comments:
+        if comment.startswith(" + def_id: "):
+            line.closure = "-".join(map(plain, comment[13:-1].split("::")))
+        elif span := parse_span(comment[9:]):
+            line.named += (span,)
+    return line
 
 
 def _successors(text: str) -> tuple[str, tuple[tuple[str, int], ...]]:

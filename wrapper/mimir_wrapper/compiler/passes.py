@@ -84,13 +84,13 @@ class Compile:
         """The crate after macros and cfg. There is no text if it has a syntax error."""
         return _output(self._run("-Zunpretty=expanded,identified" if identified else "-Zunpretty=expanded", *flags))
 
-    def dump_all(self, folder: Path) -> int:
+    def dump_all(self, folder: Path, *flags: str) -> int:
         """Dump every body, whatever the incremental cache holds, and return rustc's status."""
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             plain = ("--emit=metadata", "--out-dir", scratch)
 
             def dump() -> int:
-                return self._run(*plain, *DUMP_FLAGS, f"-Zdump-mir-dir={folder}").returncode
+                return self._run(*plain, *DUMP_FLAGS, *flags, f"-Zdump-mir-dir={folder}").returncode
 
             status = cyclic.dump_around_cycles(folder, dump(), dump)
             if status and not (status := self._run(*plain, unstable=False).returncode):

@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 from mimir_wrapper.compiler.tokens import padded, tokenize
-from mimir_wrapper.compiler.type_syntax import BODY, Cursor, Unparsable, parse_path
+from mimir_wrapper.compiler.type_syntax import BODY, Cursor, Unparsable, parse_path, parse_type
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.types import UNIT, Ty, ty
 
@@ -25,28 +26,37 @@ _OPERATORS = re.compile(
 )
 _LOCAL, _NUMBER = re.compile(r"_[0-9]{1,9}"), re.compile(r"[0-9]{1,9}")
 _PLAIN_CALL = re.compile(r"_(\d{1,9}) = ([^(]*|.*?[\w>])\(((?:(?:move|copy) _\d{1,9}(?:, |(?=\))))*)\)")
+_ASSIGNED = re.compile(r"_(\d{1,9}) = ")
+_OF_ONE_PLACE = re.compile(r"(&mut |&|copy |move )([(_].*)")
+_PLAIN_PLACE = re.compile(
+    r"_#|\(\*_#\)|\((?:\(_# as ([^\W\d]\w*)\)|\(\*_#\)|_#)\.#: (.*)\)".replace("#", "([0-9]{1,9})")
+)
 _NUMBER_TYPE = re.compile(r"[iuf](?:\d+|size)$")
 
 
-class ProjectionElem(NamedTuple):
+class Value(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
+    """Made, read and hashed several times faster than a NamedTuple."""
+
+
+class ProjectionElem(Value, frozen=True):
     kind: str
     name: str = ""  # a field's number, a variant's name, an index as printed
     ty: Ty | None = None  # of a field
 
 
-class Place(NamedTuple):
+class Place(Value, frozen=True):
     local: int
     projection: tuple[ProjectionElem, ...] = ()
 
 
-class Operand(NamedTuple):
+class Operand(Value, frozen=True):
     kind: str
     place: Place | None = None
     term: Ty = UNIT  # the path of a function or named constant, or the type of a literal or allocation
     text: str = ""  # a literal, or an allocation's name
 
 
-class Statement(NamedTuple):
+class Statement(Value, frozen=True):
     """`kind` is a terminator's, or `use`, `ref`, `cast`, `op`, `struct`, `tuple`, `array`, `closure` and so on."""
 
     kind: str
@@ -62,23 +72,75 @@ class Statement(NamedTuple):
         return self.name in ("fake", "raw fake")
 
 
+_DEREFERENCE = ProjectionElem(DEREF)
+
+
 @lru_cache(maxsize=1 << 16)
-def parse_statement(text: str, is_terminator: bool) -> Statement:
-    """A terminator comes without its list of successors. Raises Unparsable."""
-    if (
-        is_terminator
-        and (call := _PLAIN_CALL.fullmatch(text))
-        and not call[2].startswith(("move ", "copy ", "const ", "yield"))
-    ):
-        operands = [Operand(word[:4], Place(int(word[6:]))) for word in call[3].split(", ") if word]
-        return Statement("call", Place(int(call[1])), (Operand(FUNCTION, None, parse_path(call[2])), *operands))
+def parse_statement(text: str) -> Statement:
+    """Raises Unparsable."""
+    if assigned := _ASSIGNED.match(text):
+        return msgspec.structs.replace(_rvalue(text[assigned.end() :]), dest=_local(assigned[1]))
     parser = _Parser(tokenize(text))
-    statement = parser.terminator() if is_terminator else parser.statement()
-    parser.finish(UNIT)
-    return statement
+    return parser.whole(parser.statement())
+
+
+@lru_cache(maxsize=1 << 15)
+def parse_terminator(text: str) -> Statement:
+    """It comes without its list of successors. Raises Unparsable."""
+    if (call := _PLAIN_CALL.fullmatch(text)) and not call[2].startswith(("move ", "copy ", "const ", "yield")):
+        return Statement("call", _local(call[1]), (_callee(call[2]), *_arguments(call[3])))
+    parser = _Parser(tokenize(text))
+    return parser.whole(parser.terminator())
+
+
+@lru_cache(maxsize=1 << 15)
+def _rvalue(text: str) -> Statement:
+    if (found := _OF_ONE_PLACE.fullmatch(text)) and (place := _plain_place(found[2])):
+        if found[1].startswith("&"):
+            return Statement("ref", place=place, name=found[1][1:-1])
+        return Statement("use", None, (Operand(found[1][:-1], place),))
+    parser = _Parser(tokenize(text))
+    return parser.whole(parser.rvalue(None))
+
+
+@lru_cache(maxsize=1 << 15)
+def _plain_place(text: str) -> Place | None:
+    """One of a few usual forms, whose type is then read only once."""
+    found = _PLAIN_PLACE.fullmatch(text)
+    if found is None:
+        return None
+    whole, dereferenced, variant_of, variant, referent, owner, field, printed = found.groups()
+    if field is None:
+        return _local(whole) if whole else Place(int(dereferenced), (_DEREFERENCE,))
+    try:
+        last = ProjectionElem(FIELD, field, parse_type(printed))
+    except Unparsable:  # the parenthesis at the end is that of an outer step
+        return None
+    if owner:
+        return Place(int(owner), (last,))
+    return Place(int(referent or variant_of), (_DEREFERENCE if referent else ProjectionElem(VARIANT, variant), last))
+
+
+@lru_cache(maxsize=1 << 12)
+def _local(number: str) -> Place:
+    return Place(int(number))
+
+
+@lru_cache(maxsize=1 << 15)
+def _callee(text: str) -> Operand:
+    return Operand(FUNCTION, None, parse_path(text))
+
+
+@lru_cache(maxsize=1 << 12)
+def _arguments(text: str) -> tuple[Operand, ...]:
+    return tuple([Operand(word[:4], _local(word[6:])) for word in text.split(", ") if word])
 
 
 class _Parser(Cursor):
+    def whole(self, statement: Statement) -> Statement:
+        self.finish(UNIT)
+        return statement
+
     def statement(self) -> Statement:
         word = self.peek()
         if word == "PlaceMention":
@@ -94,7 +156,7 @@ class _Parser(Cursor):
             return Statement("op", None, self._operands("(", ")"), name=word)
         dest = self.place()
         self.expect("=")
-        return self._rvalue(dest)
+        return self.rvalue(dest)
 
     def terminator(self) -> Statement:
         word = self.peek()
@@ -236,7 +298,7 @@ class _Parser(Cursor):
             self.accept(",")
         return tuple(found)
 
-    def _rvalue(self, dest: Place) -> Statement:
+    def rvalue(self, dest: Place | None) -> Statement:
         word = self.peek()
         if word == "&":
             return self._borrow(dest)
@@ -276,7 +338,7 @@ class _Parser(Cursor):
         fields = self._operands(self.peek(), closer) if closer else ()
         return Statement("struct", dest, fields, None, closer or "", operand.term)
 
-    def _borrow(self, dest: Place) -> Statement:
+    def _borrow(self, dest: Place | None) -> Statement:
         self.at += 1
         if not any(map(_LOCAL.fullmatch, self.words[self.at :])):  # `&/*tls*/ mut PATH`: a thread-local static
             self.accept("mut")
@@ -291,7 +353,7 @@ class _Parser(Cursor):
             name = "raw fake" if "raw" in kind else "fake"
         return Statement("ref", dest, place=self.place(), name=name)
 
-    def _cast(self, dest: Place, operand: Operand) -> Statement:
+    def _cast(self, dest: Place | None, operand: Operand) -> Statement:
         end = len(self.words) - 1
         while not self.words[end]:
             end -= 1

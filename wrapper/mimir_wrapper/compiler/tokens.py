@@ -3,6 +3,7 @@
 import re
 import sys
 from array import array
+from functools import lru_cache
 from itertools import accumulate, chain, compress, count, repeat
 
 ITEM_KEYWORDS = frozenset(
@@ -118,4 +119,9 @@ _SPACES = re.compile(r" ?(::|[<(\[]) ?| (?=[,;>)\]:])|(?<=[&*?]) ")
 
 def spell(words: list[str]) -> str:
     """Tokens of a type or a bound, spaced as people write them."""
-    return _SPACES.sub(r"\1", " ".join(words)).replace("->(", "-> (").replace(",(", ", (").replace("mut[", "mut [")
+    return _spaced(" ".join(words))
+
+
+@lru_cache(maxsize=1 << 13)
+def _spaced(text: str) -> str:
+    return _SPACES.sub(r"\1", text).replace("->(", "-> (").replace(",(", ", (").replace("mut[", "mut [")

@@ -26,9 +26,11 @@ TOO_DEEP = "too_deep"  # in place of what lies below MAX_NESTING
 LIMIT = f"a type nests more than {MAX_NESTING} deep, which is Mímir's limit"
 
 _FN_STARTS = frozenset({"fn", "unsafe", "extern", "safe"})
+_TYPE_KEYWORDS = _FN_STARTS | {"for", "impl", "dyn", "_", "true", "false"}
 _BOUND_MODIFIERS = frozenset({"~", "const", "async", "!"})
 _SUGARED = frozenset({"Fn", "FnMut", "FnOnce", "AsyncFn", "AsyncFnMut", "AsyncFnOnce"})
 _INTEGER = re.compile(r"(0x[\da-fA-F]+|0o[0-7]+|0b[01]+|[0-9]+)(?:[iu](?:\d+|size))?")
+_BORROWED = re.compile(r"&(mut )?+(?=\w)")
 _DIGITS = 140  # enough for a `u128` in binary
 _UNSIZED = ("PointeeSized", "MetaSized")
 _AFTER_A_TYPE = frozenset({"", ",", ";", ">", "=", "as", *CLOSERS})
@@ -41,6 +43,10 @@ class Unparsable(Exception):
 
 @lru_cache(maxsize=1 << 15)
 def parse_type(text: str) -> Ty:
+    if borrowed := _BORROWED.match(text):  # what it refers to is nearly always known
+        referent = parse_type(text[borrowed.end() :])
+        if referent.depth < MAX_NESTING // 2:
+            return ty(t.REF, "mut" if borrowed[1] else "", (referent,))
     cursor = Cursor(tokenize(text))
     return cursor.finish(cursor.type())
 
@@ -61,8 +67,10 @@ class Cursor:
         self._depth = 0
 
     def peek(self, ahead: int = 0) -> str:
-        index = self.at + ahead
-        return self.words[index] if index < len(self.words) else ""
+        try:
+            return self.words[self.at + ahead]
+        except IndexError:
+            return ""
 
     def take(self) -> str:
         word = self.words[self.at]
@@ -106,11 +114,17 @@ class Cursor:
 
     def path(self) -> Ty:
         rooted = "::" if self.accept("::") else ""
-        segments = [self._segment()]
-        while self.words[self.at] == "::" and self.peek(1) != "*":
-            self.at += 1
+        words, segments = self.words, []
+        while True:
+            at = self.at
+            while words[at + 1] == "::" and words[at + 2] not in ("<", "*") and (module := _bare_segment(words[at])):
+                segments.append(module)
+                at += 2
+            self.at = at
             segments.append(self._segment())
-        return ty(PATH, rooted, tuple(segments))
+            if words[self.at] != "::" or words[self.at + 1] == "*":
+                return ty(PATH, rooted, tuple(segments))
+            self.at += 1
 
     def bounds(self, *, sums: bool = True) -> list[Ty]:
         """`A + B<C> + 'a + ?Sized`, as the paths of the traits that are demanded."""
@@ -151,6 +165,8 @@ class Cursor:
 
     def _type(self, sums: bool) -> Ty:
         word = self.words[self.at]
+        if _starts_path(word):
+            return self._named()
         if word == "&":
             self.at += 1 + self.peek(1).startswith("'")
             return ty(t.REF, "mut" if self.accept("mut") else "", (self.type(sums=sums),))
@@ -189,7 +205,12 @@ class Cursor:
             return self.type(sums=sums)
         if word == "-" or word[:1].isdigit() or word[-1:] == "'" or word in ("true", "false"):
             return self._literal()
+        return self._named()
+
+    def _named(self) -> Ty:
         path = self.path()
+        if self.words[self.at] not in ("!", "("):
+            return path
         if self.peek() == "!" and self.peek(1) in OPENERS:  # `pattern_type!(..)`
             self.at += 1
             self.skip_group()
@@ -284,12 +305,13 @@ class Cursor:
             return self._qualified()
         if word == "{":
             return ty(SEGMENT, "{" + "".join(self.skip_group()) + "}")
-        if not is_identifier(word):
+        bare = _bare_segment(word)
+        if bare is None:
             raise Unparsable(f"expected a name, found `{word}`")
         self.at += 1
         if self.words[self.at] == "::" and self.peek(1) == "<" and not self._is_impl_header(self.at + 1):
             self.at += 1
-        return ty(SEGMENT, plain(word), self._arguments() if self.words[self.at] == "<" else ())
+        return ty(SEGMENT, bare.name, self._arguments()) if self.words[self.at] == "<" else bare
 
     def _is_impl_header(self, start: int) -> bool:
         """`m::<impl Tr for T>` and `m::<impl [T]>` name impls. `m::<impl Name>` is left for the resolver to tell."""
@@ -325,30 +347,32 @@ class Cursor:
     def _arguments(self) -> tuple[Ty, ...]:
         self.at += 1
         found = []
-        while not self.accept(">"):
-            word = self.peek()
+        while (word := self.words[self.at]) != ">":
             if word[:1] == "'" and word[-1] != "'":
                 self.at += 1
             else:
                 argument = self._argument()
-                if self.accept("="):
+                if self.words[self.at] in (",", ">"):
+                    pass
+                elif self.accept("="):
                     argument = ty(t.BINDING, _last_name(argument), (self.type(),))
                 elif self.accept(":"):
                     argument = ty(CONSTRAINT, _last_name(argument), tuple(self.bounds()))
                 elif self.accept("+"):  # a trait object of before 2021, with no `dyn`
                     argument = ty(DYN_TRAIT, "", (argument, *self.bounds()))
                 found.append(argument)
-            if not self.accept(",") and self.peek() != ">":
+            if self.words[self.at] != ">" and not self.accept(","):
                 raise Unparsable(f"unexpected `{self.peek()}` among generic arguments")
+        self.at += 1
         return tuple(found)
 
     def _argument(self) -> Ty:
         """On nightly a const argument can be a string, a struct or another compound value, which we do not read."""
-        start = self.at + (self.peek() in ("&", "*"))
-        first, second = self.words[start], self.peek(start - self.at + 1)
-        is_value = first[-1:] == '"' or (first, second) == ("<", "ZST")
+        words = self.words
+        start = self.at + (words[self.at] in ("&", "*"))
+        is_value = words[start][-1:] == '"' or (words[start] == "<" and words[start + 1] == "ZST")
         argument = ANY_TY if is_value else self.type()
-        if is_value or self.peek() in ("{", "("):
+        if is_value or words[self.at] in ("{", "("):
             self._skip_argument()
             return ANY_TY
         return argument
@@ -376,6 +400,16 @@ class Cursor:
         if self.peek() in ("for", "unsafe") and self.peek(1) == "<":
             while self.take() != ">":
                 pass
+
+
+@lru_cache(maxsize=1 << 14)
+def _bare_segment(word: str) -> Ty | None:
+    return ty(SEGMENT, plain(word)) if is_identifier(word) else None
+
+
+@lru_cache(maxsize=1 << 14)
+def _starts_path(word: str) -> bool:
+    return word.isidentifier() and word not in _TYPE_KEYWORDS
 
 
 def literal_value(word: str) -> str:

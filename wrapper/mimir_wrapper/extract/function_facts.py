@@ -8,7 +8,7 @@ from mimir_wrapper.facts.kinds import NodeKind, Origin
 from mimir_wrapper.traits.catalog import LANG_PREFIXES, Catalog
 
 
-class Where(msgspec.Struct, array_like=True, frozen=True):
+class Where(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """With no `file`, it lies in the function's own text, and lines count from the first of that."""
 
     line: int
@@ -20,7 +20,7 @@ class Where(msgspec.Struct, array_like=True, frozen=True):
     file: str | None = None
 
 
-class Site(msgspec.Struct, array_like=True, frozen=True):
+class Site(msgspec.Struct, array_like=True, frozen=True, gc=False):
     source: str
     target: str | None
     kind: str
@@ -34,14 +34,14 @@ class Site(msgspec.Struct, array_like=True, frozen=True):
     generated: bool = False
 
 
-class Closure(msgspec.Struct, array_like=True, frozen=True):
+class Closure(msgspec.Struct, array_like=True, frozen=True, gc=False):
     moniker: str
     parent: str
     name: str
     where: Where
 
 
-class Stub(msgspec.Struct, array_like=True, frozen=True):
+class Stub(msgspec.Struct, array_like=True, frozen=True, gc=False):
     kind: NodeKind
     name: str
     path: str

@@ -1,5 +1,6 @@
 """The text forms of a MIR body and its blocks, and their fingerprints."""
 
+import re
 from typing import NamedTuple
 
 RECORD, UNIT = "\x1e", "\x1f"
@@ -7,6 +8,7 @@ CALLEE = "\x00"  # stands for the callee while a block is hashed
 MAX_STATEMENTS = 128  # written for one block; its fingerprint covers them all
 _VERSION = "1"
 _MASK = (1 << 64) - 1
+_ENTRY = re.compile(rf"[{RECORD}{UNIT}]([^=]*)=([^:]*):([^>]*)>([^{UNIT}]*)")
 
 
 class BlockEntry(NamedTuple):
@@ -56,14 +58,14 @@ def encode_body(blocks: list[BlockEntry]) -> str:
     return _VERSION + RECORD + UNIT.join(entries)
 
 
+def split_body(payload: str) -> list[tuple[str, str, str, str]]:
+    """As `decode_body`, with the successors left joined by `+`."""
+    return _ENTRY.findall(payload)
+
+
 def decode_body(payload: str) -> list[BlockEntry]:
-    blocks = []
-    for entry in filter(None, payload.partition(RECORD)[2].split(UNIT)):
-        name, _, rest = entry.partition("=")
-        fingerprint, _, rest = rest.partition(":")
-        kind, _, after = rest.partition(">")
-        blocks.append(BlockEntry(name, fingerprint, kind, tuple(filter(None, after.split("+")))))
-    return blocks
+    entries = split_body(payload)
+    return [BlockEntry(name, own, kind, tuple(filter(None, after.split("+")))) for name, own, kind, after in entries]
 
 
 def encode_branches(branches: list[tuple[str, str]]) -> str:

@@ -13,6 +13,7 @@ from mimir_wrapper.memory import trim_heap
 from mimir_wrapper.spool import Job
 
 MOST_FRAMES = 5_000  # resolving a type takes about 15 for each level that it nests
+MOST_UNCOLLECTED = 1_000_000  # objects
 
 
 def main() -> None:
@@ -26,9 +27,9 @@ def main() -> None:
     from mimir_wrapper.extract.pipeline import extract, prepare
 
     sys.setrecursionlimit(MOST_FRAMES)
-    # Extraction makes millions of small objects and few cycles, so we collect between runs.
+    # Extraction makes millions of small objects and few cycles, so we collect only between jobs.
     gc.freeze()
-    gc.set_threshold(200_000, 20, 50)
+    gc.disable()
 
     def send(reply: Reply) -> None:
         replies.write(msgspec.json.encode(reply) + b"\n")
@@ -36,7 +37,7 @@ def main() -> None:
 
     for line in jobs:
         if line == REST:
-            gc.collect()
+            _collect()
             trim_heap()
         elif line.startswith(PREPARE):
             with suppress(Exception):  # the job itself does the same, and reports what fails then
@@ -53,6 +54,14 @@ def main() -> None:
                 summary = f"{type(error).__name__}: {error}".partition("\n")[0]
                 reply = Reply(error=summary, errno=number, log=traceback.format_exc())
             send(reply)
+            if gc.get_count()[0] > MOST_UNCOLLECTED:
+                _collect()
+
+
+def _collect() -> None:
+    """What outlives a job is in a cache, and need never be looked at again."""
+    gc.collect()
+    gc.freeze()
 
 
 if __name__ == "__main__":

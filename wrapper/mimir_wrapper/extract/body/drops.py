@@ -57,6 +57,8 @@ def _path(place: Place) -> Path:
 
 def _assigned_without_return(body: Body, order: list[int]) -> Iterator[int]:
     """A scope that only a panic or a cancellation ends has its drops in cleanup blocks, which we do not read."""
+    if len(order) == 1 and body.blocks[order[0]].lines[-1].statement.kind == "return":
+        return
     before = defaultdict(list)
     for number in order:
         for _, successor in body.blocks[number].successors:
@@ -78,7 +80,8 @@ class _Analysis:
         candidates = {place.local for place in dropped if place} | set(range(1, body.arguments + 1))
         candidates.update(_assigned_without_return(body, order))
         self.tracked = {local for local in candidates if self.matters(self.types.locals.get(local, t.ANY_TY))}
-        self.bits: dict[Path, int] = {(local,): 1 << index for index, local in enumerate(sorted(self.tracked))}
+        self._rooted, self._ranks = sorted(self.tracked), {local: rank for rank, local in enumerate(self.tracked)}
+        self.bits: dict[Path, int] = {(local,): 1 << index for index, local in enumerate(self._rooted)}
         self.roots = (1 << len(self.tracked)) - 1
         self._switches: dict[int, tuple[Path, list[str]]] = {}
         self._events = (
@@ -97,7 +100,11 @@ class _Analysis:
         return self._matters[value]
 
     def locals_in(self, mask: int) -> list[int]:
-        return [local for local in self.tracked if self.bits[local,] & mask] if mask else []
+        found = []
+        while mask:
+            found.append(self._rooted[mask.bit_length() - 1])
+            mask ^= 1 << mask.bit_length() - 1
+        return sorted(found, key=self._ranks.__getitem__)
 
     def states(self) -> Iterator[tuple[int, int]]:
         """Each block, with what is surely moved when its terminator acts."""

@@ -1,12 +1,12 @@
 """The facts of one function, from the MIR of its body and of the closures in it."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
 from mimir_wrapper.compiler import statements as mir
-from mimir_wrapper.compiler.mir import Body, Line, Span
+from mimir_wrapper.compiler.mir import Body, Line
 from mimir_wrapper.compiler.type_syntax import LIMIT
 from mimir_wrapper.extract.body.accesses.fields import Fields
 from mimir_wrapper.extract.body.accesses.interior_mutability import Interior, Trail
@@ -41,6 +41,7 @@ from mimir_wrapper.traits import lang_items, obligation
 from mimir_wrapper.traits.solver import Solver, returned_by
 
 ASYNC_BODY = "{async body}"
+_ONLY_CONTROL = frozenset({"goto", "false_edge", "false_unwind", "return", "unreachable", "drop"})
 _LARGEST_INPUT = 12  # terms, in the type of a closure's parameter that is recorded
 
 
@@ -56,8 +57,8 @@ class Extractor:
         self.solver = Solver(names.catalog)
         self.resolved: dict[Ty, Resolved] = {}
         self.encoded: dict[Ty, str] = {}
-        speller = Speller(names.catalog)
-        self.renderer = cache(lambda params: Renderer(Printed(names, self.solver, crate, params), speller))
+        speller, printed = Speller(names.catalog), Printed(names, self.solver, crate)
+        self.renderer = cache(lambda params: Renderer(printed.with_params(params), speller))
         self.monikers = cache(t.monikers)
 
     def anchor_of(self, key: str) -> Anchor | None:
@@ -137,7 +138,9 @@ class _Reader:
     def __init__(self, function: _Function, out: Recorder, tail: str, prefix: str) -> None:
         self.function, self.out, self.tail, self.prefix = function, out, tail, prefix
         self.types, self.body, self.fields = out.types, out.types.body, function.fields
-        self.calls = Calls(out, self._choose, function.unit.anchor_of, function.unit.resolved)
+        unit = function.unit
+        self._choose = partial(choose, unit.names, function.key, out.placer, unit.anchor_of, unit.nameable_in, out.keys)
+        self.calls = Calls(out, self._choose, unit.anchor_of, unit.resolved)
         self.interior = Interior(self.fields, self.types, function.trails)
         self.borrows = MutableBorrows(self.types, is_closure=bool(tail))
         self.callees: dict[int, str] = {}
@@ -151,7 +154,8 @@ class _Reader:
         for number in [*reachable, *sorted(self.body.blocks.keys() - set(reachable))]:
             self.out.block = f"{self.prefix}{number}"
             for line in self.body.blocks[number].lines:
-                self._line(number, line)
+                if line.statement.kind not in _ONLY_CONTROL:
+                    self._line(number, line)
         self.calls.finish()
         self._note_borrows()
         if handler := self.function.unit.panic_handler:
@@ -173,14 +177,15 @@ class _Reader:
         kind, dest, made = statement.kind, statement.dest, None
         if uses := self.fields.statement(self.out, line):
             self.borrows.field(statement, uses)
-        for operand in statement.operands[
-            kind in ("call", "tailcall") and statement.operands[0].kind == mir.FUNCTION :
-        ]:
+        is_call = kind in ("call", "tailcall")
+        for operand in statement.operands[is_call and statement.operands[0].kind == mir.FUNCTION :]:
+            if operand.place:
+                continue
             if operand.kind in (mir.FUNCTION, mir.NAMED):
                 self._named(line, operand.term)
             elif operand.kind == mir.ALLOCATION and operand.text in self.body.statics:
                 self._named(line, self.body.statics[operand.text])
-        if kind in ("call", "tailcall"):
+        if is_call:
             callee, resolved = self.calls.call(line)
             self.interior.call(line, callee, resolved)
             self.generic_arguments.update(callee.args if callee else ())
@@ -200,7 +205,7 @@ class _Reader:
                 self.discriminants[dest] = statement.place
             elif kind == "struct" or (kind == "op" and statement.term.args):
                 self._aggregate(line)
-        if dest and not dest.projection and (dest.local == 0 or self.types.is_unclear(dest)):
+        if dest and not dest.projection and (dest.local == 0 or dest.local in self.types.unclear):
             made = made or self.types.rvalue(statement)
             self.types.assign(dest, made)
             if dest.local == 0:
@@ -276,8 +281,3 @@ class _Reader:
         parts += [obligation.flow(obligation.boxed_by(self.out.source), each) for each in self.out.boxes.returned()]
         self.out.block = self.out.entry
         self.out.dispatch(Via.GENERIC, self.out.placer.at_name(), parts)
-
-    def _choose(self, span: Span | None, options: list[Ty]) -> list[Ty]:
-        unit = self.function.unit
-        key, used = self.function.key, self.function.keys
-        return choose(unit.names, key, self.out.placer, unit.anchor_of, unit.nameable_in, used, span, options)

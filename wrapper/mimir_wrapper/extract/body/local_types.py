@@ -100,17 +100,18 @@ class BodyTypes:
 
     def __init__(self, types: FunctionTypes, body: Body, key: str) -> None:
         self.types, self.body, self.key, self.catalog = types, body, key, types.catalog
-        self.locals = {number: types.type(printed) for number, printed in body.locals.items()}
+        resolved = {printed: types.type(printed) for printed in dict.fromkeys(body.locals.values())}
+        self.locals = {number: resolved[printed] for number, printed in body.locals.items()}
+        self.unclear = {number for number, value in self.locals.items() if not value.kinds.isdisjoint(UNCLEAR)}
         if key == types.key:
             for number, declared in enumerate(types.function.inputs, 1):
                 self.assign(Place(number), types.declared(declared))
 
-    def is_unclear(self, place: Place) -> bool:
-        return not place.projection and not self.locals.get(place.local, ANY_TY).kinds.isdisjoint(UNCLEAR)
-
     def assign(self, place: Place, value: Ty) -> None:
-        if self.is_unclear(place) and place.local:
-            self.locals[place.local] = refine(self.locals[place.local], value)
+        if place.local and place.local in self.unclear and not place.projection:
+            refined = self.locals[place.local] = refine(self.locals[place.local], value)
+            if refined.kinds.isdisjoint(UNCLEAR):
+                self.unclear.remove(place.local)
 
     def along(self, place: Place) -> list[Ty]:
         """The type of the local, and then after each step."""

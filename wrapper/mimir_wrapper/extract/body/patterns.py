@@ -4,7 +4,9 @@ A constant in a pattern is replaced by its value, and a field whose pattern can 
 So these are read from the source. A name that means a constant cannot be a binding, so it is a use wherever it stands.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from mimir_wrapper.compiler.mir import Body, Line
@@ -62,6 +64,17 @@ class Patterns:
                     self._constant(stretch, at)
                 elif words[at + 1] in ("{", "(") and words[at][0].isupper():
                     self._fields(stretch, at)
+
+    @cached_property
+    def _sites(self) -> dict[str | None, list[Site]]:
+        by_target = defaultdict(list)
+        for site in self._facts.sites:
+            by_target[site.target].append(site)
+        return by_target
+
+    @cached_property
+    def _accessed(self) -> set[str | None]:
+        return {site.target for site in self._facts.sites if site.how != Access.INIT}
 
     def _block_scopes(self) -> Iterator[str]:
         yield self._types.function.scope
@@ -146,8 +159,7 @@ class Patterns:
                 tested[name] = first
         path = self._path(stretch, at) if tested else None
         for key, name in self._fields_of(path) if path else ():
-            is_used = any(site.target == key and site.how != Access.INIT for site in self._facts.sites)
-            if name in tested and not is_used and not self._is_off(stretch.file, at):
+            if name in tested and key not in self._accessed and not self._is_off(stretch.file, at):
                 self._add(stretch, tested[name], key, EdgeKind.READS_FIELD, Access.READ)
 
     def _fields_of(self, path: Ty) -> Iterator[tuple[str, str]]:
@@ -177,7 +189,8 @@ class Patterns:
 
     def _in_other_crate(self, rest: list[str]) -> Ty | None:
         """After `$crate`, in a macro of a crate that this one depends on."""
-        paths = (_parsed(["::", name, *rest]) for name in self._types.printed.crate.externs)
+        externs = self._types.printed.crate.externs
+        paths = (_parsed(["::", name, *rest]) for name, prefix in externs.items() if prefix in self._catalog.local)
         return next((path for path in paths if path and any(map(self._catalog.is_local, self._constants(path)))), None)
 
     def _add(self, stretch: _Stretch, token: int, target: str, kind: EdgeKind, how: str) -> None:
@@ -185,13 +198,15 @@ class Patterns:
         file, line = (stretch.file.name, line) if stretch.is_argument else (None, line - self._out.placer.origin)
         where = stretch.invocation or Where(line, column, line, end, named=True, file=file)
         is_argument = any(call.end > token for call in stretch.file.calls_between(stretch.first, token))
-        for site in (site for site in self._facts.sites if site.target == target):
+        for site in self._sites[target]:
             if _holds(site.where, where) or (site.where.in_macro and (is_argument or stretch.invocation)):
                 return
         closures = [closure for closure in self._facts.closures if _holds(closure.where, where)]
         source = max(closures, key=lambda closure: len(closure.moniker)).moniker if closures else self._out.source
         block = next((out.entry for out in self._outs if out.source == source), "0")
         self._facts.sites.append(Site(source, target, kind.value, str(how), where, block))
+        self._sites[target].append(self._facts.sites[-1])
+        self._accessed.add(target)
         self._out.refer(target)
 
 

@@ -45,7 +45,7 @@ class ModuleTree:
         self._sources, self._wrappers, self._options = locator.sources, locator.wrappers, locator.options
         self._undecided = frozenset(["test"] if crates.job.kind in _COMPILED_TWICE and crates.job.tested else [])
         self.files: dict[str, tuple[Context, Outline]] = {}
-        for number, (file, folder) in locator.module_files().items():
+        for number, (file, folder) in locator.module_files.items():
             definition = locator.defs[number]
             self._follow(file.name, Context(definition.moniker if number else crates.prefix, definition.path, folder))
 

@@ -24,7 +24,7 @@ class Origin(NamedTuple):
 
 def origins(locator: Locator, module_tree: ModuleTree) -> list[Origin]:
     """One for each definition."""
-    finder, modules = _Finder(locator), locator.module_files()
+    finder, modules = _Finder(locator), locator.module_files
     found: list[Origin] = []
     combined: dict[tuple[Predicate, ...], Predicate] = {}
     for number, definition in enumerate(locator.defs):

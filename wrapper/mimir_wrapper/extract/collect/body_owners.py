@@ -6,7 +6,7 @@ the order in which macro expansion reached them, which is also the order of thei
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, Def
 
@@ -42,7 +42,7 @@ class Owners:
         for name in names:
             for outer, anonymous, title, _ in _steps(name):
                 self._containers[outer, title].add(anonymous)
-        self._namesakes = cache(self._find_namesakes)  # a generated module can have thousands of impls
+        self._known: dict[object, list[list[int]]] = {}  # a generated module can have thousands of impls
 
     def of(self, root: str, *, has_own_body: bool) -> int | None:
         places = [0]
@@ -66,6 +66,10 @@ class Owners:
             segments.insert(0, _title(definition) + suffix)
             number = definition.parent
         return segments
+
+    def _namesakes(self, parent: int, key: tuple[str, str], anonymous: tuple[str, ...]) -> list[list[int]]:
+        asked = parent, key, anonymous
+        return self._known.get(asked) or self._known.setdefault(asked, self._find_namesakes(*asked))
 
     def _find_namesakes(self, parent: int, key: tuple[str, str], anonymous: tuple[str, ...]) -> list[list[int]]:
         """The values and the types that one segment can mean, each in the order of their numbers."""

@@ -6,7 +6,7 @@ user's cache keeps them for other workspaces.
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -122,7 +122,7 @@ class CrateGraph:
             lambda prefix: [own] if prefix == self.prefix else self._load(prefix),
             [prefix for prefix, member in crates.items() if member.dumped or (reads_own and prefix == self.prefix)],
         )
-        return Names(catalog, self._roots_named)
+        return Names(catalog, cache(self._roots_named))
 
     def declare(self, expansion: str) -> Declarations:
         declared = Declarations(expansion, self.new_crate())
@@ -166,6 +166,7 @@ class CrateGraph:
         declared = self.declare(self.expansion(identified=False))
         name_all(declared, own_public_paths(declared))
         declared.crate.libraries = list(self.libraries)
+        del declared.names  # which holds it in turn
         return declared.records
 
     def _require_whole(self) -> None:

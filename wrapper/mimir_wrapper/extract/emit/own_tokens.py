@@ -38,7 +38,7 @@ class _Stretch:
 
 def file_owners(locator: Locator, file: SourceFile, numbers: list[int]) -> list[int]:
     """The modules that a file is. One that `include!` reads belongs to the module of its items, or to the crate."""
-    modules = [number for number, (own, _) in locator.module_files().items() if own is file]
+    modules = [number for number, (own, _) in locator.module_files.items() if own is file]
     return modules or [locator.defs[numbers[0]].parent if numbers else 0]
 
 

@@ -1,6 +1,6 @@
 """The rows that one source file contributes to a unit's tables."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -62,10 +62,10 @@ class Rows:
     def __init__(self, defs: list[Def], origin: Origin, *, is_test: bool, blocks: bool) -> None:
         self._defs, self._origin, self._is_test, self._wants_blocks = defs, origin.value, is_test, blocks
         self._nodes: list[dict[str, Any]] = []
-        self._edges: Counter[tuple[str, str, str]] = Counter()
+        self._edges: dict[tuple[str, str, str], int] = defaultdict(int)
         self._spans: list[tuple[Any, ...]] = []
-        self._blocks: list[tuple[str | None, ...]] = []
-        self._successors: list[tuple[str, str]] = []
+        self._blocks: dict[str, list[str | None]] = defaultdict(list)  # by column, like the next
+        self._successors: dict[str, list[str]] = defaultdict(list)
 
     def add(self, definition: Def, anchor: Anchor) -> None:
         key, file = definition.moniker, anchor.file
@@ -97,20 +97,18 @@ class Rows:
 
     def batches(self) -> Batches:
         edges = [(*edge, count) for edge, count in self._edges.items()]
-        columns = ("id", "name", "parent", "ty", "fingerprint", "branches", "variable", "constants")
-        blocks = dict(zip(columns, zip(*self._blocks, strict=True), strict=False))
+        blocks, successors = self._blocks, self._successors
         constant = {
             "kind": NodeKind.MIR_BLOCK.value,
             "origin": self._origin,
             "defined": True,
             "test": self._is_test,
         }
-        successors = dict(zip(("source", "target"), zip(*self._successors, strict=True), strict=False))
         return Batches(
             _nodes(self._nodes),
-            _batch(NODES, len(self._blocks), blocks, constant),
+            _batch(NODES, len(blocks["id"]), blocks, constant),
             _batch(EDGES, len(edges), dict(zip(EDGES.names, zip(*edges, strict=True), strict=False)), {}),
-            _batch(EDGES, len(self._successors), successors, {"kind": EdgeKind.CFG_SUCC.value, "count": 1}),
+            _batch(EDGES, len(successors["source"]), successors, {"kind": EdgeKind.CFG_SUCC.value, "count": 1}),
             _batch(SPANS, len(self._spans), dict(zip(SPANS.names, zip(*self._spans, strict=True), strict=False)), {}),
         )
 
@@ -192,16 +190,23 @@ class Rows:
         )
         if not self._wants_blocks:
             return
-        entries = payload.decode_body(facts.body)
-        ids = {entry.name: moniker.mir_block(key, entry.name) for entry in entries}
-        labels = facts.branches, facts.variables, facts.constants
-        self._blocks += [
-            (ids[name], f"bb{name}", key, text, own, *[each.get(name) for each in labels])
-            for (name, own, *_), text in zip(entries, facts.blocks, strict=True)
-        ]
-        self._successors += [
-            (ids[entry.name], ids[after]) for entry in entries for after in entry.successors if after in ids
-        ]
+        entries = payload.split_body(facts.body)
+        ids = {entry[0]: moniker.mir_block(key, entry[0]) for entry in entries}
+        blocks = self._blocks
+        blocks["id"] += ids.values()
+        blocks["name"] += map("bb{}".format, ids)
+        blocks["parent"] += [key] * len(ids)
+        blocks["ty"] += facts.blocks
+        blocks["fingerprint"] += [entry[1] for entry in entries]
+        blocks["branches"] += map(facts.branches.get, ids)
+        blocks["variable"] += map(facts.variables.get, ids)
+        blocks["constants"] += map(facts.constants.get, ids)
+        sources, targets = self._successors["source"], self._successors["target"]
+        for name, _, _, successors in entries:
+            for after in successors.split("+"):
+                if after in ids:
+                    sources.append(ids[name])
+                    targets.append(ids[after])
 
 
 def _closure_names(owner: Def, name: str) -> dict[str, str]:

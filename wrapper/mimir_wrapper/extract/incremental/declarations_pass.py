@@ -86,6 +86,7 @@ def declare(
     state.losses = Tally(
         unparsed_lines=declared.definitions.unparsed, unresolved_paths=sorted(set(declared.unresolved))
     )
+    del declared.names  # which holds it in turn
     store.put(state.defs, defs)
     store.put_raw("symbols", table.to_bytes())
     return defs, table

@@ -1,7 +1,7 @@
 """The FunctionFacts of each function: kept from before, taken from the unit's sibling, or made anew."""
 
 from difflib import SequenceMatcher
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import msgspec
@@ -65,7 +65,7 @@ class FactsProvider:
         self._made: dict[str, FunctionFacts] = {}
         self._tables = visible_tables(crates, symbols)
         self.epoch = epoch(crates, self._tables)
-        self._digest_of = cache(self._record_digest)
+        self._digest_of = cache(partial(_record_digest, crates, self._tables))
 
     def update(self, placed: dict[int, Placed]) -> None:
         """Make sure that each group names a FunctionFacts that is true now."""
@@ -138,12 +138,15 @@ class FactsProvider:
     def _digest(self, keys: list[str]) -> str:
         return hashed([self._digest_of(key) for key in keys])
 
-    def _record_digest(self, key: str) -> str:
-        member = self.crates.linked.get(moniker.prefix(key))
-        if member and not member.in_workspace:
-            return str(member.compiled_ns)
-        impls = decls.digest_key(key)
-        return hashed([text for table in self._tables for text in (table.text(key), table.text(impls)) if text])
+
+def _record_digest(crates: CrateGraph, tables: list[SymbolTable], key: str) -> str:
+    home = moniker.prefix(key)
+    member = crates.linked.get(home)
+    if member and not member.in_workspace:
+        return str(member.compiled_ns)
+    own = [table.text(key) for table in tables if not home or table.crate.prefix == home]
+    impls = decls.digest_key(key)
+    return hashed([*filter(None, own), *filter(None, [table.text(impls) for table in tables])])
 
 
 def _moved(facts: FunctionFacts, old_source: str, anchor: Anchor) -> FunctionFacts:

@@ -26,12 +26,19 @@ _MODULE, _TRAIT = "module", "trait"  # stops on the way along a path
 class Printed(Lowering):
     """For bodies with these generic parameters, which stay PARAMs. Closures and `impl Trait` stay as printed."""
 
-    def __init__(self, names: Names, solver: Solver, crate: Crate, params: Sequence[str]) -> None:
+    def __init__(self, names: Names, solver: Solver, crate: Crate, params: Sequence[str] = ()) -> None:
         super().__init__(names.catalog)
         self.names, self.crate, self.params = names, crate, frozenset(params)
         self.solver = solver
         self._types: dict[Ty, Ty] = {}
         self._paths: dict[tuple[Ty, str], list[Ty]] = {}
+        self._in_modules: dict[tuple[str, str, tuple[str, ...], bool], list[str]] = {}
+
+    def with_params(self, params: Sequence[str]) -> "Printed":
+        """It shares all that no parameter can change."""
+        other = Printed(self.names, self.solver, self.crate, params)
+        other._in_modules = self._in_modules
+        return other
 
     def type(self, term: Ty) -> Ty:
         known = self._types.get(term)
@@ -45,9 +52,11 @@ class Printed(Lowering):
 
     def aggregates(self, path: Ty) -> list[Ty]:
         """The CONSTRUCTOR terms that a literal can mean. A braced struct is no value: a `fn` can have its name."""
-        types = [term for term in self._meanings(path, TYPES) if term.kind == t.ADT and self._is_struct(term.name)]
-        found = [*self.values(path), *(ty(CONSTRUCTOR, "", (adt,)) for adt in types)]
-        return [term for term in dict.fromkeys(found) if term.kind == CONSTRUCTOR]
+        if (path, CONSTRUCTOR) not in self._paths:
+            types = [term for term in self._meanings(path, TYPES) if term.kind == t.ADT and self._is_struct(term.name)]
+            found = [*self.values(path), *(ty(CONSTRUCTOR, "", (adt,)) for adt in types)]
+            self._paths[path, CONSTRUCTOR] = [term for term in dict.fromkeys(found) if term.kind == CONSTRUCTOR]
+        return self._paths[path, CONSTRUCTOR]
 
     def trait_named(self, path: Ty) -> list[str]:
         return (
@@ -84,7 +93,7 @@ class Printed(Lowering):
     def _walk(self, segments: tuple[Ty, ...], namespace: str) -> list[Ty]:
         # What comes before an impl's header only says where that impl is written.
         for index in range(len(segments) - 2, -1, -1):
-            if (found := self._header(segments[index])) is not None:
+            if segments[index].args and (found := self._header(segments[index])) is not None:
                 return self._follow(found, segments[index + 1 :], namespace)
         local = self._follow([ty(_MODULE, self.crate.root)], segments, namespace, defined_only=True)
         crates = [ty(_MODULE, root) for root in self.names.roots_named(segments[0].name)] if len(segments) > 1 else []
@@ -107,7 +116,12 @@ class Printed(Lowering):
     ) -> list[Ty]:
         for index, segment in enumerate(segments, 1):
             wanted = (namespace,) if index == len(segments) else (TYPES, VALUES)
-            places = [after for place in places for after in self._step(place, segment, wanted, defined_only)]
+            if len(places) == 1:
+                places = self._step(places[0], segment, wanted, defined_only)
+            else:
+                places = [after for place in places for after in self._step(place, segment, wanted, defined_only)]
+            if not places:
+                break
         return places
 
     def _step(self, place: Ty, segment: Ty, wanted: tuple[str, ...], defined_only: bool) -> list[Ty]:
@@ -115,9 +129,10 @@ class Printed(Lowering):
         if name.startswith("{"):  # a closure or an unnamed const: its items count as those of the item around it
             return [] if is_last else [place]
         if place.kind == _MODULE:
-            keys = self._members(
-                place.name, name, wanted, defined_only and self.catalog.crate(place.name) is self.crate
-            )
+            asked = place.name, name, wanted, defined_only
+            if (keys := self._in_modules.get(asked)) is None:
+                is_own = defined_only and self.catalog.crate(place.name) is self.crate
+                keys = self._in_modules[asked] = self._members(place.name, name, wanted, is_own)
             return [found for key in keys for found in self._item(key, segment, wanted)]
         if place.kind == t.FN:
             function = self.catalog.get(place.name, Function)

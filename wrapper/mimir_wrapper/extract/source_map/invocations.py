@@ -25,25 +25,32 @@ class _Clues(NamedTuple):
     names: frozenset[str] = frozenset()  # its variables, which leave no span where they are used
 
 
+_NO_CLUES = _Clues()
+
+
 def macro_around(file: SourceFile, span: Span) -> str | None:
     items = file.items_at(file.token_at(span.line, span.column))
     return next((item.name for item in items if item.kind == "macro"), None)
 
 
-class Invocations:
+def invocations(sources: Sources, anchor: Anchor, body: Body, own: OwnTokens) -> dict[int, MacroCall]:
+    """By the identity of a line."""
+    return (
+        _Invocations(sources, anchor, body, own).found if anchor.file.calls_between(anchor.first, anchor.last) else {}
+    )
+
+
+class _Invocations:
     def __init__(self, sources: Sources, anchor: Anchor, body: Body, own: OwnTokens) -> None:
         self.sources, self.anchor, self.body, self.own = sources, anchor, body, own
         calls = anchor.file.calls_between(anchor.first, anchor.last)
         self._calls = [call for call in calls if call.name_at != anchor.first]
         self._by_span: dict[Span, list[MacroCall]] = {}
         self._marks = sorted((n, found[0]) for n, span in body.local_spans.items() if n and (found := own(span)))
-        self._found: dict[int, MacroCall] = {}
+        self.found: dict[int, MacroCall] = {}
         self._has_attribute = bool(self._calls) and anchor.has_attribute_macro()
         if self._calls:
             self._assign()
-
-    def of(self, line: Line) -> MacroCall | None:
-        return self._found.get(id(line))
 
     def _assign(self) -> None:
         clues: dict[int, _Clues] = {}
@@ -54,10 +61,11 @@ class Invocations:
             number = 0
             for line in self.body.blocks[block].lines:
                 statement, around = line.statement, self.own(line.span)
-                span = line.span if not around else next((s for s in line.named[:1] if not self.own(s)), None)
-                if span is None:
+                span = line.span if not around else line.named[0] if line.named else None
+                if span is None or (around and self.own(span)):
                     continue
-                read = [place.local for place in (statement.place, *(o.place for o in statement.operands)) if place]
+                read = [operand.place.local for operand in statement.operands if operand.place]
+                read += [statement.place.local] if statement.place else []
                 number = max([*read, statement.dest.local if statement.dest else 0]) or number
                 known = _Clues(frozenset(around)) if around else self._clues(read, line, clues)
                 if statement.dest and not statement.dest.projection:
@@ -69,7 +77,7 @@ class Invocations:
                     [c for c in named if all(c.name_at < at <= c.end for at in known.tokens)] if known.tokens else []
                 )
                 if holding or len(named) == 1:
-                    self._found[id(line)] = call = (self._mentioning(holding, known) or holding or named)[-1]
+                    self.found[id(line)] = call = (self._mentioning(holding, known) or holding or named)[-1]
                     taken[span, statement.kind].add(call)
                 else:
                     unplaced[span, statement.kind, known.names].append((number, line))
@@ -90,6 +98,8 @@ class Invocations:
         return bool(around) and not any(item.body < token < item.end for _, token in around)
 
     def _clues(self, read: list[int], line: Line, clues: dict[int, _Clues]) -> _Clues:
+        if not (read or line.named):
+            return _NO_CLUES
         tokens = {found[0] for span in line.named if (found := self.own(span))}
         names: set[str] = set()
         for local in read:
@@ -101,6 +111,8 @@ class Invocations:
             elif local in clues:
                 tokens |= clues[local].tokens
                 names |= clues[local].names
+        if not (tokens or names):
+            return _NO_CLUES
         return _Clues(frozenset(sorted(tokens)[-_MAX_CLUES:]), frozenset(sorted(names)[:_MAX_CLUES]))
 
     def _mentioning(self, calls: list[MacroCall], known: _Clues) -> list[MacroCall]:
@@ -121,7 +133,7 @@ class Invocations:
             windows[tuple(calls if len(lines) == len(calls) else near or [nearest])].append(line)
         for window, alike in windows.items():
             for rank, line in enumerate(alike):
-                self._found[id(line)] = window[rank * len(window) // len(alike)]
+                self.found[id(line)] = window[rank * len(window) // len(alike)]
 
     def _named(self, span: Span) -> list[MacroCall]:
         """The invocations that could have led to the macro that a span lies in."""

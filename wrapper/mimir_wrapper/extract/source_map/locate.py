@@ -7,6 +7,7 @@ else by its neighbours.
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from mimir_wrapper.compiler import cfg
@@ -112,8 +113,12 @@ class Locator:
         stretches = self.cfg_map(file).stretches
         return [(first, last) for first, last, own in stretches if cfg_predicate.holds(own, self.options) is False]
 
+    @cached_property
     def module_files(self) -> dict[int, tuple[SourceFile, str]]:
-        """For the crate and each module that is a whole file: that file, and the folder of its modules."""
+        """For the crate and each module that is a whole file: that file, and the folder of its modules.
+
+        Read it only after `locate_rest`.
+        """
         return {
             number: (contents.file, contents.folder)
             for number, contents in sorted(self._contents.items())

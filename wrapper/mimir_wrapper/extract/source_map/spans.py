@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from mimir_wrapper.compiler.mir import Body, Line, Span
-from mimir_wrapper.compiler.source import SourceFile
+from mimir_wrapper.compiler.source import MacroCall, SourceFile
 from mimir_wrapper.compiler.tokens import is_identifier, plain
 from mimir_wrapper.extract.function_facts import Where
 from mimir_wrapper.extract.source_map.anchors import Anchor
-from mimir_wrapper.extract.source_map.invocations import Invocations, macro_around
+from mimir_wrapper.extract.source_map.invocations import invocations, macro_around
 from mimir_wrapper.extract.source_map.sources import Sources
 
 # Given the tokens of a span, the index of the one to show, if any.
@@ -21,17 +21,23 @@ class Placer:
         self.origin = self.file.line(anchor.first)
         self.span_origin = self.origin - shift  # the anchor's first line when the body was dumped
         self._own_macros = [item for item in anchor.items() if item.kind == "macro"]
+        is_plain = not (anchor.floating or self._own_macros) and anchor.last < len(self.file.tokens.starts)
+        self._span_end = self.file.line(anchor.last) - shift if is_plain else 0
         self._tokens: dict[Span, tuple[int, int] | None] = {}
         self._places: dict[tuple[int, int, bool, bool], Where] = {}
+
+    def holds(self, span: Span) -> bool:
+        """Whether it has `tokens`. For most, their lines tell."""
+        if self.span_origin < span.line <= span.end_line < self._span_end and self.sources.named_by(span) is self.file:
+            return True
+        return self.tokens(span) is not None
 
     def tokens(self, span: Span | None) -> tuple[int, int] | None:
         """The first and last token of a span that is written in the function itself."""
         if span is None or self.anchor.floating:
             return None
-        try:
-            return self._tokens[span]
-        except KeyError:
-            return self._tokens.setdefault(span, self._own_tokens(span))
+        known = self._tokens
+        return known[span] if span in known else known.setdefault(span, self._own_tokens(span))
 
     def where(self, line: Line, span: Span | None, pick: Picker | None = None) -> Where:
         """`span` is the line's own, or that of a name in it."""
@@ -41,7 +47,7 @@ class Placer:
             return self._at(*own) if name is None else self._at(name, name, named=True)
         if span and self.anchor.in_definition and (argument := self._argument(span, pick)):
             return argument
-        call = None if self.anchor.floating else self._invocations.of(line)
+        call = None if self.anchor.floating else self._invocations.get(id(line))
         if call is None and (around := self.tokens(line.span)):
             return self._at(*around)
         return self._at(call.name_at, call.name_at + 1, in_macro=True) if call else self.at_name()
@@ -80,8 +86,8 @@ class Placer:
         return Where(*file.range(first, last), False, name is not None, file.name)
 
     @cached_property
-    def _invocations(self) -> Invocations:
-        return Invocations(self.sources, self.anchor, self.body, self.tokens)
+    def _invocations(self) -> dict[int, MacroCall]:
+        return invocations(self.sources, self.anchor, self.body, self.tokens)
 
 
 def callee_name(name: str, *, renamable: bool) -> Picker:

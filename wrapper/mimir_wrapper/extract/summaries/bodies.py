@@ -35,13 +35,15 @@ from mimir_wrapper.traits.matching import hidden_types
 from mimir_wrapper.traits.solver import MAX_STORED_SIZE, Solver
 
 _UNNAMEABLE = frozenset({t.CLOSURE, t.OPAQUE, t.VAR})
+_TELLING = frozenset({"struct", "closure", "cast", "drop"})
+_NAMING = (statements.FUNCTION, statements.NAMED)
 _DEEPEST = 6  # closures and opaque types inside each other
 
 
 def summarize(declared: Declarations, dumps: Path, known: Symbols) -> dict[str, Record]:
     """`declared` has the items inside bodies too. The result adds those to `known`, the crate's usual declarations."""
     solver = Solver(declared.names.catalog)
-    printed = cache(lambda params: Printed(declared.names, solver, declared.crate, params))
+    printed = cache(Printed(declared.names, solver, declared.crate).with_params)
     functions = {}
     for number, bodies in _generic_bodies(declared, dumps):
         key = declared.entries[number].definition.moniker
@@ -78,7 +80,7 @@ class _Function:
         for line in (line for number in types.body.reachable() for line in types.body.blocks[number].lines):
             statement, made = line.statement, self._line(line, types, tails)
             dest = statement.dest
-            if dest and not dest.projection and (dest.local == 0 or types.is_unclear(dest)):
+            if dest and not dest.projection and (dest.local == 0 or dest.local in types.unclear):
                 made = made or types.rvalue(statement)
                 types.assign(dest, made)
                 if dest.local == 0:
@@ -93,10 +95,12 @@ class _Function:
     def _line(self, line: Line, types: BodyTypes, tails: set[str]) -> Ty | None:
         """The type of what a call or a closure expression gives."""
         statement, settled = line.statement, self.types.settled
+        if statement.kind not in _TELLING and all(each.kind not in _NAMING for each in statement.operands):
+            return None
         operands = list(statement.operands)
         is_named_call = statement.kind in ("call", "tailcall") and operands[0].kind == statements.FUNCTION
         callee = operands.pop(0).term if is_named_call else None
-        named = [each.term for each in operands if each.kind in (statements.FUNCTION, statements.NAMED)]
+        named = [each.term for each in operands if each.kind in _NAMING]
         for path in (
             (*named, statement.term) if statement.kind == "struct" and not types.aggregates(statement) else named
         ):
@@ -191,7 +195,7 @@ def _generic_bodies(declared: Declarations, dumps: Path) -> Iterator[tuple[int, 
         record = declared.records.get(declared.entries[number].definition.moniker) if number else None
         if number and isinstance(record, Function) and record.params:
             texts = {tail: mir.slim(path.read_bytes().decode(errors="replace")) for tail, path in files.items()}
-            yield number, {tail: mir.parse_body(text) for tail, text in texts.items()}
+            yield number, {tail: mir.parse_body(mir.with_empty_spans(text)) for tail, text in texts.items()}
 
 
 def _inner_items(declared: Declarations, known: Symbols) -> dict[str, Record]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract.collect.crate_graph import CrateGraph, Member, stored_symbols
 from mimir_wrapper.extract.collect.declarations import Declarations
 from mimir_wrapper.extract.collect.describe import name_all, own_public_paths
@@ -59,8 +60,9 @@ def _made(library: CrateGraph, known: SymbolTable) -> dict[str, decls.Record]:
     with tempfile.TemporaryDirectory(dir=library.spool / library.member.unit) as scratch:
         dumps = Path(scratch, "mir")
         dumps.mkdir()
-        if library.compile.dump_all(dumps) != 0:
+        if library.compile.dump_all(dumps, *mir.flags_without_spans(declared.tokens.words)) != 0:
             raise ChildProcessError("rustc did not dump its MIR")
         records = summarize(declared, dumps, known)
+    del declared.names  # which holds it in turn
     crate.local, crate.libraries = False, sorted(library.libraries)
     return records | {decls.CRATE_KEY: crate}

@@ -1,16 +1,17 @@
 """The payloads, fingerprints and exact hash of a function's blocks."""
 
 from collections import defaultdict
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import count
-from typing import NamedTuple
+from operator import add
 
+import msgspec
 import xxhash
 
 from mimir_wrapper.compiler import statements as mir
 from mimir_wrapper.compiler.mir import Body, Line, Span
 from mimir_wrapper.compiler.statements import Operand, Place, Statement
-from mimir_wrapper.extract.body.payloads.constants import Constants
+from mimir_wrapper.extract.body.payloads.constants import Constants, may_be_place
 from mimir_wrapper.extract.resolve.mir_types import CONSTRUCTOR, Printed, describe_path
 from mimir_wrapper.extract.resolve.pretty import Speller
 from mimir_wrapper.extract.source_map.spans import Placer
@@ -22,12 +23,24 @@ from mimir_wrapper.facts.types import Ty
 _LOCAL = "\x01"
 
 
-class Rendered(NamedTuple):
-    template: str  # with `{}` for each local, and a line end
+class _Rendered(msgspec.Struct, gc=False):
+    template: str  # with `%s` for each local, and a line end
     text: str
-    locals: tuple[int, ...]
-    flows: tuple[str, ...]
+    locals: list[int]
+    flows: list[str]
     constants: str
+
+
+class _Shape(msgspec.Struct, gc=False):
+    """All of a block's payload that its statements alone decide."""
+
+    kept: list[int]  # the places of those that do something
+    texts: list[str]
+    constants: list[str]
+    code: str | None  # what the exact hash takes, unless that depends on where the block stands
+    ranked: str  # with each local numbered by its first use
+    locals: list[int]  # in that order
+    flows: str
 
 
 class Renderer:
@@ -35,43 +48,62 @@ class Renderer:
 
     def __init__(self, printed: Printed, speller: Speller) -> None:
         self.printed, self.speller = printed, speller
-        # By identity, as the parser shares equal statements and hashing one is slow. An entry keeps its own alive.
-        self._rendered: dict[int, tuple[Statement, Rendered | None]] = {}
-        self.type = cache(self._type)
+        self._shapes: dict[tuple[Statement, ...], _Shape] = {}
+        self._rendered: dict[Statement, _Rendered] = {}
+        self._constants: dict[Operand, tuple[str, str]] = {}
+        self._types: dict[Ty, str] = {}
 
-    def __call__(self, statement: Statement) -> Rendered | None:
-        """None for one that only informs the borrow checker."""
-        known = self._rendered.get(id(statement))
-        if known is None:
-            is_idle = statement.kind == "mention" or statement.is_fake
-            known = self._rendered[id(statement)] = statement, None if is_idle else self._render(statement)
-        return known[1]
+    def shape(self, statements: tuple[Statement, ...]) -> _Shape:
+        return self._shapes.get(statements) or self._shapes.setdefault(statements, self._shape(statements))
 
-    def _type(self, printed: Ty) -> str:
-        return self.speller(self.printed.type(printed))
-
-    def _render(self, statement: Statement) -> Rendered:
+    def _shape(self, statements: tuple[Statement, ...]) -> _Shape:
+        kept, texts, constants, code, template, known = [], [], [], [], "", self._rendered
         used: list[int] = []
-        constants: list[str] = []
-        kind, operands = statement.kind, statement.operands
-        is_direct = kind in ("call", "tailcall") and operands[0].kind == mir.FUNCTION
-        texts = [self._operand(operand, used, constants) for operand in operands]
-        texts += [_place(statement.place, used)] if statement.place else []
-        read = list(used)
-        dest = _place(statement.dest, used) if statement.dest else ""
+        flows: list[str] = []
+        for index, statement in enumerate(statements):
+            if statement.kind != "mention" and not statement.is_fake:  # these only inform the borrow checker
+                rendered = known.get(statement) or known.setdefault(statement, self._render(statement))
+                kept.append(index)
+                texts.append(rendered.text)
+                constants.append(rendered.constants)
+                code.append(rendered.text + rendered.constants)
+                template += rendered.template
+                used += rendered.locals
+                flows += rendered.flows
+        ranks = dict(zip(dict.fromkeys(used), map("${}".format, count()), strict=False))
+        ranked = template % tuple(map(ranks.__getitem__, used))
+        placeless = None if may_be_place("".join(constants)) else UNIT.join(code)
+        return _Shape(kept, texts, constants, placeless, ranked, list(ranks), ",".join(dict.fromkeys(flows)))
+
+    def type(self, printed: Ty) -> str:
+        return self._types.get(printed) or self._types.setdefault(printed, self.speller(self.printed.type(printed)))
+
+    def _render(self, statement: Statement) -> _Rendered:
+        used: list[int] = []
+        kind, operands, constants, texts = statement.kind, statement.operands, [], []
+        for operand in operands:
+            if operand.place is None:
+                known = self._constants.get(operand) or self._constants.setdefault(operand, self._constant(operand))
+                texts.append(known[0])
+                constants.append(known[1])
+            else:
+                texts.append(("^" if operand.kind == mir.MOVE else "") + _place(operand.place, used))
+        if statement.place:
+            texts.append(_place(statement.place, used))
+        flows, written = [], list[int]()
+        dest = _place(statement.dest, written) if statement.dest else ""
+        if dest and "*" not in dest:
+            flows = [f"{local}>{written[0]}" for local in used]
         if kind in ("call", "tailcall"):
-            text = f"{kind} {CALLEE if is_direct else texts[0]}⟨{','.join(texts[1:])}⟩{'->' if dest else ''}{dest}"
-        elif not dest:
-            text = f"{kind} {','.join(texts)}".rstrip()
+            callee = CALLEE if operands[0].kind == mir.FUNCTION else texts[0]
+            text, used = f"{kind} {callee}⟨{','.join(texts[1:])}⟩{'->' if dest else ''}{dest}", used + written
+        elif dest:
+            text, used = f"{dest}={self._rvalue(statement, texts)}", written + used
         else:
-            used = used[len(read) :] + read
-            text = f"{dest}={self._rvalue(statement, texts)}"
-        template = text.replace("{", "{{").replace("}", "}}").replace(_LOCAL, "{}")
-        flows = []
-        if statement.dest and not any(elem.kind == mir.DEREF for elem in statement.dest.projection):
-            flows = [f"{local}>{statement.dest.local}" for local in read]
-        text = template.format(*[f"_{n}" for n in used])
-        return Rendered(f"{template}\n", text, tuple(used), tuple(flows), "\n".join(constants))
+            text = f"{kind} {','.join(texts)}".rstrip()
+        template = text.replace("%", "%%").replace(_LOCAL, "%s")
+        text = template % tuple(map("_{}".format, used))
+        return _Rendered(f"{template}\n", text, used, flows, "\n".join(constants))
 
     def _rvalue(self, statement: Statement, texts: list[str]) -> str:
         if statement.kind == "use":
@@ -85,18 +117,16 @@ class Renderer:
             name = self._value(statement.term, self.printed.aggregates(statement.term))
         return f"{name}⟨{','.join(texts)}⟩"
 
-    def _operand(self, operand: Operand, used: list[int], constants: list[str]) -> str:
-        if operand.place is not None:
-            return ("^" if operand.kind == mir.MOVE else "") + _place(operand.place, used)
+    def _constant(self, operand: Operand) -> tuple[str, str]:
+        """Its text in a payload, and its value."""
         if operand.kind in (mir.LITERAL, mir.ALLOCATION):
-            constants.append(operand.text if operand.kind == mir.LITERAL else "")
-            return f"k:{self.type(operand.term)}"
+            return f"k:{self.type(operand.term)}", operand.text if operand.kind == mir.LITERAL else ""
         values = self.printed.values(operand.term)
-        constants.append(self.speller(values[0]) if values and values[0].kind != CONSTRUCTOR else "")
+        value = self.speller(values[0]) if values and values[0].kind != CONSTRUCTOR else ""
         constant = self.printed.catalog.get(values[0].name, Function) if values else None
         if constant and constant.is_value:
-            return f"k:{self.speller(constant.output)}"
-        return "k:_" if operand.kind == mir.NAMED else f"k:fn {self._value(operand.term, values)}"
+            return f"k:{self.speller(constant.output)}", value
+        return "k:_" if operand.kind == mir.NAMED else f"k:fn {self._value(operand.term, values)}", value
 
     def _value(self, path: Ty, meanings: list[Ty]) -> str:
         for value in meanings or self.printed.values(path):
@@ -123,43 +153,36 @@ class Blocks:
         """`callees` holds the moniker that each block calls."""
         types = defaultdict(lambda: "_", {local: self.render.type(printed) for local, printed in body.locals.items()})
         statics = {name: describe_path(path) for name, path in body.statics.items()}
-        constants, position = Constants(placer), _Positions(placer)
+        constants, positions = Constants(placer), _Positions(placer)
         exact = [types[local] for local in range(body.arguments + 1)]
         for number in sorted(reachable):
             block = body.blocks[number]
-            lines, template, texts, code = [], "", [], []
-            used: list[int] = []
-            flows: list[str] = []
-            for line in block.lines:
-                if rendered := self.render(line.statement):
-                    lines.append(line)
-                    template += rendered.template
-                    used += rendered.locals
-                    flows += rendered.flows
-                    texts.append(rendered.text + position(line))
-                    code.append(rendered.text + (rendered.constants and constants.placeless(line, rendered.constants)))
-            distinct = dict(zip(dict.fromkeys(used), count()))
+            shape = self.render.shape(tuple([line.statement for line in block.lines]))
+            lines = block.lines if len(shape.kept) == len(block.lines) else [block.lines[at] for at in shape.kept]
             target = callees.get(number)
             callee = "?" if target is None else moniker.stable(target)
-            ranks, typed = tuple(map(distinct.__getitem__, used)), tuple(map(types.__getitem__, distinct))
-            fingerprint = _fingerprint(template, ranks, typed, target and callee)
-            locals_ = UNIT.join([f"{local}:{types[local]}" for local in sorted(distinct)])
+            fingerprint = _fingerprint(shape.ranked, target and callee, *map(types.__getitem__, shape.locals))
+            locals_ = UNIT.join([f"{local}:{types[local]}" for local in sorted(shape.locals)])
+            texts = list(map(add, shape.texts, positions.of(lines)))
             terminator, statements = texts.pop().replace(CALLEE, callee), UNIT.join(texts[: payload.MAX_STATEMENTS])
-            self.payloads.append(
-                RECORD.join((fingerprint, terminator, statements, locals_, ",".join(dict.fromkeys(flows))))
-            )
-            successors = tuple({f"{prefix}{after}": None for _, after in block.successors})
-            self.entries.append(BlockEntry(f"{prefix}{number}", fingerprint, lines[-1].statement.kind, successors))
+            self.payloads.append(RECORD.join((fingerprint, terminator, statements, locals_, shape.flows)))
+            after, labelled = _successors(prefix, block.successors)
+            self.entries.append(BlockEntry(f"{prefix}{number}", fingerprint, lines[-1].statement.kind, after))
             named = [statics.get(op.text) for line in lines for op in line.statement.operands] if statics else ""
-            exact.append(f"{UNIT.join(code)}{callee}{locals_}{block.successors}{named}")
+            code = shape.code or UNIT.join(map(add, shape.texts, map(constants.placeless, lines, shape.constants)))
+            exact.append(f"{code}{callee}{locals_}{labelled}{named}")
         self._exact.update(constants.completed(RECORD.join(exact)).encode())
 
 
 @lru_cache(maxsize=1 << 15)
-def _fingerprint(template: str, ranks: tuple[int, ...], types: tuple[str, ...], callee: str | None) -> str:
-    """`ranks` has the locals of the template, each numbered by its first use."""
-    own = payload.fnv64(template.format(*[f"${rank}" for rank in ranks]) + "".join([f"{each};" for each in types]))
+def _fingerprint(ranked: str, callee: str | None, *types: str) -> str:
+    own = payload.fnv64(ranked + "".join([f"{each};" for each in types]))
     return payload.fnv64(own + callee) if callee else own
+
+
+@lru_cache(maxsize=1 << 13)
+def _successors(prefix: str, successors: tuple[tuple[str, int], ...]) -> tuple[tuple[str, ...], str]:
+    return tuple({f"{prefix}{after}": None for _, after in successors}), str(successors)
 
 
 def _place(place: Place, used: list[int]) -> str:
@@ -183,11 +206,13 @@ class _Positions:
         self._placer = placer
         self._own: dict[Span | None, str] = {None: ""}
 
-    def __call__(self, line: Line) -> str:
+    def of(self, lines: list[Line]) -> list[str]:
+        known = self._own
+        return [known[line.span] if line.span in known else self._find(line) for line in lines]
+
+    def _find(self, line: Line) -> str:
         span, placer = line.span, self._placer
-        if (known := self._own.get(span)) is not None:
-            return known
-        if span and placer.tokens(span):
+        if span and placer.holds(span):
             return self._own.setdefault(span, f"@{span.line - placer.span_origin}:{span.column + 1}")
         where = placer.where(line, span)
         return "" if where.file else f"@{where.line}:{where.column + 1}m"

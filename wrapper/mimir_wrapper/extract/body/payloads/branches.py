@@ -31,8 +31,18 @@ def record_block_labels(out: Recorder, reachable: Sequence[int], prefix: str, cl
             out.facts.branches[f"{prefix}{number}"] = payload.encode_branches(branches)
         elif last.kind == "call" and last.dest and not last.dest.projection and last.dest.local in body.names:
             out.facts.variables[f"{prefix}{number}"] = body.names[last.dest.local]
-        if constants := list(_constants(out, block, closures)):
+        if _has_constants(block) and (constants := list(_constants(out, block, closures))):
             out.facts.constants[f"{prefix}{number}"] = payload.encode_branches(constants)
+
+
+def _has_constants(block: Block) -> bool:
+    for line in block.lines:
+        for operand in line.statement.operands:
+            if operand.text in ("true", "false"):
+                return True
+        if line.closure:
+            return True
+    return False
 
 
 def _constants(out: Recorder, block: Block, closures: Closures) -> Iterator[tuple[str, str]]:

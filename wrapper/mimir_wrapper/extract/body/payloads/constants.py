@@ -22,6 +22,10 @@ _ASSERTION = '"assertion failed: '
 _SPACING = re.compile(r"\s|\\n|,(?=(?:\s|\\n)*[)\]}])")
 
 
+def may_be_place(constants: str) -> bool:
+    return '"' in constants or "_u32" in constants or _C_TEXT in constants
+
+
 class Constants:
     """Those of one body."""
 
@@ -32,7 +36,7 @@ class Constants:
 
     def placeless(self, line: Line, constants: str) -> str:
         """`constants` holds those of the statement, one on each line."""
-        if '"' not in constants and "_u32" not in constants and _C_TEXT not in constants:
+        if not may_be_place(constants):
             return constants
         return "\n".join([self._placeless(line, constant) for constant in constants.split("\n")])
 
