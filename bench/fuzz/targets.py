@@ -12,7 +12,8 @@ from mimir_wrapper.compiler import mir, skeleton
 from mimir_wrapper.compiler.cfg_macros import wrappers_in
 from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.statements import FUNCTION
-from mimir_wrapper.compiler.type_syntax import Unparsable, parse_path, parse_type
+from mimir_wrapper.compiler.tokens import Unparsable
+from mimir_wrapper.compiler.type_syntax import parse_path, parse_type
 from mimir_wrapper.extract.cfg.outline import Outline
 from mimir_wrapper.extract.collect.declarations import Declarations
 from mimir_wrapper.extract.collect.describe import describe

@@ -7,7 +7,8 @@ import pytest
 from bench.fuzz import targets
 from bench.fuzz.run import findings
 from bench.fuzz.seeds import SEED, seeds_of
-from mimir_wrapper.compiler.type_syntax import Unparsable, parse_type
+from mimir_wrapper.compiler.tokens import Unparsable
+from mimir_wrapper.compiler.type_syntax import parse_type
 from mimir_wrapper.driver.workers.worker import MOST_FRAMES
 
 

@@ -11,8 +11,8 @@ from harness.workspaces import FIXTURES
 from mimir_wrapper.compiler import mir, skeleton
 from mimir_wrapper.compiler.cfg_macros import wrappers_in
 from mimir_wrapper.compiler.source import SourceFile
-from mimir_wrapper.compiler.tokens import tokenize
-from mimir_wrapper.compiler.type_syntax import MAX_NESTING, TOO_DEEP, Unparsable, parse_type
+from mimir_wrapper.compiler.tokens import Unparsable, tokenize
+from mimir_wrapper.compiler.type_syntax import MAX_NESTING, TOO_DEEP, parse_type
 from mimir_wrapper.extract.cfg.outline import Outline
 from mimir_wrapper.extract.resolve.pretty import brief
 from mimir_wrapper.facts import cfg_predicate

@@ -194,3 +194,64 @@ def test_a_syntax_error_keeps_every_fact_and_the_text_that_they_refer_to(crate):
     after, kept = crate("\n\n" + SOURCE + "fn (")
     assert after.failed
     assert (after.sources, kept) == (before.sources, sites)
+
+
+BELOW = """
+pub struct Used { pub count: u8 }
+impl Used { pub fn get(&self) -> u8 { self.count } }
+pub trait Act { fn act(&self) {} }
+impl Act for Used {}
+pub struct Other;
+"""
+LOGGING = "#[macro_export]\nmacro_rules! note { () => {{ static LINE: u32 = line!(); LINE }}; }\n"
+ABOVE = """
+use below::Act;
+pub fn top(it: &below::Used) -> bool { it.act(); it.get() == it.count && "a" == "b" }
+pub fn noted() {
+    logging::note!();
+    top(&below::Used { count: 1 });
+}
+"""
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """Saves texts of two crates. Gives the stats of the upper one, whose facts must be those of a clean index."""
+    plain = "[lib]\ntest = false\nbench = false\n"
+    logging = write_files(tmp_path / "logging", {"Cargo.toml": manifest("logging"), "src/lib.rs": LOGGING})
+    uses = f'[dependencies]\nbelow = {{ path = "../below" }}\nlogging = {{ path = "{logging}" }}\n'
+    root = write_files(
+        tmp_path / "workspace",
+        {
+            "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["below", "above"]\n',
+            "below/Cargo.toml": manifest("below", plain),
+            "above/Cargo.toml": manifest("above", plain + uses),
+        },
+    )
+    with Indexer(root) as live, Indexer(root, Options(target_dir=str(tmp_path / "clean"))) as clean:
+
+        def edit(below=BELOW, above=ABOVE):
+            save(root, {"below/src/lib.rs": below, "above/src/lib.rs": above})
+            report = live.run()
+            assert not report.failures
+            shutil.rmtree(tmp_path / "clean", ignore_errors=True)
+            assert facts(live, report) == facts(clean, clean.run())
+            return next(unit for unit in report.units if unit.crate == "above" and not unit.harness)
+
+        save(root, {"below/src/lib.rs": BELOW, "above/src/lib.rs": ABOVE})
+        live.run()
+        yield edit
+
+
+def test_a_dependent_is_read_again_only_for_a_declaration_that_it_rests_on(pair):
+    unused = BELOW + "impl Act for Other { fn act(&self) {} }\nimpl Other { pub fn new() {} }\n"
+    assert pair(unused).parsed_bodies == 0
+    assert pair(unused.replace("for Used {}", "for Used { fn act(&self) {} }")).parsed_bodies > 0
+
+
+def test_an_edit_below_a_macro_that_declares_a_static_needs_no_second_compile(pair, tmp_path):
+    stats = pair(above=ABOVE.replace("count: 1 });", "count: 1 });\n    noted();"))
+    (compiled,) = (tmp_path / "workspace/target/mimir").glob(f"**/{stats.unit}.d")
+    assert stats.compiled_ns < compiled.stat().st_mtime_ns
+    assert not stats.declarations_pass
+    pair(above=ABOVE.replace("    logging::note", "    noted();\n    logging::note"))

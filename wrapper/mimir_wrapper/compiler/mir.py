@@ -9,8 +9,8 @@ from itertools import count
 import msgspec
 
 from mimir_wrapper.compiler.statements import MARKERS, Statement, Value, parse_statement, parse_terminator
-from mimir_wrapper.compiler.tokens import plain, tokenize
-from mimir_wrapper.compiler.type_syntax import TOO_DEEP, Cursor, Unparsable, parse_path, parse_type
+from mimir_wrapper.compiler.tokens import Unparsable, plain, tokenize
+from mimir_wrapper.compiler.type_syntax import TOO_DEEP, Cursor, parse_path, parse_type
 from mimir_wrapper.facts.types import ANY_TY, Ty
 
 SUFFIX = ".built.after.mir"

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import msgspec
 
-from mimir_wrapper.compiler.tokens import padded, tokenize
-from mimir_wrapper.compiler.type_syntax import BODY, Cursor, Unparsable, parse_path, parse_type
+from mimir_wrapper.compiler.tokens import Unparsable, padded, tokenize
+from mimir_wrapper.compiler.type_syntax import BODY, Cursor, parse_path, parse_type
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.types import UNIT, Ty, ty
 

@@ -53,6 +53,49 @@ def plain(identifier: str) -> str:
     return identifier.removeprefix("r#")
 
 
+class Unparsable(Exception):
+    """Text that is not of the form expected."""
+
+
+class TokenCursor:
+    """A position in a token list that is `padded`."""
+
+    def __init__(self, words: list[str], at: int = 0) -> None:
+        self.words, self.at = words, at
+
+    def peek(self, ahead: int = 0) -> str:
+        try:
+            return self.words[self.at + ahead]
+        except IndexError:
+            return ""
+
+    def take(self) -> str:
+        word = self.words[self.at]
+        if not word:
+            raise Unparsable("it ends early")
+        self.at += 1
+        return word
+
+    def accept(self, word: str) -> bool:
+        if self.words[self.at] == word:
+            self.at += 1
+            return True
+        return False
+
+    def expect(self, word: str) -> None:
+        if not self.accept(word):
+            raise Unparsable(f"expected `{word}`, found `{self.peek()}`")
+
+    def skip_group(self) -> list[str]:
+        """Pass a bracket and all up to its partner, and return what lay between."""
+        start, depth = self.at, 0
+        while True:
+            word = self.take()
+            depth += (word in OPENERS) - (word in CLOSERS)
+            if depth <= 0:
+                return self.words[start + 1 : self.at - 1]
+
+
 class Tokens:
     """The tokens of a file or crate, with brackets paired and item keywords found."""
 

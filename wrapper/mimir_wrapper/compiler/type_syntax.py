@@ -7,7 +7,17 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from mimir_wrapper.compiler.tokens import CLOSERS, OPENERS, is_identifier, padded, plain, spell, tokenize
+from mimir_wrapper.compiler.tokens import (
+    CLOSERS,
+    OPENERS,
+    TokenCursor,
+    Unparsable,
+    is_identifier,
+    padded,
+    plain,
+    spell,
+    tokenize,
+)
 from mimir_wrapper.facts import types as t
 from mimir_wrapper.facts.types import ANY_TY, UNIT, Ty, ty
 
@@ -37,10 +47,6 @@ _AFTER_A_TYPE = frozenset({"", ",", ";", ">", "=", "as", *CLOSERS})
 _NOT_PATHS = frozenset({"where", "as", "for"})
 
 
-class Unparsable(Exception):
-    """Text that is not of the form expected."""
-
-
 @lru_cache(maxsize=1 << 15)
 def parse_type(text: str) -> Ty:
     if borrowed := _BORROWED.match(text):  # what it refers to is nearly always known
@@ -57,51 +63,17 @@ def parse_path(text: str) -> Ty:
     return cursor.finish(cursor.path())
 
 
-class Cursor:
-    """A position in a token list that is `padded`."""
-
+class Cursor(TokenCursor):
     def __init__(self, words: list[str], at: int = 0, *, printed: bool = True) -> None:
-        self.words, self.at = words, at
+        super().__init__(words, at)
         self.printed = printed  # MIR, where braces after a signature name a function and do not open its body
         self.relaxed = False  # set by a bound such as `?Sized`
         self._depth = 0
-
-    def peek(self, ahead: int = 0) -> str:
-        try:
-            return self.words[self.at + ahead]
-        except IndexError:
-            return ""
-
-    def take(self) -> str:
-        word = self.words[self.at]
-        if not word:
-            raise Unparsable("it ends early")
-        self.at += 1
-        return word
-
-    def accept(self, word: str) -> bool:
-        if self.words[self.at] == word:
-            self.at += 1
-            return True
-        return False
-
-    def expect(self, word: str) -> None:
-        if not self.accept(word):
-            raise Unparsable(f"expected `{word}`, found `{self.peek()}`")
 
     def finish(self, result: Ty) -> Ty:
         if self.peek():
             raise Unparsable(f"unexpected `{self.peek()}`")
         return result
-
-    def skip_group(self) -> list[str]:
-        """Pass a bracket and all up to its partner, and return what lay between."""
-        start, depth = self.at, 0
-        while True:
-            word = self.take()
-            depth += (word in OPENERS) - (word in CLOSERS)
-            if depth <= 0:
-                return self.words[start + 1 : self.at - 1]
 
     def type(self, *, sums: bool = True) -> Ty:
         if self._depth >= MAX_NESTING:

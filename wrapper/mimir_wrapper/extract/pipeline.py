@@ -3,6 +3,7 @@
 `_Update.run` goes through the stages in this order. After a save, each does only what the edit calls for.
 
     incremental.dumps      take in the MIR files that rustc has written since the last run
+    incremental.consulted  stop here if only a crate below has changed, in nothing that the facts rest on
     collect                expand the crate and list its declarations, unless none can have changed
     incremental.grouping   give each MIR file to its definition, and add the cached bodies that rustc left out
     source_map             find each definition in the source
@@ -29,20 +30,19 @@ from mimir_wrapper.extract.dependency_facts import once_per_user
 from mimir_wrapper.extract.emit.source_rows import SourceRows
 from mimir_wrapper.extract.emit.tables import as_written, write_tables
 from mimir_wrapper.extract.emit.unit_stats import unit_stats
-from mimir_wrapper.extract.incremental import cache, declarations_pass
-from mimir_wrapper.extract.incremental.cache import Dumped, State, UnitCache
-from mimir_wrapper.extract.incremental.dumps import Fresh, Intake, dump_again, pending_folders, take_in
-from mimir_wrapper.extract.incremental.grouping import Grouping
-from mimir_wrapper.extract.incremental.reuse import FactsProvider, basis_key, epoch, visible_tables
+from mimir_wrapper.extract.incremental import cache, consulted, declarations_pass
+from mimir_wrapper.extract.incremental.cache import State, UnitCache
+from mimir_wrapper.extract.incremental.dumps import Intake, dump_again, pending_folders, take_in
+from mimir_wrapper.extract.incremental.grouping import Grouping, is_kept
+from mimir_wrapper.extract.incremental.reuse import FactsProvider, basis_key
 from mimir_wrapper.extract.on_demand.declared import declare
-from mimir_wrapper.extract.source_map import anchors
 from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.extract.summaries.dependencies import summarized
 from mimir_wrapper.facts import files, unread
 from mimir_wrapper.facts.stats import SOURCES_DIR, Stats
 from mimir_wrapper.spool import Job
-from mimir_wrapper.traits.catalog import SymbolTable
+from mimir_wrapper.traits.catalog import SUMMARIES, SymbolTable
 
 
 class _Overtaken(Exception):
@@ -64,17 +64,6 @@ def extract(job: Job, on_declared: Callable[[], None] = lambda: None) -> Stats |
     if crates.member.in_workspace or crates.upstream:
         return _extract_with_sound_cache(job, folder, on_declared)
     return once_per_user(crates, lambda: _extract_with_sound_cache(job, folder, on_declared))
-
-
-def prepare(job: Job) -> None:
-    """While rustc compiles a unit again, fill this process's caches with what its extraction will need."""
-    crates = CrateGraph(job, job.unit, job.kind)
-    sources = Sources.of(crates)
-    declarations_pass.own_inputs(crates, sources)
-    for file in sources.files.values():
-        anchors.prepare(file)
-    crates.compile.cfg()
-    crates.compile.version()
 
 
 def _extract_with_sound_cache(job: Job, folder: Path, on_declared: Callable[[], None]) -> Stats | None:
@@ -103,6 +92,10 @@ def _extract(job: Job, folder: Path, on_declared: Callable[[], None]) -> Stats |
         declarations_pass.publish_interface(folder, update.state)
         files.write_stats(crates.out, stats)
     return stats
+
+
+def _summaries_among(stems: list[str]) -> set[str]:
+    return {stem for stem in stems if stem.endswith(SUMMARIES)}
 
 
 class _Update:
@@ -137,7 +130,7 @@ class _Update:
         return self._write(grouping) if grouping else self._keep_all()
 
     def _is_untouched(self, intake: Intake) -> bool:
-        """Whether cargo compiled it only because a body changed in a crate that it depends on."""
+        """Whether cargo compiled it only because a crate below it changed, in nothing that its facts rest on."""
         crates, state = self.crates, self.state
         if intake.oversized or intake.failed or intake.complete or state.failed:
             return False
@@ -146,14 +139,34 @@ class _Update:
             not (root / name).exists() or (root / name).stat().st_mtime_ns != at for name, at in state.modified.items()
         ):
             return False
-        tables = visible_tables(crates, stored_symbols(crates.out, crates.member.stem))
-        is_alike = (state.surroundings, state.epoch) == (declarations_pass.surroundings(crates), epoch(crates, tables))
-        return is_alike and all(self._is_kept(root, each) for root, dumps in intake.fresh.items() for each in dumps)
+        if state.surroundings != declarations_pass.surroundings(crates):
+            return False
+        fresh = ((name, each) for name, dumps in intake.fresh.items() for each in dumps)
+        return all(is_kept(state, self.store, name, each) for name, each in fresh) and self._holds()
 
-    def _is_kept(self, root: str, fresh: Fresh) -> bool:
-        """rustc also builds a body again when a declaration that it uses has only moved."""
-        group = self.state.committed.get(root)
-        return group is not None and fresh.texts.items() <= self.store.need(group.dumped, Dumped).texts.items()
+    def _holds(self) -> bool:
+        """Whether its facts hold with today's declarations. If so, the state says that from now on."""
+        crates, state = self.crates, self.state
+        symbols = stored_symbols(crates.out, crates.member.stem)
+        now = consulted.Consulted(crates, symbols)
+        if now.epoch == state.epoch:
+            return True
+        if crates.errors or not now.are_unchanged(state, self.store):
+            return False
+        # A new impl below it can make a summary worth having.
+        if _summaries_among(self._summarized(symbols)) != _summaries_among(state.libraries) or crates.warnings:
+            crates.warnings.clear()
+            return False
+        state.epoch = now.epoch
+        for group in state.committed.values():
+            group.epoch = now.epoch
+        return True
+
+    def _library_bounds(self) -> set[tuple[str, str]]:
+        return {pair for each in self.state.files.values() for pair in each.tally.library_bounds}
+
+    def _summarized(self, symbols: SymbolTable) -> list[str]:
+        return summarized(self.crates, self.crates.names(symbols).catalog, self._library_bounds())
 
     def _restamp(self, last: Stats, intake: Intake) -> Stats:
         self.state.compiled_ns = intake.started_ns
@@ -176,17 +189,22 @@ class _Update:
                 raise ChildProcessError(crates.errors[-1])
             return None
         if not self.declared:
-            self.defs, self.symbols = (
-                self.store.need(state.defs, list[Def]),
-                SymbolTable.from_bytes(self.store.raw("symbols") or b""),
-            )
+            self.defs, self.symbols = self.store.need(state.defs, list[Def]), self._kept_symbols()
         before = dict(state.committed), dict(state.overlay)
-        grouping = Grouping(state, self.store, Locator(self.defs, self.sources, root, crates.compile.cfg()), intake)
+        locator = Locator(self.defs, self.sources, root, crates.compile.cfg())
+        grouping = Grouping(state, self.store, locator, intake, declared=self.declared)
         if grouping.unowned and not self.declared:  # a macro in a body has begun to declare something
             state.committed, state.overlay = before
             state.declared_from = ""
             return self._group(intake)
         return grouping
+
+    def _kept_symbols(self) -> SymbolTable:
+        """If they are in the dump, this process may have read them already."""
+        written = stored_symbols(self.crates.out, self.crates.member.stem) if self.last else None
+        if written and written.digest == self.state.declarations:
+            return written
+        return SymbolTable.from_bytes(self.store.raw("symbols") or b"")
 
     def _declare(self, inputs: str, intake: Intake) -> bool:
         """False if the crate does not expand."""
@@ -248,7 +266,10 @@ class _Update:
                 del grouping.placed[number]
         provider.update(grouping.placed)
         self.sources.store(crates.out)
-        state.modified, state.epoch = self.sources.modified, provider.epoch
+        is_settled = self.last and not self.last.warnings and state.epoch == provider.epoch
+        bounds = self._library_bounds() if is_settled else None
+        provider.consulted.save(state, self.store)
+        state.modified = self.sources.modified
         state.surroundings = declarations_pass.surroundings(crates)
         is_test = crates.compile.is_harness or crates.job.kind in ("test", "bench")
         write_tables(state, provider, grouping.placed, source_rows, is_test=is_test, declared=self.declared)
@@ -259,15 +280,16 @@ class _Update:
             *crates.libraries,
             *(stem for each in borrowed if each for stem in each.libraries),
         }
-        bounds = [pair for each in state.files.values() for pair in each.tally.library_bounds]
+        is_alike = bounds == self._library_bounds()
+        summaries = _summaries_among(state.libraries) if is_alike else self._summarized(self.symbols)
         libraries &= {member.stem for member in crates.linked.values()}
-        state.libraries = sorted({*libraries, *(summarized(crates, provider.catalog, bounds) if bounds else ())})
+        state.libraries = sorted({*libraries, *summaries})
         state.compiled_ns, state.failed = intake.started_ns, intake.failed
         state.has_errors |= bool(crates.errors)
         self.store.put("state", state)
         groups = [*state.committed.values(), *state.overlay.values()]
         self.store.keep_only(
-            {"state", "symbols", state.defs, *(key for g in groups for key in (g.dumped, g.facts, basis_key(g)))}
+            {"state", "symbols", consulted.KEY, state.defs}.union(*((g.dumped, g.facts, basis_key(g)) for g in groups))
         )
         return unit_stats(state, grouping, provider, declared=self.declared, seconds=self._seconds())
 

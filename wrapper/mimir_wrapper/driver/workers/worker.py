@@ -23,8 +23,9 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     sys.modules["numpy"] = None  # type: ignore[assignment]  # pyarrow does without it, and saves time and memory
+    from mimir_wrapper.extract.incremental.preparing import prepare
     from mimir_wrapper.extract.on_demand.update import update
-    from mimir_wrapper.extract.pipeline import extract, prepare
+    from mimir_wrapper.extract.pipeline import extract
 
     sys.setrecursionlimit(MOST_FRAMES)
     # Extraction makes millions of small objects and few cycles, so we collect only between jobs.

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from mimir_wrapper.compiler.mir import Body, Line
 from mimir_wrapper.compiler.source import SourceFile
-from mimir_wrapper.compiler.tokens import is_identifier, padded, plain
-from mimir_wrapper.compiler.type_syntax import QUALIFIED, SEGMENT, Cursor, Unparsable
+from mimir_wrapper.compiler.tokens import Unparsable, is_identifier, padded, plain
+from mimir_wrapper.compiler.type_syntax import QUALIFIED, SEGMENT, Cursor
 from mimir_wrapper.extract.body.callees import resolve
 from mimir_wrapper.extract.body.recorder import Recorder
 from mimir_wrapper.extract.function_facts import Site, Where

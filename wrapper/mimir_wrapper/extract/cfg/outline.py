@@ -9,7 +9,7 @@ from mimir_wrapper.compiler.attributes import metas, string
 from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.signatures import parse_signature
 from mimir_wrapper.compiler.source import Range, SourceFile
-from mimir_wrapper.compiler.type_syntax import Unparsable
+from mimir_wrapper.compiler.tokens import Unparsable
 from mimir_wrapper.extract.collect.definitions import BODY_KEYWORDS, KINDS
 from mimir_wrapper.extract.resolve.pretty import brief, last_name
 from mimir_wrapper.facts import cfg_predicate, moniker

@@ -225,12 +225,13 @@ def stored_symbols(folder: Path, stem: str) -> SymbolTable:
         status = path.stat()
     except FileNotFoundError as error:
         raise files.BadFactFile(path, "it is missing") from error
-    return _read_symbols(folder, stem, status.st_mtime_ns, status.st_size)
+    return _reader(folder, stem)(status.st_mtime_ns, status.st_size)
 
 
-@lru_cache(maxsize=64)
-def _read_symbols(folder: Path, stem: str, modified: int, size: int) -> SymbolTable:
-    return SymbolTable.read(folder, stem)
+@lru_cache(maxsize=1024)
+def _reader(folder: Path, stem: str) -> Callable[[int, int], SymbolTable]:
+    """It remembers the file's last revision alone."""
+    return lru_cache(maxsize=1)(lambda modified, size: SymbolTable.read(folder, stem))
 
 
 @lru_cache(maxsize=4096)

@@ -8,8 +8,8 @@ import msgspec
 from mimir_wrapper.compiler.attributes import string
 from mimir_wrapper.compiler.items import Item, inner_attributes
 from mimir_wrapper.compiler.signatures import Signature, parse_signature, use_paths
-from mimir_wrapper.compiler.tokens import Tokens, plain
-from mimir_wrapper.compiler.type_syntax import LIMIT, Unparsable
+from mimir_wrapper.compiler.tokens import Tokens, Unparsable, plain
+from mimir_wrapper.compiler.type_syntax import LIMIT
 from mimir_wrapper.extract.resolve.pretty import brief
 from mimir_wrapper.facts import moniker
 from mimir_wrapper.facts.decls import TYPES, VALUES, Crate, Name, Scope

@@ -1,5 +1,7 @@
 """Writing a unit's tables. Each source file has its own record batches, and those of unchanged files are copied."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -60,9 +62,13 @@ def write_tables(
     if not is_intact or list(facts.items()) != list(state.files.items()):
         stubs: dict[str, Stub] = {key: stub for each in facts.values() for key, stub in each.stubs.items()}
         shared = [stub_batch(stubs), *([source_rows.shared_nodes()] if source_rows else [])]
-        files.write_batches(out, stem, "nodes", [*(part for each in batches for part in each[:2]), *shared])
-        files.write_batches(out, stem, "edges", [part for each in batches for part in each[2:4]])
-        files.write_batches(out, stem, "spans", [each.spans for each in batches])
+        tables = [
+            [*(part for each in batches for part in each[:2]), *shared],
+            [part for each in batches for part in each[2:4]],
+            [each.spans for each in batches],
+        ]
+        with ThreadPoolExecutor(len(tables)) as threads:  # those of a large crate take 100 MB
+            list(threads.map(partial(files.write_batches, out, stem), _TABLES, tables))
     if declared or not is_intact:
         files.write_batches(out, stem, "symbols", provider.symbols.table.to_batches())
     state.files, state.written = facts, as_written(out, stem)

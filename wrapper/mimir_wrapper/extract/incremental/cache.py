@@ -36,6 +36,7 @@ class Group(msgspec.Struct, array_like=True):
     dumped: str  # the key of its Dumped
     mark: Mark | None  # None if it is placed by its parent
     has_own_body: bool
+    line: int  # where its anchor began when it was last placed
     facts: str = ""  # the key of its FunctionFacts
     moniker: str = ""  # for which that was made
     is_entry: bool = False  # the runtime takes what it returns

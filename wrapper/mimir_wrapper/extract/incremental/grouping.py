@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain
 
+import msgspec
+
 from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract.collect.body_owners import Owners
 from mimir_wrapper.extract.incremental.cache import Dumped, Group, State, UnitCache
@@ -24,9 +26,18 @@ class Placed:
 class Grouping:
     """Brings `state.committed` and `state.overlay` up to date. If `is_doubtful`, the unit must be dumped in full."""
 
-    def __init__(self, state: State, store: UnitCache, locator: Locator, intake: Intake, *, keeps: bool = True) -> None:
-        """Without `keeps`, no later compile will build on this one."""
-        self._keeps = keeps
+    def __init__(
+        self,
+        state: State,
+        store: UnitCache,
+        locator: Locator,
+        intake: Intake,
+        *,
+        keeps: bool = True,
+        declared: bool = True,
+    ) -> None:
+        """Without `keeps`, no later compile will build on this one. Without `declared`, no declaration has changed."""
+        self._keeps, self._declared = keeps, declared
         self.state, self.store, self.locator, self.intake = state, store, locator, intake
         self.defs, self.sources = locator.defs, locator.sources
         self.placed: dict[int, Placed] = {}
@@ -125,12 +136,43 @@ class Grouping:
             if anchor or group.mark is None:
                 self.placed[number] = Placed(group, None, is_broken)
                 if anchor:
-                    self.locator.anchors[number] = anchor
+                    self.locator.anchors[number], group.line = anchor, anchor.file.line(anchor.first)
                 return
+        if groups and not self.intake.failed and self._take_from_edited(root, number, groups[0]):
+            return
         self.locator.anchors.pop(number, None)
         self.is_doubtful |= not self.intake.failed
         if groups and self.intake.failed:
             self.placed[number] = Placed(self.state.overlay.get(root) or groups[0], None, True)
+
+    def _take_from_edited(self, root: str, number: int, group: Group) -> bool:
+        """For an item that stands at the edited function in which a macro made it, as `tracing::info!` does.
+
+        Its MIR holds if the lines of its spans are as they were, counting from the function's first.
+        """
+        holder = number
+        while holder and self.defs[holder].keyword != "fn":
+            holder = self.defs[holder].parent
+        around, placed = self.locator.anchors.get(holder), self.placed.get(holder)
+        if self._declared or not (group.mark and group.mark.generated and around and placed and placed.dumped):
+            return False
+        file, kept = around.file, self.store.need(group.dumped, Dumped)
+        first, _, last, _ = file.range(around.first, around.last)
+        old, new, spans = kept.source.split("\n"), file.lines(first, last).split("\n"), []
+        for tail in sorted(kept.texts):
+            for span in mir.spans_in(kept.texts[tail]):
+                start, end = span.line - kept.lines[tail], span.end_line - kept.lines[tail]
+                if self.sources.named_by(span) is not file:
+                    spans.append(span)
+                elif 0 <= start <= end < len(old) and old[start : end + 1] == new[start : end + 1]:
+                    spans.append(msgspec.structs.replace(span, line=first + start, end_line=first + end))
+                else:
+                    return False
+        anchor = self.locator.by_spans(number, spans)
+        if anchor is None or anchor.item is not around.item or group.mark.file != file.name:
+            return False
+        self.state.committed[root] = self._adopt(number, kept.texts, kept.lines, anchor)
+        return True
 
     def _adopt(self, number: int, texts: dict[str, str], lines: dict[str, int], anchor: Anchor | None) -> Group:
         first, _, last, _ = anchor.file.range(anchor.first, anchor.last) if anchor else (0, 0, -1, 0)
@@ -139,7 +181,7 @@ class Grouping:
         if anchor:
             self.locator.anchors[number] = anchor
         if not self._keeps:
-            self.placed[number] = Placed(Group("", None, "" in texts), dumped)
+            self.placed[number] = Placed(Group("", None, "" in texts, first), dumped)
             return self.placed[number].group
         # rustc dumps again most of what lies below an edit. Under this key, those bodies are not parsed again.
         name, length = anchor.file.name if anchor else "", last - first
@@ -148,6 +190,7 @@ class Grouping:
             f"mir {hashed(sorted(pieces, key=lambda piece: piece[0]))}",
             anchors.mark(anchor) if anchor else None,
             "" in texts,
+            first,
         )
         self.placed[number] = Placed(group, dumped)
         if not self.store.has(group.dumped):
@@ -160,6 +203,28 @@ class Grouping:
     def _find(self, group: Group) -> Anchor | None:
         file = self.sources.files.get(group.mark.file) if group.mark else None
         return anchors.find(group.mark, file) if group.mark and file else None
+
+
+def is_kept(state: State, store: UnitCache, root: str, fresh: Fresh) -> bool:
+    """For a unit whose files have not changed: whether rustc has built again only what we have.
+
+    It does so when a declaration that a body uses has only moved, or a trait that it uses has a new impl.
+    """
+    group = state.committed.get(root)
+    if group is None:
+        return False
+    kept = store.need(group.dumped, Dumped)
+    name, length = (group.mark.file, kept.source.count("\n")) if group.mark else ("", -1)
+
+    def is_alike(tail: str, text: str) -> bool:
+        old, at = kept.texts[tail], kept.lines[tail]
+        if (old, at) == (text, group.line):
+            return True
+        return mir.without_position(old, name, at, at + length) == mir.without_position(
+            text, name, group.line, group.line + length
+        )
+
+    return all(tail in kept.texts and is_alike(tail, text) for tail, text in fresh.texts.items())
 
 
 def _lacks_closure(texts: dict[str, str]) -> bool:

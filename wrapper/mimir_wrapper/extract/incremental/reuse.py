@@ -1,22 +1,22 @@
 """The FunctionFacts of each function: kept from before, taken from the unit's sibling, or made anew."""
 
 from difflib import SequenceMatcher
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
 from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract.body.function import Extractor
-from mimir_wrapper.extract.collect.crate_graph import CrateGraph, stored_symbols
+from mimir_wrapper.extract.collect.crate_graph import CrateGraph
 from mimir_wrapper.extract.function_facts import FunctionFacts, Where
 from mimir_wrapper.extract.incremental.cache import Basis, Dumped, Group, UnitCache
-from mimir_wrapper.extract.incremental.declarations_pass import hashed, library_stamp
+from mimir_wrapper.extract.incremental.consulted import Consulted
+from mimir_wrapper.extract.incremental.declarations_pass import hashed
 from mimir_wrapper.extract.incremental.forking import in_shares
 from mimir_wrapper.extract.incremental.grouping import Placed
 from mimir_wrapper.extract.source_map.anchors import Anchor
 from mimir_wrapper.extract.source_map.locate import Locator
-from mimir_wrapper.facts import decls, files, moniker
 from mimir_wrapper.traits.catalog import Catalog, SymbolTable
 
 
@@ -38,21 +38,6 @@ def basis_key(group: Group) -> str:
     return f"basis {hashed(group.dumped, group.mark, group.moniker, group.is_entry)}"
 
 
-def visible_tables(crates: CrateGraph, own: SymbolTable) -> list[SymbolTable]:
-    """The declarations of the unit, and of the workspace crates that it depends on."""
-    tables = [own]
-    for member in crates.upstream:
-        try:
-            tables.append(stored_symbols(crates.out, member.stem))
-        except files.BadFactFile:
-            crates.errors.append(f"the declarations of {member.package} could not be read")
-    return tables
-
-
-def epoch(crates: CrateGraph, tables: list[SymbolTable]) -> str:
-    return hashed(library_stamp(crates), [table.digest for table in tables])
-
-
 class FactsProvider:
     """`siblings` are the stores of other units of the same target, which have mostly the same bodies."""
 
@@ -63,9 +48,8 @@ class FactsProvider:
         self.parsed = 0
         self.borrowed = False
         self._made: dict[str, FunctionFacts] = {}
-        self._tables = visible_tables(crates, symbols)
-        self.epoch = epoch(crates, self._tables)
-        self._digest_of = cache(partial(_record_digest, crates, self._tables))
+        self.consulted = Consulted(crates, symbols)
+        self.epoch = self.consulted.epoch
 
     def update(self, placed: dict[int, Placed]) -> None:
         """Make sure that each group names a FunctionFacts that is true now."""
@@ -93,7 +77,7 @@ class FactsProvider:
         group.moniker, group.is_entry, group.epoch = definition.moniker, is_entry, self.epoch
         for store in (self.store, *self.siblings):
             basis = store.get(basis_key(group), Basis)
-            if basis and basis.digest == self._digest(basis.keys) and (data := store.raw(basis.facts)):
+            if basis and basis.digest == self.consulted.digest(basis.keys) and (data := store.raw(basis.facts)):
                 group.facts = basis.facts
                 if store is not self.store:
                     self.borrowed = True
@@ -129,24 +113,11 @@ class FactsProvider:
 
     def _keep(self, group: Group, facts: FunctionFacts, keys: list[str]) -> None:
         is_sure = not (facts.tally.unresolved_callees or facts.tally.unresolved_paths)
-        digest = self._digest(keys)
+        digest = self.consulted.digest(keys)
         group.facts = f"facts {hashed(basis_key(group), digest, is_sure or self.epoch)}"
         self.store.put(basis_key(group), Basis(group.facts, keys, digest if is_sure else ""))
         self.store.put(group.facts, facts)
         self._made[group.facts] = facts
-
-    def _digest(self, keys: list[str]) -> str:
-        return hashed([self._digest_of(key) for key in keys])
-
-
-def _record_digest(crates: CrateGraph, tables: list[SymbolTable], key: str) -> str:
-    home = moniker.prefix(key)
-    member = crates.linked.get(home)
-    if member and not member.in_workspace:
-        return str(member.compiled_ns)
-    own = [table.text(key) for table in tables if not home or table.crate.prefix == home]
-    impls = decls.digest_key(key)
-    return hashed([*filter(None, own), *filter(None, [table.text(impls) for table in tables])])
 
 
 def _moved(facts: FunctionFacts, old_source: str, anchor: Anchor) -> FunctionFacts:

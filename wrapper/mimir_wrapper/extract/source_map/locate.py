@@ -16,8 +16,7 @@ from mimir_wrapper.compiler.items import Item
 from mimir_wrapper.compiler.mir import Span
 from mimir_wrapper.compiler.signatures import parse_signature
 from mimir_wrapper.compiler.source import STD_MACROS, MacroCall, SourceFile
-from mimir_wrapper.compiler.tokens import plain
-from mimir_wrapper.compiler.type_syntax import Unparsable
+from mimir_wrapper.compiler.tokens import Unparsable, plain
 from mimir_wrapper.extract.collect.definitions import Def
 from mimir_wrapper.extract.resolve.pretty import header_of
 from mimir_wrapper.extract.source_map.anchors import Anchor, Template

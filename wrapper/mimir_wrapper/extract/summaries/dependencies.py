@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,6 +12,7 @@ from mimir_wrapper.compiler import mir
 from mimir_wrapper.extract.collect.crate_graph import CrateGraph, Member, stored_symbols
 from mimir_wrapper.extract.collect.declarations import Declarations
 from mimir_wrapper.extract.collect.describe import name_all, own_public_paths
+from mimir_wrapper.extract.incremental.forking import SHARE_BYTES, in_shares
 from mimir_wrapper.extract.summaries.bodies import summarize
 from mimir_wrapper.facts import decls, files
 from mimir_wrapper.facts.stats import LIBRARY_DIR
@@ -23,20 +25,45 @@ def summarized(crates: CrateGraph, catalog: Catalog, library_bounds: Iterable[tu
     A summary tells which methods of an impl a dependency runs. So it is worth its compile only if the dependency is
     handed a type under a trait for which the workspace has written an impl of several methods.
     """
-    wanted = {
-        crate
-        for crate, trait in set(library_bounds)
-        if any(len(impl.items) > 1 for impl in catalog.indexed(decls.impls_key(trait), sorted(catalog.own)).values())
-    }
+    has_choice, wanted = cache(partial(_has_impl_of_several_methods, catalog)), set()
+    for crate, trait in sorted(set(library_bounds)):
+        if crate not in wanted and has_choice(trait):
+            wanted.add(crate)
+    members = [member for prefix, member in crates.linked.items() if prefix in wanted]
+    folder = crates.out / LIBRARY_DIR
+    missing = [
+        member for member in members if not files.table_path(folder, member.stem + SUMMARIES, "symbols").exists()
+    ]
+    failures: dict[str, str] = {}
+    for share in in_shares(partial(_failures, crates), missing, lambda _: SHARE_BYTES):
+        failures |= share
+    failures |= _failures(crates, [member for member in members if member.unit not in failures])
     stems = []
-    for member in (member for prefix, member in crates.linked.items() if prefix in wanted):
+    for member in members:
+        if member.unit in failures:
+            crates.warnings.append(
+                f"{member.package} is taken to call all that its bounds allow: {failures[member.unit]}"
+            )
+        else:
+            stem = member.stem + SUMMARIES
+            stems += [stem, member.stem, *stored_symbols(folder, stem).crate.libraries]
+    return stems
+
+
+def _has_impl_of_several_methods(catalog: Catalog, trait: str) -> bool:
+    impls = (impl for own in sorted(catalog.own) for impl in catalog.indexed(decls.impls_key(trait), [own]).values())
+    return any(len(impl.items) > 1 for impl in impls)
+
+
+def _failures(crates: CrateGraph, members: list[Member]) -> dict[str, str]:
+    """Puts the summaries of each in the dump. By unit, why that could not be done."""
+    failures = {}
+    for member in members:
         try:
             _ensure(crates, member)
-            stem = member.stem + SUMMARIES
-            stems += [stem, member.stem, *stored_symbols(crates.out / LIBRARY_DIR, stem).crate.libraries]
         except (files.BadFactFile, ChildProcessError) as error:
-            crates.warnings.append(f"{member.package} is taken to call all that its bounds allow: {error}")
-    return stems
+            failures[member.unit] = str(error)
+    return failures
 
 
 def _ensure(crates: CrateGraph, member: Member) -> None:
