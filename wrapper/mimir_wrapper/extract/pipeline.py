@@ -300,9 +300,11 @@ class _Update:
         )
 
     def _siblings(self) -> list[UnitCache]:
-        member = self.crates.member
-        others = [path for path in self.crates.spool.glob(f"{member.crate}-*") if path != self.folder]
-        found = [self.stack.enter_context(cache.reading(path)) for path in others if cache.store_path(path).exists()]
+        """Not another target of the same name: that can be extracted meanwhile, and could not commit while we read."""
+        crates = self.crates
+        named = [path for path in crates.spool.glob(f"{crates.member.crate}-*") if cache.store_path(path).exists()]
+        others = [path for path in named if path != self.folder and crates.has_same_root(path.name)]
+        found = [self.stack.enter_context(cache.reading(path)) for path in others]
         return [sibling for sibling in found if sibling]
 
     def _last_stats(self) -> Stats | None:

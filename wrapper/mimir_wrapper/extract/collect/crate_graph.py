@@ -101,6 +101,11 @@ class CrateGraph:
         others = filter(None, map(self._member, home.externs.values()))
         return frozenset([self.prefix if home is self.member else home.prefix, *(other.prefix for other in others)])
 
+    def has_same_root(self, unit: str) -> bool:
+        with suppress(FileNotFoundError):
+            return Compile(read_invocation(self.spool, unit), {}).root_file == self.compile.root_file
+        return False
+
     def input_names(self) -> list[Path]:
         """Facts name a file from the workspace's root if it lies below that."""
         root, inputs = self.job.root, self.compile.inputs() or []
