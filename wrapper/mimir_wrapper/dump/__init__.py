@@ -8,6 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from mimir_wrapper.dump import request
+from mimir_wrapper.facts.build import BUILD_FILE
 from mimir_wrapper.indexer import Event, Indexer, Progress, Report, SetupError, find_workspaces, use_utf8
 
 ERROR, NO_DUMP, INTERRUPTED = 2, 4, 130
@@ -32,11 +33,13 @@ def main() -> int:
 
 
 def _dump(arguments: Namespace) -> int:
-    from mimir_wrapper.binary import building
     from mimir_wrapper.dump.export import export
 
     def copy(report: Report) -> None:
-        building.remove_build(arguments.out)
+        if (arguments.out / BUILD_FILE).exists():
+            from mimir_wrapper.binary import building  # its readers of object files take longer to load than all else
+
+            building.remove_build(arguments.out)
         export(indexer.root, indexer.dump, report, arguments)
 
     show = None if arguments.quiet else _show
@@ -44,6 +47,8 @@ def _dump(arguments: Namespace) -> int:
         report = indexer.run(show, while_locked=copy)
         errors = [f"{failure.unit}: {failure.reason}" for failure in report.failures]
         if report.units and (arguments.build or arguments.release):
+            from mimir_wrapper.binary import building
+
             made = building.build(indexer, report, show, release=arguments.release)
             building.copy_build(indexer.dump, made, arguments.out)
             errors += made.failures
