@@ -2,23 +2,14 @@ from pathlib import Path
 
 import pytest
 
+from harness.snapshots import snapshot as snapshot
 from harness.workspaces import copy_workspace
-from mimir_graph.load.loader import Loader
 from mimir_graph.queries.support.lookup import find
-from mimir_wrapper.indexer import Indexer
 
 
 @pytest.fixture(scope="session")
 def root(tmp_path_factory):
     return copy_workspace(Path(__file__).parent / "fixture", tmp_path_factory.mktemp("graph") / "fixture")
-
-
-@pytest.fixture(scope="session")
-def snapshot(root):
-    with Indexer(root) as indexer:
-        report = indexer.run()
-        assert not report.failures
-        return Loader().load(indexer.dump, report.stems)
 
 
 @pytest.fixture(scope="session")

@@ -14,8 +14,8 @@ from mimir_graph.queries.support.lookup import find
 from mimir_graph.queries.support.rules import parse_rules, read_effects, read_rules
 
 
-def test_async_code_may_block_only_through_the_gate(snapshot, shop):
-    (verdict,) = check(snapshot, read_rules(shop / "mimir.toml"))
+def test_async_code_may_block_only_through_the_gate(snapshot, root):
+    (verdict,) = check(snapshot, read_rules(root / "mimir.toml"))
     found = {each.symbol.name: each.path[-1].symbol.name for each in verdict.findings.items}
     assert found == {"bad_reads": "read", "bad_sleeps": "sleep", "bad_declared": "download_now", "bad_block": "read"}
     assert (verdict.entries, verdict.unknown) == (7, 0)
@@ -28,10 +28,10 @@ def test_a_rule_counts_the_functions_that_it_cannot_judge(snapshot):
     assert (verdict.findings.total, verdict.unknown) == (0, 1)
 
 
-def test_a_declared_effect_replaces_unknown(snapshot, shop):
+def test_a_declared_effect_replaces_unknown(snapshot, root):
     function = find(snapshot, "ok_downloads")
     assert effect_summary(snapshot, function).evidenced == ("unknown",)
-    assert effect_summary(snapshot, function, read_effects(shop / "mimir.toml")).evidenced == ("network",)
+    assert effect_summary(snapshot, function, read_effects(root / "mimir.toml")).evidenced == ("network",)
 
 
 @pytest.mark.parametrize(
@@ -59,9 +59,9 @@ def test_the_shipped_rows_tell_a_call_from_its_builder():
     assert known_effects("tokio_util::codec::Framed::new") is None
 
 
-def test_a_run_time_check_stands_at_its_own_line(snapshot, shop):
-    (item,) = answer(shop, "effects", "divides")["items"]
-    lines = (shop / "shop/src/waiting.rs").read_text().splitlines()
+def test_a_run_time_check_stands_at_its_own_line(snapshot, root):
+    (item,) = answer(root, "effects", "divides")["items"]
+    lines = (root / "shop/src/waiting.rs").read_text().splitlines()
     assert [lines[each["range"]["start"]["line"]].strip() for each in item["checks"]] == [
         "let first = parts[0];",
         "total / first",
@@ -69,23 +69,23 @@ def test_a_run_time_check_stands_at_its_own_line(snapshot, shop):
     assert item["selectionRange"] == item["checks"][0]["range"]
 
 
-def test_the_command_explains_and_keeps_a_baseline(snapshot, shop):
-    baseline = shop / "mimir-baseline.json"
+def test_the_command_explains_and_keeps_a_baseline(snapshot, root):
+    baseline = root / "mimir-baseline.json"
     try:
-        assert mimir(shop, "check", "--write-baseline").returncode == 0
+        assert mimir(root, "check", "--write-baseline").returncode == 0
         accepted = json.loads(baseline.read_text())
-        done = mimir(shop, "check", "--explain")
+        done = mimir(root, "check", "--explain")
         assert done.returncode == 0
         assert "4 old findings in the baseline" in done.stdout
         assert "through web::unblock" in done.stdout
 
         accepted["rules"]["async code does not block"]["entries"].remove("shop::waiting::bad_sleeps")
         baseline.write_text(json.dumps(accepted))
-        done = mimir(shop, "check", "--json")
+        done = mimir(root, "check", "--json")
         assert (done.returncode, [item["name"] for item in json.loads(done.stdout)["items"]]) == (1, ["bad_sleeps"])
 
         baseline.write_text("{")
-        done = mimir(shop, "check")
+        done = mimir(root, "check")
         assert (done.returncode, "is not a usable baseline" in done.stderr) == (2, True)
     finally:
         baseline.unlink(missing_ok=True)
