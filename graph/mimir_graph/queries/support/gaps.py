@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mimir_graph.facts import CALLERS, Flag
-from mimir_graph.room.index import Ints, Mask, distinct
+from mimir_graph.room.index import Ints, Mask, distinct, marked
 from mimir_graph.snapshot import Snapshot, per_snapshot, target_of
 from mimir_wrapper.facts.stats import Stats
 
@@ -55,13 +55,7 @@ def all_gaps(snapshot: Snapshot) -> tuple[Gap, ...]:
                 gap := _located(snapshot, stats, kind, text, holder)
             ):
                 found[key] = gap
-    # Until a run has read the bodies that a save has come to reach, there are links to some that are not read.
-    linked = (
-        distinct(_unreached(snapshot, snapshot.call_graph.target))
-        if reads_on_demand(snapshot)
-        else np.empty(0, np.int64)
-    )
-    return (*found.values(), *unreached_bodies(snapshot, linked))
+    return (*found.values(), *(_linked_but_unread(snapshot) if reads_on_demand(snapshot) else ()))
 
 
 @per_snapshot
@@ -71,7 +65,7 @@ def reads_on_demand(snapshot: Snapshot) -> bool:
 
 def unreached_bodies(snapshot: Snapshot, nodes: Ints) -> tuple[Gap, ...]:
     """For those of the nodes that are functions of a dependency, and have not been read."""
-    found = _unreached(snapshot, nodes)
+    found = nodes[snapshot.has(Flag.UNREACHED)[nodes]]
     paths = snapshot.column("path", found)
     return tuple(Gap(GapKind.UNREACHED_BODY, "", path, found[n : n + 1], None) for n, path in enumerate(paths))
 
@@ -93,9 +87,11 @@ def tests_left_out(snapshot: Snapshot) -> tuple[Gap, ...]:
     )
 
 
-def _unreached(snapshot: Snapshot, vertices: Ints) -> Ints:
-    nodes = vertices[vertices < snapshot.size]
-    return nodes[snapshot.has(Flag.UNREACHED)[nodes]]
+def _linked_but_unread(snapshot: Snapshot) -> tuple[Gap, ...]:
+    """There are such bodies until a run has read those that a save has come to reach."""
+    graph = snapshot.call_graph
+    unread = marked(np.flatnonzero(snapshot.has(Flag.UNREACHED)), graph.size)
+    return unreached_bodies(snapshot, distinct(graph.target[unread[graph.target] & ~unread[graph.source]]))
 
 
 def _losses(stats: Stats) -> Iterator[tuple[GapKind, str, str]]:

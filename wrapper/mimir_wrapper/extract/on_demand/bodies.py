@@ -1,5 +1,6 @@
 """The bodies of one dependency that have been read so far, by any of the user's workspaces."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -18,7 +19,7 @@ from mimir_wrapper.extract.source_map.locate import Locator
 from mimir_wrapper.extract.source_map.sources import Sources
 from mimir_wrapper.facts import decls
 from mimir_wrapper.facts.decls import Impl
-from mimir_wrapper.facts.kinds import EdgeKind
+from mimir_wrapper.facts.kinds import EdgeKind, NodeKind
 from mimir_wrapper.traits.catalog import SymbolTable
 
 LINKING = (EdgeKind.CALLS.value, EdgeKind.REFERS_FN.value)
@@ -74,6 +75,7 @@ class Bodies:
         facts.blocks, facts.branches, facts.variables, facts.constants = [], {}, {}, {}  # no block gets a row
         names = named_by(site.obligation for site in facts.sites) | {used for _, used in facts.uses}
         names.update(site.target for site in facts.sites if site.target and site.kind in LINKING)
+        names.update(self._closures.get(body.number, ()))
         return Read(sorted(names), msgspec.msgpack.encode(facts))
 
     def add(self, key: str, read: Read, errors: Iterable[str]) -> None:
@@ -84,3 +86,11 @@ class Bodies:
     def keep(self) -> None:
         if self.parsed and not (self.crates.errors or self.crates.libraries):
             user_cache.write(self._entry, msgspec.msgpack.encode(self.read))
+
+    @cached_property
+    def _closures(self) -> dict[int, list[str]]:
+        """By parent: the items inside a `thread_local!`, which count as its closures and are linked without a site."""
+        found = defaultdict(list)
+        for definition in (each for each in self.defs if each.kind == NodeKind.CLOSURE):
+            found[definition.parent].append(definition.moniker)
+        return found
