@@ -14,6 +14,7 @@ from mimir_wrapper.compiler.source import SourceFile
 from mimir_wrapper.compiler.tokens import Unparsable, tokenize
 from mimir_wrapper.compiler.type_syntax import MAX_NESTING, TOO_DEEP, parse_type
 from mimir_wrapper.extract.cfg.outline import Outline
+from mimir_wrapper.extract.collect.body_owners import split_name
 from mimir_wrapper.extract.resolve.pretty import brief
 from mimir_wrapper.facts import cfg_predicate
 from mimir_wrapper.spool import DUMP_FLAGS
@@ -133,3 +134,24 @@ def test_types_nest_up_to_the_limit_and_no_further(opener, closer):
 def test_comments_and_strings_hide_what_is_in_them():
     text = """a /* /* b */ c */ r##"d"#e"## '"' 'f b'\\'' "g\\"" // h\ni"""
     assert tokenize(text)[:7] == ["a", 'r##"d"#e"##', "'\"'", "'f", "b'\\''", '"g\\""', "i"]
+
+
+def test_a_dump_without_spans_has_the_same_statements_and_closures(tmp_path):
+    code = "pub fn nest<T: Clone>(it: T) -> impl Fn() -> T { let n = const { (|| 1) as fn() -> u8 }; n();"
+    code += ' let _ = ";\\n"; move || (|| it.clone())() }'
+    (tmp_path / "lib.rs").write_text(code)
+
+    def read(folder, *flags):
+        command = ["rustc", "lib.rs", "--edition=2021", "--crate-type=lib", "--emit=metadata", *DUMP_FLAGS, *flags]
+        env = {**os.environ, "RUSTC_BOOTSTRAP": "1"}
+        subprocess.run([*command, f"-Zdump-mir-dir={folder}"], cwd=tmp_path, env=env, check=True)
+        for path in sorted((tmp_path / folder).glob(f"*{mir.SUFFIX}")):
+            body = mir.parse_body(mir.with_empty_spans(mir.slim(path.read_text())))
+            assert not body.unparsed
+            lines = [line for block in body.blocks.values() for line in block.lines]
+            yield body.locals, body.reachable(), [(line.statement, split_name(line.closure)[1]) for line in lines]
+
+    flags = mir.flags_without_spans(tokenize(code))
+    assert flags
+    assert list(read("bare", *flags)) == list(read("whole"))
+    assert not mir.flags_without_spans(tokenize("fn later() { async {}; }"))
