@@ -11,7 +11,9 @@ import pytest
 from harness.workspaces import manifest, write_files
 from mimir_wrapper.driver.workers.pool import Worker
 from mimir_wrapper.driver.workers.schedule import Schedule
+from mimir_wrapper.extract import pipeline
 from mimir_wrapper.extract.collect import user_cache
+from mimir_wrapper.extract.incremental import cache
 from mimir_wrapper.facts import files
 from mimir_wrapper.facts.schema import TABLES
 from mimir_wrapper.indexer import Indexer, Options
@@ -77,6 +79,21 @@ def test_forks_give_the_facts_of_one_process_and_a_dependent_need_not_wait_for_t
     assert (tmp_path / "died").exists()
     assert (again.parsed_bodies, again.libraries, again.errors) == (stats.parsed_bodies, stats.libraries, [])
     assert tables(indexer.dump, stats.stem) == expected
+
+
+def test_a_test_named_like_its_library_is_no_sibling_whose_cache_it_would_hold_open(tmp_path, monkeypatch):
+    jobs, start = [], Worker.start
+    monkeypatch.setattr(Worker, "start", lambda worker, job: (jobs.append(job), start(worker, job)))
+    write_files(tmp_path, {"Cargo.toml": manifest("twin"), "src/lib.rs": "pub fn one() {}", "tests/twin.rs": ""})
+    with Indexer(tmp_path) as indexer:
+        units = {(unit.kind, unit.harness): unit.unit for unit in indexer.run().units}
+    job = next(job for job in jobs if job.unit == units["lib", True])
+    opened, reading = [], cache.reading
+    monkeypatch.setattr(cache, "reading", lambda folder: opened.append(folder.name) or reading(folder))
+    shutil.rmtree(f"{job.spool}/{job.unit}/cache")
+    assert not pipeline.extract(job).errors
+    assert len(units) == 3
+    assert set(opened) == {units["lib", False]}
 
 
 def test_a_dependency_is_read_once_for_all_workspaces_until_it_changes(tmp_path, outside):
