@@ -9,6 +9,7 @@ import pytest
 
 from harness.workspaces import manifest, write_files
 from mimir_graph.dispatch.cache import CACHE_FILE, QUERIES_FILE
+from mimir_graph.dispatch.collector import Collector
 from mimir_graph.dispatch.incremental import query_cache
 from mimir_graph.dispatch.result import Cancelled
 from mimir_graph.dispatch.rules import Rules
@@ -116,6 +117,23 @@ def test_an_edit_to_a_declaration_derives_only_what_read_it(dumped, derived, old
     assert bool(derived) == derives
     assert not any("Apart" in goal for goal in derived)
     assert targets(kept.load(*dumped(SOURCE))) == {"Job::run"}
+
+
+@pytest.mark.parametrize(
+    ("added", "walks"),
+    [
+        ("use std::fmt; pub fn other(_: u8) {}", False),
+        ("pub fn other(_: &dyn Job) {}", True),
+        ("impl Job for Far {}", True),
+    ],
+)
+def test_the_goals_are_walked_again_only_if_the_edit_can_change_the_outcome(dumped, monkeypatch, added, walks):
+    kept, walked, collect = Loader(), [], Collector._collect
+    kept.load(*dumped(SOURCE))
+    monkeypatch.setattr(Collector, "_collect", lambda collector: walked.append(collect(collector)))
+    found = whole(kept.load(*(dump := dumped(SOURCE + added))))
+    assert bool(walked) == walks
+    assert found == whole(Loader().load(*dump))
 
 
 def test_a_new_process_goes_on_from_a_cancelled_dispatch_and_starts_over_from_a_damaged_file(dumped, derived):

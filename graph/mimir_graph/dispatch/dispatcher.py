@@ -10,16 +10,17 @@ import numpy as np
 
 from mimir_graph.dispatch.collector import Collector
 from mimir_graph.dispatch.declarations import Declarations
-from mimir_graph.dispatch.evidence import Evidence
-from mimir_graph.dispatch.goal_graph import goal_graph
+from mimir_graph.dispatch.encoding import decoded, encoded
+from mimir_graph.dispatch.graphs.evidence import Evidence
+from mimir_graph.dispatch.graphs.goal_graph import goal_graph
+from mimir_graph.dispatch.graphs.site_links import site_links
 from mimir_graph.dispatch.incremental.inputs import Hidden, TrackedCatalog, inputs_of
-from mimir_graph.dispatch.incremental.query_cache import QueryCache
+from mimir_graph.dispatch.incremental.query_cache import Outcome, QueryCache
 from mimir_graph.dispatch.monomorphize import function_of
 from mimir_graph.dispatch.providers import Queries
 from mimir_graph.dispatch.request import Request
 from mimir_graph.dispatch.result import VIAS, Cancelled, Dispatched, declarations_of
 from mimir_graph.dispatch.rules import Rules
-from mimir_graph.dispatch.site_links import site_links
 from mimir_graph.dispatch.templates import Templates
 from mimir_wrapper.facts import moniker, types
 from mimir_wrapper.facts.kinds import Via
@@ -39,7 +40,7 @@ class Dispatcher:
     def dispatch(self, request: Request) -> Dispatched:
         setting = setting_of(request)
         previous, self._kept = self._kept.get(setting), {}
-        return dispatch(request, previous, lambda content: self._kept.update({setting: content}))
+        return decoded(dispatch(request, previous, lambda content: self._kept.update({setting: content})))
 
 
 def setting_of(request: Request) -> bytes:
@@ -48,8 +49,9 @@ def setting_of(request: Request) -> bytes:
     return repr(declarations_of(request.dump, units)).encode()
 
 
-def dispatch(request: Request, previous: bytes | memoryview | None, keep: Callable[[bytes], None]) -> Dispatched:
-    """`previous` is what an earlier dispatch with the same setting gave to `keep`, which a cancelled one does too."""
+def dispatch(request: Request, previous: bytes | memoryview | None, keep: Callable[[bytes], None]) -> bytes:
+    """The encoded result. `previous` is what an earlier dispatch with the same setting gave to `keep`, as even a
+    cancelled one does."""
     with _without_gc():
         cache, declarations = QueryCache(previous), Declarations(request.dump, request.units)
         try:
@@ -87,8 +89,8 @@ def _without_gc() -> Iterator[None]:
             gc.enable()
 
 
-def _dispatch(request: Request, declarations: Declarations, cache: QueryCache) -> Dispatched:
-    templates, bodies = Templates(request, declarations, cache), request.bodies()
+def _dispatch(request: Request, declarations: Declarations, cache: QueryCache) -> bytes:
+    templates = Templates(request, declarations, cache)
     hidden = Hidden(templates.hidden, cache.terms, cache.graph)
     edited = {
         unit.stem: inputs_of(declarations.table(unit.stem), unit.declarations)
@@ -96,8 +98,15 @@ def _dispatch(request: Request, declarations: Declarations, cache: QueryCache) -
         if unit.in_workspace and (unit.stem not in cache.inputs or cache.inputs[unit.stem].version != unit.declarations)
     }
     cache.renew(edited | {_HIDDEN: hidden.inputs()})
-    rules = Rules(TrackedCatalog(cache.graph, declarations.own, declarations.load, declarations.stems), hidden)
-    rules.outside = cache.outside
+    if cache.outcome is None or cache.outcome.asked != templates.digest:
+        rules = Rules(TrackedCatalog(cache.graph, declarations.own, declarations.load, declarations.stems), hidden)
+        rules.outside = cache.outside
+        cache.outcome = Outcome(templates.digest, encoded(_collected(request, templates, cache, rules)))
+    return cache.outcome.result
+
+
+def _collected(request: Request, templates: Templates, cache: QueryCache, rules: Rules) -> Dispatched:
+    bodies = request.bodies()
     collector = Collector(Queries(cache, rules), templates, bodies, request.cancelled)
     found, strings, doubted = Evidence(collector), cache.terms.strings, None
     if bodies:  # a link into the workspace from a dependency's generic code may be another caller's

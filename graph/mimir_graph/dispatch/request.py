@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from xxhash import xxh3_128_digest
 
 from mimir_graph.dispatch.dependencies import Bodies
 from mimir_graph.facts import Facts
@@ -26,6 +27,13 @@ class Request:
     def keys(self) -> NDArray[np.uint64]:
         """Of the obligations, numbered by first appearance, as a merge of the targets numbers them."""
         return np.asarray(pa.chunked_array([target.obligations for target in self.targets], pa.uint64()).unique())
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of what is asked. A body that only moves, or that gains a plain call, changes nothing here."""
+        bodies = self.bodies()
+        asked = [np.sort(self.keys), *((self.keys[bodies.first], self.keys[bodies.own]) if bodies else ())]
+        return b"".join(xxh3_128_digest(keys.data) for keys in asked)
 
     def texts(self, keys: NDArray[np.uint64]) -> dict[int, str]:
         """Of these obligations."""

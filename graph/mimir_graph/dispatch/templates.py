@@ -4,12 +4,15 @@ An obligation in a generic function is a *template*: each instance of the functi
 it stands. What obligations say about opaque types is set apart, since it asks for nothing.
 """
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
 from mimir_graph.dispatch.declarations import Declarations
 from mimir_graph.dispatch.incremental.query_cache import Cell, QueryCache
@@ -53,6 +56,7 @@ class Templates:
                 (self.of_function[function] if function in generic else self.goals)[number] = term
         self.via, self.has_variables = np.array(vias, np.int8), np.array(has_variables, np.bool_)  # by obligation
         self.hidden = {name: list(values) for name, values in hidden.items()}
+        self.digest = request.digest + xxh3_128_digest(array("i", chain.from_iterable(self.signatures.values())))
 
 
 def is_argument(part: Ty) -> bool:

@@ -31,12 +31,20 @@ class Inputs(msgspec.Struct):
     fingerprints: memoryview = memoryview(b"")
 
 
+class Outcome(msgspec.Struct):
+    """The result of a whole dispatch. It stands until any row is dropped."""
+
+    asked: bytes  # a hash of the obligations and signatures that the collector started from
+    result: bytes
+
+
 class _Stored(msgspec.Struct):
     terms: StoredTerms = msgspec.field(default_factory=StoredTerms)
     graph: StoredGraph = msgspec.field(default_factory=StoredGraph)
     results: dict[str, _StoredRows] = {}
     inputs: dict[str, Inputs] = {}
     outside: dict[str, Outside] = {}
+    outcome: Outcome | None = None
     first_size: int = 0  # when a dispatch first ran to its end
 
 
@@ -70,12 +78,12 @@ class Results:
         self._starts.append(len(self._cells))
         return cells
 
-    def drop(self, dirty: Mask) -> None:
-        """Their rows stay, and one that is computed again comes later and wins."""
-        keys, nodes = np.array(self._keys), np.array(self._nodes)
-        for row in np.flatnonzero(dirty[nodes]).tolist():
-            if self._rows.get(key := keys.item(row)) == row:
-                del self._rows[key]
+    def drop(self, dirty: Mask) -> bool:
+        """Whether there were any. Their cells stay until the results are stored."""
+        keys = np.array(self._keys)[dirty[np.array(self._nodes)]].tolist()
+        for key in keys:
+            del self._rows[key]
+        return bool(keys)
 
     def stored(self) -> _StoredRows:
         if len(self._rows) == len(self._keys):
@@ -97,7 +105,8 @@ class QueryCache:
         stored = msgspec.msgpack.decode(content, type=_Stored) if content else _Stored()
         self.terms, self.graph, self.inputs = Terms(stored.terms), DepGraph(stored.graph), stored.inputs
         self._results = {name: Results(rows, self.terms, self.graph) for name, rows in stored.results.items()}
-        self.outside, self._first_size = stored.outside, stored.first_size  # the rules name those targets on the way
+        self.outcome, self._first_size = stored.outcome, stored.first_size
+        self.outside = stored.outside  # the rules name those targets on the way
 
     def results(self, query: str) -> Results:
         if query not in self._results:
@@ -105,7 +114,7 @@ class QueryCache:
         return self._results[query]
 
     def renew(self, groups: dict[str, Inputs]) -> None:
-        """Drops what has read an input that is new, gone or another. It must come before any rule runs."""
+        """Drops what has read an input that is new, gone or another. Call it once, before any rule runs."""
         changed = [np.empty(0, np.uint64)]
         for group, inputs in groups.items():
             old, new = (
@@ -116,7 +125,8 @@ class QueryCache:
             self.inputs[group] = inputs
         if (dirty := self.graph.invalidate(np.concatenate(changed))) is not None:
             for results in self._results.values():
-                results.drop(dirty)
+                if results.drop(dirty):
+                    self.outcome = None
 
     def encoded(self, *, is_complete: bool) -> bytes:
         """Nothing, once it has doubled: most of it may then be about code that is gone."""
@@ -125,5 +135,7 @@ class QueryCache:
         if first_size and size > 2 * first_size + _SLACK:
             return b""
         results = {name: each.stored() for name, each in self._results.items()}
-        stored = _Stored(self.terms.stored(), self.graph.stored(), results, self.inputs, self.outside, first_size)
+        stored = _Stored(
+            self.terms.stored(), self.graph.stored(), results, self.inputs, self.outside, self.outcome, first_size
+        )
         return msgspec.msgpack.encode(stored)

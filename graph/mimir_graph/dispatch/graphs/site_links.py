@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mimir_graph.dispatch.evidence import DROP, LIBRARY, Evidence
 from mimir_graph.dispatch.goals import Mode
+from mimir_graph.dispatch.graphs.evidence import DROP, LIBRARY, Evidence
 from mimir_graph.dispatch.providers import HANDED
 from mimir_graph.dispatch.result import Links
 from mimir_graph.room.blas import gb, pattern

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mimir_graph.dispatch.collector import Collector
-from mimir_graph.dispatch.evidence import Evidence
 from mimir_graph.dispatch.goals import LINKED, Mode
+from mimir_graph.dispatch.graphs.evidence import Evidence
 from mimir_graph.dispatch.providers import HANDED
 from mimir_graph.dispatch.result import GoalEdges, Goals, Handed, Instances, Uses
 from mimir_graph.room.blas import pattern
