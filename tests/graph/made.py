@@ -133,18 +133,16 @@ def random_program(dump, seed):
         return set(chance.choices(bodies, k=chance.randint(0, 3)))
 
     dispatch = MadeDispatch({f"d{number}": some() for number in range(8)}, pools=[some() for _ in range(3)])
-    dispatch.possible = {
-        obligation: chance.randrange(3) for obligation in dispatch.graphs.evidenced if chance.random() < 0.5
-    }
+    dispatch.possible = {obligation: chance.randrange(3) for obligation in dispatch.evidenced if chance.random() < 0.5}
     calls, doubtful = [], []
     for source in chance.choices(bodies, k=int(len(bodies) * chance.uniform(0.3, 1.8))):
         if chance.random() < 0.8:
             calls.append((source, chance.choice(functions)))
             unit.site(*calls[-1])
         else:
-            obligation = chance.choice(list(dispatch.graphs.evidenced))
+            obligation = chance.choice(list(dispatch.evidenced))
             unit.site(source, None, "DISPATCH", "dyn", demand=obligation)
-            calls += [(source, name) for name in dispatch.graphs.evidenced[obligation]]
+            calls += [(source, name) for name in dispatch.evidenced[obligation]]
             if obligation in dispatch.possible:
                 doubtful += [(source, name) for name in dispatch.pools[dispatch.possible[obligation]]]
     sure.add_edges_from([pair for pair in calls if not sure.has_edge(*pair)], weight=1)
