@@ -63,12 +63,13 @@ def within(root: Path, name: Name) -> Name:
 def save(mimir: Client, copy: Copy, edit: Edit) -> tuple[float, float]:
     """Seconds from a save until an answer shows the edit, and until all indexing is done."""
     status = mimir.status
+    stale = status["generation"]  # its answers leave out the calls that an edit has removed, and so can look fresh
     began = time.perf_counter()
     probe, calls = _send_save(mimir, copy, edit)
     fresh = None
     while fresh is None or not is_idle(status):
         status = _next_status(mimir, status)
-        if fresh is None and _calls_to(mimir, probe) == calls:
+        if fresh is None and status["generation"] > stale and _calls_to(mimir, probe) == calls:
             fresh = time.perf_counter() - began
         if is_idle(status) and status["failed"]:
             raise RuntimeError(f"the edit of {edit.value} broke the build: {status['message']}")
