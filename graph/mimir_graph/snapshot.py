@@ -161,8 +161,11 @@ class Snapshot:
         return [self.facts.units[unit].strings[name][row].as_py() or "" for unit, row in rows]
 
     def nodes_where(self, found: pa.ChunkedArray) -> Ints:
-        hits = np.append(found.fill_null(False).to_numpy(), False)
-        return np.flatnonzero(hits[self._string_rows])
+        return np.flatnonzero(self.of_nodes(found, False))
+
+    def of_nodes(self, values: pa.ChunkedArray, missing: int) -> NDArray[Any]:
+        """From a value for each row of `strings`, one for each node."""
+        return np.append(values.fill_null(missing).to_numpy(), missing).take(self._string_rows)
 
     def text(self, file: str, revision: str) -> int | None:
         return self._text_numbers.get((file, revision))

@@ -57,7 +57,7 @@ def each_with_each(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     return left.repeat(len(right)), np.tile(right, len(left))
 
 
-def among(values: Ints, ordered: Ints) -> Mask:
+def among(values: NDArray[Any], ordered: NDArray[Any]) -> Mask:
     if not len(ordered):
         return np.zeros(len(values), np.bool_)
     found: Mask = ordered.take(ordered.searchsorted(values), mode="clip") == values

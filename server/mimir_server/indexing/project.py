@@ -166,12 +166,7 @@ class Project:
             self.request()
 
     def _loop(self) -> None:
-        try:
-            if last := self.indexer.last_run():
-                snapshot = self._publisher.load(self.indexer.dump, last.units)
-                self._publish_early(self._publisher.dispatched_if_quick(snapshot), is_partial(last))
-        except Exception:
-            log.exception("The facts of the last run could not be loaded")
+        self._publish_last_run()
         self.warm.set()
         while self._next_turn():
             try:
@@ -186,6 +181,14 @@ class Project:
                 self._fail(f"Indexing failed ({type(error).__name__}: {error}); the log has the details.")
         self._publisher.close()
         self.indexer.close()
+
+    def _publish_last_run(self) -> None:
+        try:
+            if last := self.indexer.last_run():
+                snapshot = self._publisher.load(self.indexer.dump, last.units)
+                self._publish_early(self._publisher.dispatched_if_quick(snapshot), is_partial(last))
+        except Exception:
+            log.exception("The facts of the last run could not be loaded")
 
     def _next_turn(self) -> bool:
         """Wait until a run is due. False once the project is closed."""

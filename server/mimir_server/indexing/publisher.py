@@ -75,12 +75,10 @@ class Publisher:
         from mimir_graph.dispatch.result import Cancelled
 
         try:
-            self._last = with_build(
-                self._thread.submit(self._loader.load, snapshot.dump, sorted(self._units), cancelled).result()
-            )
+            made = self._thread.submit(self._loader.load, snapshot.dump, sorted(self._units), cancelled).result()
         except Cancelled:
             return None
-        return self._last
+        return self._thread.submit(self._adopt, made).result()
 
     def dispatched_if_quick(self, snapshot: "Snapshot") -> "Snapshot":
         """For a start that finds facts and no dispatch. What a cancelled dispatch has derived is kept for the next."""
@@ -92,10 +90,8 @@ class Publisher:
     def warm(self, snapshot: "Snapshot") -> None:
         """In the background, build its lazy indexes so that no question pays for them, and give back spare memory."""
         from mimir_graph.queries import counts
-        from mimir_graph.queries.support.meanings import crowded
 
-        self._thread.submit(snapshot.warm)
-        self._thread.submit(crowded, snapshot)
+        self._thread.submit(_warm_common, snapshot)
         self._thread.submit(counts.warm, snapshot)
         self._thread.submit(trim_heap)
 
@@ -121,7 +117,13 @@ class Publisher:
             or {unit.stem: unit for unit in last.units} != units
         ):
             last = self._loader.load_without_dispatch(dump, sorted(units))
-        self._last = with_build(last)
+        return self._adopt(last)
+
+    def _adopt(self, snapshot: "Snapshot") -> "Snapshot":
+        """While an earlier snapshot answers, it is better to go on with that than to make a question wait."""
+        if self._last is not None and self._whole:
+            _warm_common(snapshot)
+        self._last = with_build(snapshot)
         return self._last
 
     def _load_early(self) -> None:
@@ -140,3 +142,13 @@ class Publisher:
         spent = time.thread_time() - started
         rest = _REST * spent if self._whole else max(_FIRST_INDEX_SHARE * spent, _FIRST_INDEX_REST)
         self._not_before = time.monotonic() + rest
+
+
+def _warm_common(snapshot: "Snapshot") -> None:
+    """Builds what nearly every question needs."""
+    from mimir_graph.queries.support import gaps, meanings
+
+    snapshot.warm()
+    meanings.crowded(snapshot)
+    gaps.all_gaps(snapshot)
+    gaps.tests_left_out(snapshot)

@@ -23,6 +23,7 @@ from mimir_server.lsp.protocol import Protocol
 from mimir_server.lsp.session import Session
 from mimir_server.requests import METHODS
 from mimir_server.text.spelling import path_of
+from mimir_wrapper.memory import use_one_heap
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ def serve() -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%X", level=logging.WARNING)
     logging.getLogger("mimir_server").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    use_one_heap()
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     server = _Server()

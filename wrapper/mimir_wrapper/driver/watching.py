@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from mimir_wrapper.driver import disk
@@ -47,7 +48,7 @@ def watched(config: Config, target: Path, project: Project | None, ledger: Ledge
     names = {path for entry in ledger.entries.values() for path in entry.inputs}.union(ledger.script_inputs)
     names |= {str(root / name) for stats in ledger.units() for name in stats.unread}
     names |= set(map(str, config.included))
-    names |= {os.path.realpath(name) for name in names}  # a change to a linked file is told of under its own name
+    names |= set(map(os.path.realpath, _linked(names)))  # a change to a linked file is told of under its own name
     inputs = frozenset(map(Path, names))
     ignored = {target, root / "target", *(path for package in packages if (path := package / "target").is_dir())}
 
@@ -56,11 +57,11 @@ def watched(config: Config, target: Path, project: Project | None, ledger: Ledge
     wanted |= packages | {Path(name) for name in ledger.script_inputs}
     wanted |= {package / name for package in packages for name in _CONVENTIONAL}
     wanted |= {(root / re.split(r"[^/]*[*?\[]", pattern)[0]).resolve() for pattern in member_patterns(root)}
-    wanted = {path for path in wanted if path.is_dir() and not any(map(path.is_relative_to, ignored))}
+    wanted = {path for path in wanted if path.is_dir() and not _is_within(path, ignored)}
 
     # A folder that holds a target directory, or the workspace itself, is never a tree.
     flat = {parent for path in (*ignored, root / "target") for parent in path.parents}
-    flat |= {path for path in wanted - packages if not any(map(path.is_relative_to, packages))}
+    flat |= {path for path in wanted - packages if not _is_within(path, packages)}
     flat |= {package for package in packages if disk.stat(package / ".git")}
     folders, trees = set(), set()
     for path in wanted:
@@ -70,6 +71,16 @@ def watched(config: Config, target: Path, project: Project | None, ledger: Ledge
                 break
             folders.add(step)
     return Watched(tuple(sorted(trees)), tuple(sorted(folders)), inputs, tuple(sorted(ignored)))
+
+
+def _linked(names: set[str]) -> list[str]:
+    """Those that are links, or lie behind one. Resolving every name after each save would take far longer."""
+    is_real = cache(lambda folder: os.path.realpath(folder) == folder)
+    return [*filter(os.path.islink, names), *(name for name in names if not is_real(name.rpartition("/")[0]))]
+
+
+def _is_within(path: Path, folders: set[Path]) -> bool:
+    return path in folders or not folders.isdisjoint(path.parents)
 
 
 def _steps(path: Path, packages: set[Path]) -> Iterator[Path]:

@@ -5,7 +5,7 @@ A missing body or an unparsed line can use anything.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -80,10 +80,11 @@ def unreached_users(snapshot: Snapshot, nodes: Ints) -> tuple[Gap, ...]:
 
 @per_snapshot
 def tests_left_out(snapshot: Snapshot) -> tuple[Gap, ...]:
+    hiding = [each for each in snapshot.left_out if each.hides_tests]
+    named = _named(snapshot, [each.names for each in hiding]) if hiding else []
     return tuple(
-        Gap(GapKind.TESTS_LEFT_OUT, each.reason, each.unit, np.empty(0, np.int64), _named(snapshot, each.names))
-        for each in snapshot.left_out
-        if each.hides_tests
+        Gap(GapKind.TESTS_LEFT_OUT, each.reason, each.unit, np.empty(0, np.int64), targets)
+        for each, targets in zip(hiding, named, strict=True)
     )
 
 
@@ -124,7 +125,7 @@ def _located(snapshot: Snapshot, stats: Stats, kind: GapKind, text: str, holder:
 @per_snapshot
 def _meant_by(snapshot: Snapshot, name: str) -> Ints:
     """What has that name, with the fields and methods of such a type, and the impls of such a trait's methods."""
-    named = _named(snapshot, (name.removeprefix("r#"),))
+    (named,) = _named(snapshot, [(name.removeprefix("r#"),)])
     inside = [named]
     for path in set(snapshot.column("path", named[~snapshot.of_kind(*CALLERS)[named]])):
         inside.append(snapshot.nodes_where(pc.starts_with(snapshot.strings("path"), f"{path}::")))
@@ -132,9 +133,16 @@ def _meant_by(snapshot: Snapshot, name: str) -> Ints:
     return distinct(np.append(nodes, snapshot.implementers.gather(nodes)[1]))
 
 
-def _named(snapshot: Snapshot, names: tuple[str, ...]) -> Ints:
-    nodes = snapshot.nodes_where(pc.is_in(snapshot.strings("name"), value_set=pa.array(names, pa.string())))
-    return nodes[snapshot.has(Flag.READ)[nodes]]
+def _named(snapshot: Snapshot, groups: Sequence[Sequence[str]]) -> list[Ints]:
+    """For each group, the nodes that have one of its names. The snapshot's names are read once for all."""
+    wanted = pa.array([name for group in groups for name in group], pa.string()).dictionary_encode()
+    numbers = snapshot.of_nodes(pc.index_in(snapshot.strings("name"), value_set=wanted.dictionary), -1)
+    nodes = np.flatnonzero((numbers >= 0) & snapshot.has(Flag.READ))
+    numbers, ends = numbers[nodes], np.cumsum([len(group) for group in groups])
+    return [
+        nodes[marked(group, len(wanted.dictionary))[numbers]]
+        for group in np.split(wanted.indices.to_numpy(), ends[:-1])
+    ]
 
 
 @per_snapshot

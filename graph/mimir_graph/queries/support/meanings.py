@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from mimir_graph.facts import CALLERS, UNKNOWN, Flag, key_of
-from mimir_graph.room.index import Ints, distinct
+from mimir_graph.room.index import Ints, among, distinct
 from mimir_graph.snapshot import Snapshot, per_snapshot
 from mimir_wrapper.facts.kinds import FUNCTIONS, NodeKind
 
@@ -95,7 +95,7 @@ def crowded(snapshot: Snapshot) -> frozenset[int]:
     keys, nodes = _index(snapshot)
     shared = keys[1:][(keys[1:] == keys[:-1]) & (nodes[1:] != nodes[:-1])]
     labels, paths, _ = _keys(snapshot)
-    return frozenset(snapshot.nodes["key"][np.isin(labels, shared) | np.isin(paths, shared)].tolist())
+    return frozenset(snapshot.nodes["key"][among(labels, shared) | among(paths, shared)].tolist())
 
 
 @per_snapshot
