@@ -166,6 +166,7 @@ def test_nothing_is_kept_from_declarations_that_another_process_has_replaced(dum
     stale._read = lambda *given: (read(*given), replace())[0]
     stale.load(*dump)
     dump = dumped(SOURCE.replace("Task(u8)", "Task(Option<Guard>)"))
+    assert not Loader.with_caches().load_without_dispatch(*dump).is_dispatched
     assert whole(anew(*dump)) == whole(Loader().load(*dump))
 
 

@@ -35,10 +35,13 @@ class CachedDispatcher:
         """The result is decoded once all else is gone, as Python frees a block only if nothing in it is left."""
         from mimir_graph.dispatch.dispatcher import dispatch, forgetting_terms, setting_of
 
-        path, setting = request.dump / QUERIES_FILE, _code_version().encode() + setting_of(request)
+        key, path = _key(request), request.dump / QUERIES_FILE
+        setting = _code_version().encode() + setting_of(request)
         with forgetting_terms():
-            content = dispatch(request, read_cached(path, setting), partial(write_cached, path, setting))
-        write_cached(request.dump / CACHE_FILE, key := _key(request), content)
+            content, is_current = dispatch(request, read_cached(path, setting), partial(write_cached, path, setting))
+        if not is_current:
+            return decoded(content)
+        write_cached(request.dump / CACHE_FILE, key, content)
         self._last = key, decoded(content)
         return self._last[1]
 

@@ -40,7 +40,8 @@ class Dispatcher:
     def dispatch(self, request: Request) -> Dispatched:
         setting = setting_of(request)
         previous, self._kept = self._kept.get(setting), {}
-        return decoded(dispatch(request, previous, lambda content: self._kept.update({setting: content})))
+        found, _ = dispatch(request, previous, lambda content: self._kept.update({setting: content}))
+        return decoded(found)
 
 
 def setting_of(request: Request) -> bytes:
@@ -49,9 +50,13 @@ def setting_of(request: Request) -> bytes:
     return repr(declarations_of(request.dump, units)).encode()
 
 
-def dispatch(request: Request, previous: bytes | memoryview | None, keep: Callable[[bytes], None]) -> bytes:
-    """The encoded result. `previous` is what an earlier dispatch with the same setting gave to `keep`, as even a
-    cancelled one does."""
+def dispatch(
+    request: Request, previous: bytes | memoryview | None, keep: Callable[[bytes], None]
+) -> tuple[bytes, bool]:
+    """The encoded result, and whether the declarations that it read were still those of the request's units.
+
+    `previous` is what an earlier dispatch with the same setting gave to `keep`, as even a cancelled one does.
+    """
     with _without_gc():
         cache, declarations = QueryCache(previous), Declarations(request.dump, request.units)
         try:
@@ -60,9 +65,9 @@ def dispatch(request: Request, previous: bytes | memoryview | None, keep: Callab
             if declarations.are_current():
                 keep(cache.encoded(is_complete=False))
             raise
-        if declarations.are_current():
+        if is_current := declarations.are_current():
             keep(cache.encoded(is_complete=True))
-        return found
+        return found, is_current
 
 
 @contextmanager

@@ -65,6 +65,12 @@ class Loader:
         bad, request = self._request(dump, stems, lambda: False)
         return self._snapshot(request, self._dispatcher.known(request), bad)
 
+    def dispatch_ahead(self, dump: Path, stems: Sequence[str], cancelled: Callable[[], bool]) -> None:
+        """A later load finds the result, if the dispatcher keeps it and nothing that it rests on has changed."""
+        _, request = self._request(dump, stems, cancelled)
+        if self._dispatcher.known(request) is None:
+            self._dispatcher.dispatch(request)
+
     def _request(
         self, dump: Path, stems: Sequence[str], cancelled: Callable[[], bool]
     ) -> tuple[dict[str, BadFactFile], Request]:
@@ -99,7 +105,7 @@ class Loader:
             try:
                 stats = read_stats(dump, stem)
                 if unit is None or unit[0] != stats:
-                    same = unit and stats.content and _made_from(unit[0]) == _made_from(stats)
+                    same = unit and stats.has_tables_of(unit[0])
                     unit = stats, _restated(unit[1], stats) if unit and same else self._read_unit(dump, stats)
             except BadFactFile as error:
                 bad[stem] = BadFactFile(error.path, error.reason)  # without the traceback, which holds the files
@@ -115,10 +121,6 @@ class Loader:
         groups = {tuple(facts for _, facts in units): units for units in siblings.values()}
         self._targets = {key: self._targets.get(key) or fold(units) for key, units in groups.items()}
         return list(self._targets.values())
-
-
-def _made_from(stats: Stats) -> tuple[object, ...]:
-    return stats.content, stats.sources, stats.failed
 
 
 def _restated(facts: Facts, stats: Stats) -> Facts:

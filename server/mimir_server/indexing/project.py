@@ -55,7 +55,7 @@ class Project:
         self._watcher = Watcher(self._written, self._rescan)
         self._watched: Watched | None = None
         self._built = last_built(self.indexer.dump)
-        self._publisher = Publisher(self._publish_early)
+        self._publisher = Publisher(self._publish_early, lambda: self._pending is not None or self._closed)
         self._state = threading.Condition()  # guards `health`, `published` and all below
         self._pending: tuple[float, float] | None = (0.0, 0.0)  # when the first and the last request came
         self._clean = self._stalled = self._closed = self._making_lock_file = False
@@ -224,7 +224,7 @@ class Project:
         partial = is_partial(report) or bool(snapshot.bad)
         if not snapshot.is_dispatched:
             self._publish(snapshot, partial, _DISPATCHING)
-            dispatched = self._publisher.dispatched(snapshot, lambda: self._pending is not None or self._closed)
+            dispatched = self._publisher.dispatched(snapshot)
             if dispatched is None:
                 return
             snapshot = dispatched

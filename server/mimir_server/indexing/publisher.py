@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -29,21 +29,26 @@ _QUICK = 1.5  # seconds of processor time
 class Publisher:
     """One run's thread calls the methods; loading happens on a thread of its own."""
 
-    def __init__(self, publish_early: Callable[["Snapshot", bool], None]) -> None:
-        """`publish_early(snapshot, partial)` is called for each snapshot made before its run has ended."""
-        self._publish_early = publish_early
+    def __init__(self, publish_early: Callable[["Snapshot", bool], None], cancelled: Callable[[], bool]) -> None:
+        """`publish_early(snapshot, partial)` is called for each snapshot made before its run has ended.
+
+        Dispatch stops once `cancelled` is true.
+        """
+        self._publish_early, self._cancelled = publish_early, cancelled
         self._thread = ThreadPoolExecutor(1, "publisher")
         self._lock = threading.Lock()
         self._dump: Path | None = None
         self._units: dict[str, Stats] = {}
         self._whole = False  # `_units` started from a finished run
         self._last: Snapshot | None = None
-        self._queued = False
+        self._queued = False  # facts have come that no snapshot has
+        self._may_dispatch = False  # before the run has ended
         self._not_before = 0.0
         self._ended = threading.Event()
 
     def begin(self) -> None:
         self._ended.clear()
+        self._may_dispatch = self._whole
         self._not_before = 0.0 if self._whole else time.monotonic() + _FIRST_INDEX_REST
         self._thread.submit(lambda: self._loader)  # its imports overlap with cargo
 
@@ -55,8 +60,9 @@ class Publisher:
                 self._dump, self._units = dump, {}
             for stem in event.replaces:
                 self._units.pop(stem, None)
+            old = self._units.get(event.stats.stem)
             self._units[event.stats.stem] = event.stats
-            if not self._queued:
+            if not self._queued and not (old and event.stats.has_tables_of(old)):
                 self._queued = True
                 self._thread.submit(self._load_early)
 
@@ -70,22 +76,19 @@ class Publisher:
         self._dump, self._units, self._whole = dump, {unit.stem: unit for unit in units}, True
         return self._thread.submit(self._load, dump, dict(self._units)).result()
 
-    def dispatched(self, snapshot: "Snapshot", cancelled: Callable[[], bool]) -> "Snapshot | None":
+    def dispatched(self, snapshot: "Snapshot") -> "Snapshot | None":
         """The same facts once dispatch has run, or None if it was cancelled."""
-        from mimir_graph.dispatch.result import Cancelled
-
-        try:
-            made = self._thread.submit(self._loader.load, snapshot.dump, sorted(self._units), cancelled).result()
-        except Cancelled:
-            return None
-        return self._thread.submit(self._adopt, made).result()
+        return self._thread.submit(self._dispatch, snapshot.dump, self._cancelled).result()
 
     def dispatched_if_quick(self, snapshot: "Snapshot") -> "Snapshot":
         """For a start that finds facts and no dispatch. What a cancelled dispatch has derived is kept for the next."""
         if snapshot.is_dispatched:
             return snapshot
         deadline = self._thread.submit(time.thread_time).result() + _QUICK
-        return self.dispatched(snapshot, lambda: time.thread_time() > deadline) or snapshot
+        return (
+            self._thread.submit(self._dispatch, snapshot.dump, lambda: time.thread_time() > deadline).result()
+            or snapshot
+        )
 
     def warm(self, snapshot: "Snapshot") -> None:
         """In the background, build its lazy indexes so that no question pays for them, and give back spare memory."""
@@ -119,6 +122,14 @@ class Publisher:
             last = self._loader.load_without_dispatch(dump, sorted(units))
         return self._adopt(last)
 
+    def _dispatch(self, dump: Path, cancelled: Callable[[], bool]) -> "Snapshot | None":
+        from mimir_graph.dispatch.result import Cancelled
+
+        try:
+            return self._adopt(self._loader.load(dump, sorted(self._units), cancelled))
+        except Cancelled:
+            return None
+
     def _adopt(self, snapshot: "Snapshot") -> "Snapshot":
         """While an earlier snapshot answers, it is better to go on with that than to make a question wait."""
         if self._last is not None and self._whole:
@@ -142,6 +153,28 @@ class Publisher:
         spent = time.thread_time() - started
         rest = _REST * spent if self._whole else max(_FIRST_INDEX_SHARE * spent, _FIRST_INDEX_REST)
         self._not_before = time.monotonic() + rest
+        if self._may_dispatch and self._last and not self._last.is_dispatched and _agree_on_sources(units.values()):
+            self._dispatch_ahead(dump, sorted(units))
+
+    def _dispatch_ahead(self, dump: Path, stems: list[str]) -> None:
+        """Most edits change no fact of the crates that rustc has yet to check. Each run bets on that once."""
+        from mimir_graph.dispatch.result import Cancelled
+
+        if self._queued or self._ended.is_set():
+            return
+        self._may_dispatch = False
+        try:
+            self._loader.dispatch_ahead(dump, stems, lambda: self._queued or self._cancelled())
+        except Cancelled:
+            pass
+        except Exception:
+            log.exception("An early dispatch failed; the run's last one will be tried all the same")
+
+
+def _agree_on_sources(units: Iterable[Stats]) -> bool:
+    """If not, an edited file's other units, such as a test harness, are still to come."""
+    revisions = {each for unit in units for each in unit.sources.items()}
+    return len(revisions) == len(dict(revisions))
 
 
 def _warm_common(snapshot: "Snapshot") -> None:

@@ -60,3 +60,8 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def in_workspace(self) -> bool:
         return self.origin == Origin.LOCAL
+
+    def has_tables_of(self, other: "Stats") -> bool:
+        """As after a compile that only a change in another crate has caused."""
+        made_from = self.content, self.sources, self.failed
+        return bool(self.content) and made_from == (other.content, other.sources, other.failed)
