@@ -65,7 +65,7 @@ class Loader:
         bad, request = self._request(dump, stems, lambda: False)
         return self._snapshot(request, self._dispatcher.known(request), bad)
 
-    def dispatch_ahead(self, dump: Path, stems: Sequence[str], cancelled: Callable[[], bool]) -> None:
+    def dispatch_early(self, dump: Path, stems: Sequence[str], cancelled: Callable[[], bool]) -> None:
         """A later load finds the result, if the dispatcher keeps it and nothing that it rests on has changed."""
         _, request = self._request(dump, stems, cancelled)
         if self._dispatcher.known(request) is None:

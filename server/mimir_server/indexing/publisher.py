@@ -3,13 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mimir_server.indexing.builds import with_build
+from mimir_server.indexing.early_dispatch import EarlyDispatch
 from mimir_wrapper.facts.stats import Stats
 from mimir_wrapper.indexer import UnitReady
 from mimir_wrapper.memory import trim_heap
@@ -42,13 +43,13 @@ class Publisher:
         self._whole = False  # `_units` started from a finished run
         self._last: Snapshot | None = None
         self._queued = False  # facts have come that no snapshot has
-        self._may_dispatch = False  # before the run has ended
+        self._early = EarlyDispatch()
         self._not_before = 0.0
         self._ended = threading.Event()
 
     def begin(self) -> None:
         self._ended.clear()
-        self._may_dispatch = self._whole
+        self._early = EarlyDispatch()
         self._not_before = 0.0 if self._whole else time.monotonic() + _FIRST_INDEX_REST
         self._thread.submit(lambda: self._loader)  # its imports overlap with cargo
 
@@ -62,7 +63,10 @@ class Publisher:
                 self._units.pop(stem, None)
             old = self._units.get(event.stats.stem)
             self._units[event.stats.stem] = event.stats
-            if not self._queued and not (old and event.stats.has_tables_of(old)):
+            if old and event.stats.has_tables_of(old):
+                return
+            self._early.unit_changed(old, event.stats)
+            if not self._queued:
                 self._queued = True
                 self._thread.submit(self._load_early)
 
@@ -153,28 +157,22 @@ class Publisher:
         spent = time.thread_time() - started
         rest = _REST * spent if self._whole else max(_FIRST_INDEX_SHARE * spent, _FIRST_INDEX_REST)
         self._not_before = time.monotonic() + rest
-        if self._may_dispatch and self._last and not self._last.is_dispatched and _agree_on_sources(units.values()):
-            self._dispatch_ahead(dump, sorted(units))
+        if self._whole and self._last and not self._last.is_dispatched:
+            self._dispatch_early(dump, units)
 
-    def _dispatch_ahead(self, dump: Path, stems: list[str]) -> None:
-        """Most edits change no fact of the crates that rustc has yet to check. Each run bets on that once."""
+    def _dispatch_early(self, dump: Path, units: dict[str, Stats]) -> None:
         from mimir_graph.dispatch.result import Cancelled
 
-        if self._queued or self._ended.is_set():
-            return
-        self._may_dispatch = False
+        early = self._early
+        with self._lock:
+            if self._queued or self._ended.is_set() or not early.start(units.values()):
+                return
         try:
-            self._loader.dispatch_ahead(dump, stems, lambda: self._queued or self._cancelled())
+            self._loader.dispatch_early(dump, sorted(units), lambda: early.is_outdated or self._cancelled())
         except Cancelled:
             pass
         except Exception:
             log.exception("An early dispatch failed; the run's last one will be tried all the same")
-
-
-def _agree_on_sources(units: Iterable[Stats]) -> bool:
-    """If not, an edited file's other units, such as a test harness, are still to come."""
-    revisions = {each for unit in units for each in unit.sources.items()}
-    return len(revisions) == len(dict(revisions))
 
 
 def _warm_common(snapshot: "Snapshot") -> None:

@@ -1,0 +1,33 @@
+"""When dispatch is worth starting before its run has ended.
+
+Most edits change no fact of the crates that rustc has yet to check, so the result is likely to hold. If it does not,
+its time was taken from rustc. So a run tries only once.
+"""
+
+from collections.abc import Iterable
+
+from mimir_wrapper.facts.stats import Stats
+
+
+class EarlyDispatch:
+    """For one run."""
+
+    def __init__(self) -> None:
+        self.is_outdated = False
+        self._has_started = self._redeclared = False
+        self._edited: set[tuple[str, ...]] = set()  # targets
+
+    def unit_changed(self, old: Stats | None, new: Stats) -> None:
+        """After an edit in a body, a test harness brings the obligations that its library has brought already."""
+        target, redeclared = (new.package, new.kind, new.crate), old is None or old.declarations != new.declarations
+        self.is_outdated |= self._has_started and (redeclared or target not in self._edited)
+        self._redeclared |= redeclared
+        self._edited.add(target)
+
+    def start(self, units: Iterable[Stats]) -> bool:
+        """False if it has started before, or if a unit that shares an edited declaration is still to come."""
+        revisions = {each for unit in units for each in unit.sources.items()}
+        if self._has_started or (self._redeclared and len(revisions) > len(dict(revisions))):
+            return False
+        self._has_started = True
+        return True
