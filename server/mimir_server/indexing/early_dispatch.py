@@ -14,20 +14,23 @@ class EarlyDispatch:
 
     def __init__(self) -> None:
         self.is_outdated = False
-        self._has_started = self._redeclared = False
+        self._is_ruled_out = self._redeclared = False
         self._edited: set[tuple[str, ...]] = set()  # targets
 
     def unit_changed(self, old: Stats | None, new: Stats) -> None:
-        """After an edit in a body, a test harness brings the obligations that its library has brought already."""
-        target, redeclared = (new.package, new.kind, new.crate), old is None or old.declarations != new.declarations
-        self.is_outdated |= self._has_started and (redeclared or target not in self._edited)
+        if old is None:  # as after a change of features: more will follow, and no stored result of dispatch holds
+            self.is_outdated = self._is_ruled_out = True
+            return
+        target, redeclared = (new.package, new.kind, new.crate), old.declarations != new.declarations
+        # After an edit in a body, a test harness brings only the obligations that its library has brought.
+        self.is_outdated |= redeclared or target not in self._edited
         self._redeclared |= redeclared
         self._edited.add(target)
 
     def start(self, units: Iterable[Stats]) -> bool:
-        """False if it has started before, or if a unit that shares an edited declaration is still to come."""
+        """False if it is not worth a try, as while a unit that shares an edited declaration is still to come."""
         revisions = {each for unit in units for each in unit.sources.items()}
-        if self._has_started or (self._redeclared and len(revisions) > len(dict(revisions))):
+        if self._is_ruled_out or (self._redeclared and len(revisions) > len(dict(revisions))):
             return False
-        self._has_started = True
+        self._is_ruled_out, self.is_outdated = True, False
         return True

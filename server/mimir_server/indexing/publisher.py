@@ -71,7 +71,7 @@ class Publisher:
                 self._thread.submit(self._load_early)
 
     def end(self) -> None:
-        """No early snapshot is published after this returns."""
+        """Waits for an early dispatch. No early snapshot is published after this returns."""
         self._ended.set()
         self._thread.submit(lambda: None).result()
 
@@ -157,7 +157,7 @@ class Publisher:
         spent = time.thread_time() - started
         rest = _REST * spent if self._whole else max(_FIRST_INDEX_SHARE * spent, _FIRST_INDEX_REST)
         self._not_before = time.monotonic() + rest
-        if self._whole and self._last and not self._last.is_dispatched:
+        if self._last and not self._last.is_dispatched:
             self._dispatch_early(dump, units)
 
     def _dispatch_early(self, dump: Path, units: dict[str, Stats]) -> None:
