@@ -48,6 +48,13 @@ def test_a_cargo_that_always_dies_is_given_up_on(index, tmp_path, monkeypatch):
         index(ONE).run()
 
 
+def test_cargo_and_the_workers_give_way_to_the_process_that_answers(index):
+    niceness = []
+    look = once("Checking store", lambda: niceness.extend(each.nice() for each in (*children("check"), *workers())))
+    assert indexed(index(TWO), look) == BOTH
+    assert niceness == [min(os.nice(0) + 5, 19)] * 2
+
+
 def test_a_worker_killed_at_work_or_at_rest_is_replaced(index, root):
     indexer = index(TWO)
     kill = once("Checking app", lambda: workers()[0].kill())

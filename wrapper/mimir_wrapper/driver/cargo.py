@@ -88,7 +88,9 @@ def start_check(config: Config, home: Home, targets: list[str]) -> Child:
         shim.USER_WRAPPER: config.program("rustc-wrapper"),
         shim.INHERITED: " ".join(shim.checksum(name, value) for name, value in env.items()),
     }
-    return Child(command, config.root, env)
+    child = Child(command, config.root, env)
+    child.lower_priority()
+    return child
 
 
 def building_in(folder: Path) -> list[str]:

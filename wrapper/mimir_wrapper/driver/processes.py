@@ -18,6 +18,7 @@ from typing import IO
 from mimir_wrapper.driver.report import Cancelled
 
 POLL_SECONDS = 0.05  # how soon a wait notices that it is cancelled
+_NICENESS = 5
 
 
 class Child:
@@ -50,6 +51,11 @@ class Child:
         except BaseException:
             self._guard.communicate()
             raise
+
+    def lower_priority(self) -> None:
+        """So that the editor and our answers need not wait for a core. A sandbox may refuse, which does no harm."""
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PGRP, self._guard.pid, os.nice(0) + _NICENESS)
 
     def follow(self, on_line: Callable[[bytes], None], on_exit: Callable[[int, str], None]) -> None:
         """From other threads, pass on each line of stdout, and last the exit status with the text of stderr."""

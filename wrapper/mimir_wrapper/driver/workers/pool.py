@@ -46,6 +46,7 @@ class Worker:
         self.job: Job | None = None
         command = [sys.executable, "-P", "-Xutf8", "-m", "mimir_wrapper.driver.workers.worker"]
         self.child = Child(command, Path("/"), os.environ | _LEAN, stdin=subprocess.PIPE)
+        self.child.lower_priority()
 
         def on_exit(status: int, errors: str) -> None:
             last_words = f": {complaints.summary(errors)}" if status > 0 else ""
