@@ -35,7 +35,7 @@ def _if_any(
 ) -> Callable[Concatenate[Snapshot, Arguments], Gaps]:
     @wraps(find)
     def guarded(snapshot: Snapshot, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Gaps:
-        return find(snapshot, *args, **kwargs) if all_gaps(snapshot) or tests_left_out(snapshot) else ()
+        return find(snapshot, *args, **kwargs) if all_gaps(snapshot) else ()
 
     return guarded
 
@@ -96,10 +96,11 @@ def _on_path(snapshot: Snapshot, start: Sequence[Symbol], end: Sequence[Symbol])
     return tuple(gap for gap in all_gaps(snapshot) if gap.lies_in(before) and gap.may_use(after))
 
 
-@_if_any
 def of_tests(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
     from mimir_graph.queries.tests import tests
 
+    if not (all_gaps(snapshot) or tests_left_out(snapshot)):
+        return ()
     after = _reached(snapshot, _nodes(snapshot, symbols), Direction.BACKWARD)
     met = tuple(gap for gap in all_gaps(snapshot) if gap.may_use(after))
     holders = snapshot.symbols(np.concatenate([np.empty(0, np.int64), *(gap.holders for gap in met)]))
@@ -107,10 +108,11 @@ def of_tests(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
     return (*(met if is_tested else ()), *(gap for gap in tests_left_out(snapshot) if gap.may_use(after)))
 
 
-@_if_any
 def of_impact(snapshot: Snapshot, symbols: Sequence[Symbol]) -> Gaps:
     from mimir_graph.queries.impact import impact
 
+    if not (all_gaps(snapshot) or tests_left_out(snapshot)):
+        return ()
     found, changed = impact(snapshot, symbols).found, _nodes(snapshot, symbols)
     affected = marked(_nodes(snapshot, [item.symbol for item in found.items]), snapshot.size)
     affected[np.append(changed, snapshot.children.gather(changed)[1])] = True
