@@ -21,7 +21,9 @@ class EarlyDispatch:
         if old is None:  # as after a change of features: more will follow, and no stored result of dispatch holds
             self.is_outdated = self._is_ruled_out = True
             return
-        target, redeclared = (new.package, new.kind, new.crate), old.declarations != new.declarations
+        from mimir_graph.snapshot import target_of  # it imports numpy, which must not hold up cargo's start
+
+        target, redeclared = target_of(new), old.declarations != new.declarations
         # After an edit in a body, a test harness brings only the obligations that its library has brought.
         self.is_outdated |= redeclared or target not in self._edited
         self._redeclared |= redeclared

@@ -89,10 +89,8 @@ class Publisher:
         if snapshot.is_dispatched:
             return snapshot
         deadline = self._thread.submit(time.thread_time).result() + _QUICK
-        return (
-            self._thread.submit(self._dispatch, snapshot.dump, lambda: time.thread_time() > deadline).result()
-            or snapshot
-        )
+        attempt = self._thread.submit(self._dispatch, snapshot.dump, lambda: time.thread_time() > deadline)
+        return attempt.result() or snapshot
 
     def warm(self, snapshot: "Snapshot") -> None:
         """In the background, build its lazy indexes so that no question pays for them, and give back spare memory."""
