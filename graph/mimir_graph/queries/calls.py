@@ -50,17 +50,17 @@ def callees(
 
 def targets(snapshot: Snapshot, position: Position, *, possible: bool = False) -> Answer[Call]:
     """What the call under the cursor can run; on the declaration of a trait's method, its impls."""
-    declared = nodes_defined_at(snapshot, position)
-    if len(methods := declared[snapshot.kinds[declared] == KIND[NodeKind.TRAIT_METHOD]]):
+    if len(methods := _trait_methods_at(snapshot, position)):
         impls = snapshot.implementers.gather(methods)[1]
         impls = impls[snapshot.functions[impls]]
         listed = snapshot.symbols(impls[snapshot.in_reading_order(impls)][:MAX_ITEMS])
         return Answer(tuple(Call(symbol, ()) for symbol in listed), len(impls))
-    sites = sites_in(snapshot, position.file, position.revision)
-    rows = snapshot.sites.take(sites)
-    named = rows["named"] & ~np.isin(rows["kind"], _FIELD_SITES)
-    sites = sites[named | dynamic(snapshot, sites)]
-    return _site_targets(snapshot, sites[covering(snapshot.sites["range"][sites], position)], possible)
+    return _site_targets(snapshot, _sites_at(snapshot, position), possible)
+
+
+def is_dynamic_at(snapshot: Snapshot, position: Position) -> bool:
+    """Whether code elsewhere can add to the `targets` of this position."""
+    return bool(len(_trait_methods_at(snapshot, position)) or dynamic(snapshot, _sites_at(snapshot, position)).any())
 
 
 def site_targets(snapshot: Snapshot, span: Span, *, possible: bool = False) -> Answer[Call]:
@@ -77,6 +77,21 @@ def call_sites(snapshot: Snapshot, links: Links) -> list[CallSite]:
         CallSite(snapshot.span(text, bounds), VIAS[via], not doubt)
         for text, bounds, via, doubt in zip(*columns, strict=True)
     ]
+
+
+def _trait_methods_at(snapshot: Snapshot, position: Position) -> Ints:
+    declared = nodes_defined_at(snapshot, position)
+    methods: Ints = declared[snapshot.kinds[declared] == KIND[NodeKind.TRAIT_METHOD]]
+    return methods
+
+
+def _sites_at(snapshot: Snapshot, position: Position) -> Ints:
+    sites = sites_in(snapshot, position.file, position.revision)
+    rows = snapshot.sites.take(sites)
+    named = rows["named"] & ~np.isin(rows["kind"], _FIELD_SITES)
+    sites = sites[named | dynamic(snapshot, sites)]
+    innermost: Ints = sites[covering(snapshot.sites["range"][sites], position)]
+    return innermost
 
 
 def _site_targets(snapshot: Snapshot, sites: Ints, possible: bool) -> Answer[Call]:

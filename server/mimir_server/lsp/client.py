@@ -36,6 +36,7 @@ class Client:
         self._progress = _Progress(server) if has("window.work_done_progress") else None
         self._has_call_hierarchy = False
         self._last_error: str | None = None
+        self._last_warning: tuple[str, int] | None = None
 
     def send_status(self, health: Health, generation: int) -> None:
         if health.state == State.READY:
@@ -50,6 +51,13 @@ class Client:
         if message != self._last_error:
             self._last_error = message
             self.server.window_show_message(types.ShowMessageParams(type=types.MessageType.Error, message=message))
+
+    def warn_if_incomplete(self, caveat: str | None, generation: int) -> None:
+        """For a result that has no place for it. Once a snapshot, as a tree asks again for each row."""
+        if caveat and (caveat, generation) != self._last_warning:
+            self._last_warning = caveat, generation
+            warning = types.ShowMessageParams(type=types.MessageType.Warning, message=f"Mímir: {caveat}")
+            self.server.window_show_message(warning)
 
     def refresh_lenses(self) -> None:
         if self._refreshes_lenses:

@@ -1,10 +1,10 @@
 """The call hierarchy, over evidenced links within the workspace."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
-from mimir_graph.queries import calls
+from mimir_graph.queries import calls, completeness
 from mimir_graph.queries.support import lookup
 from mimir_graph.results import Answer, Call, Symbol
 from mimir_graph.snapshot import Snapshot
@@ -39,21 +39,29 @@ def prepare(session: Session, params: object) -> list[Json] | None:
 
 
 def incoming(session: Session, params: object) -> list[Json]:
-    found = _calls(session, parse(params, _Calls).item, calls.callers)
+    found = _calls(session, parse(params, _Calls).item, calls.callers, completeness.of_users)
     return [{"from": _standard(item), "fromRanges": _ranges(session, item, item["uri"])} for item in found]
 
 
 def outgoing(session: Session, params: object) -> list[Json]:
     caller = parse(params, _Calls).item
-    found = _calls(session, caller, calls.callees)
+    found = _calls(session, caller, calls.callees, completeness.of_bodies)
     return [{"to": _standard(item), "fromRanges": _ranges(session, item, caller.uri)} for item in found]
 
 
-def _calls(session: Session, item: _Item, lens: Callable[[Snapshot, Sequence[Symbol]], Answer[Call]]) -> Iterator[Json]:
+def _calls(
+    session: Session,
+    item: _Item,
+    lens: Callable[[Snapshot, Sequence[Symbol]], Answer[Call]],
+    gaps: Callable[[Snapshot, Sequence[Symbol]], completeness.Gaps],
+) -> list[Json]:
     view = session.view(item.uri)
-    if view and (symbol := lookup.by_moniker(view.snapshot, item.data)):
-        found = (view.call(call) for call in lens(view.snapshot, [symbol]).items if not call.symbol.outside)
-        yield from filter(None, found)
+    symbol = view and lookup.by_moniker(view.snapshot, item.data)
+    if not view or not symbol:
+        return []
+    found = [view.call(call) for call in lens(view.snapshot, [symbol]).items if not call.symbol.outside]
+    session.client.warn_if_incomplete(view.caveat(gaps(view.snapshot, [symbol])), view.published.generation)
+    return list(filter(None, found))
 
 
 def _ranges(session: Session, item: Json, uri: str) -> list[Json]:

@@ -1,5 +1,6 @@
 """`textDocument/implementation`"""
 
+from mimir_graph.queries.calls import is_dynamic_at
 from mimir_server.lsp.session import Session
 from mimir_server.requests import targets
 from mimir_server.requests.support.params import AtCursor, parse
@@ -13,4 +14,6 @@ def implementation(session: Session, params: object) -> list[Json]:
     if view is None:
         return []
     found = targets.answer(view, Traced(text_document=where.text_document, position=where.position))
+    if any(is_dynamic_at(view.snapshot, each) for each in view.positions(where.text_document.uri, where.position)):
+        session.client.warn_if_incomplete(found["incomplete"], found["generation"])
     return [{"uri": item["uri"], "range": item["selectionRange"]} for item in found["items"] if not item["outside"]]
