@@ -116,6 +116,8 @@ same(quickfix(function() run_lens('^2 callers') end), { 'self.post(from, to, amo
 local titles = vim.iter(vim.lsp.codelens.get({ bufnr = 0 })):map(function(entry) return entry.lens.command end)
 same(titles:find(function(command) return command.title:find('^reaches') or command.title:find('^%d+ test') end), nil)
 
+-- A first index shows lenses before dispatch has found the targets of a dyn call. Until then they are marked.
+wait_for_lens('^2 callers$')
 wait_for('rust-analyzer ready', function() return peer.ready end)
 go_to('ledger/src/lib.rs', 'record(')
 local record = 'fn record(&mut self, entry: &str) {'
