@@ -12,7 +12,7 @@ from mimir_wrapper.facts.decls import Function, Generic, Impl, Trait
 from mimir_wrapper.facts.types import ANY_TY, OUTSIDE_TY, UNIT, Ty, ty
 from mimir_wrapper.traits import obligation
 from mimir_wrapper.traits.matching import hidden_types
-from mimir_wrapper.traits.solver import MAX_DEPTH, Selection, Solver, is_too_large
+from mimir_wrapper.traits.solver import MAX_DEPTH, Candidate, Selection, Solver, is_too_large
 
 _INSIDE_FUNCTION = re.compile(r"(?:`\$[^`]*`:)*(?:#\d+|#async|->|captures|boxed)?$")
 _OF_AN_INSTANCE = frozenset({t.VAR, t.CLOSURE, t.OPAQUE})
@@ -41,12 +41,16 @@ class Monomorphizer(Solver):
         self.deps, self._hidden = catalog.deps, hidden
         self._normal = Memo[Ty, Ty](self.deps)
         self._placeholders = Memo[tuple[str, str], tuple[Ty, ...]](self.deps)
+        self._applicable = Memo[Ty, list[tuple[Candidate, bool]]](self.deps)
         self._tracked_selections = Memo(self.deps, self._selections)
         self._tracked_implied = Memo(self.deps, self._implied)
         self._tracked_impls = Memo(self.deps, self._impls)
 
     def select(self, bound: Ty) -> Selection:
         return self._tracked_selections.get(bound, super().select)
+
+    def applicable(self, bound: Ty) -> list[tuple[Candidate, bool]]:
+        return self._applicable.get(bound, super().applicable)
 
     def implied(self, bound: Ty) -> list[Ty]:
         return self._tracked_implied.get(bound, super().implied)
