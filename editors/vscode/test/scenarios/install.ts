@@ -31,6 +31,8 @@ step("says what Python it needs", async (code) => {
 });
 
 step("installs the carried wheel, and is not red meanwhile", async (code, editor) => {
+  // VS Code shows no fourth toast within 800 ms, and a test is that quick. The list has them all.
+  await code.command("Notifications: Show Notifications");
   editor.configure({ "mimir.server.python": "" });
   await code.notification("needs its server").getByRole("button", { name: "Install" }).click();
   await code.notification(/Installing Mímir.*(fetching|unpacking)/).waitFor();
