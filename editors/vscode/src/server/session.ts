@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { subjectAt } from "../navigation";
 import type { Asker, Requests, Status } from "../protocol";
+import { unlinked } from "../wording";
 import { showHoversLast } from "./hovers";
 
 const STARTING: Status = { state: "indexing", generation: 0, message: "Starting the server.", failed: [] };
@@ -66,6 +67,7 @@ export class Session implements Asker {
     client.registerFeature(NO_PROGRESS);
     this.client = client;
     this.hovers = showHoversLast(client);
+    client.onNotification(lsp.ShowMessageNotification.type, showAsText);
     client.onNotification("mimir/status", (status: Status) => {
       if (this.client === client) this.update(status);
     });
@@ -128,6 +130,12 @@ export class Session implements Asker {
     this.statusChanged.fire(status);
     if (published) this.snapshotChanged.fire();
   }
+}
+
+/** The server's errors and warnings can quote the workspace's source. */
+function showAsText({ type, message }: lsp.ShowMessageParams): void {
+  const text = unlinked(message);
+  void (type === lsp.MessageType.Error ? vscode.window.showErrorMessage(text) : vscode.window.showWarningMessage(text));
 }
 
 /** The server logs to standard error, which the client would otherwise mark as errors throughout. */

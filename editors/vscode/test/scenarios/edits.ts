@@ -57,3 +57,17 @@ step("lenses are marked while the crate does not compile", async (code) => {
   replaceIn(code.folder, FILE, /fn \($/, "");
   await code.lens(/^2\scallers$/).waitFor();
 });
+
+step("a warning says why implementations may be stale, and the compiler's words in it stay text", async (code) => {
+  const door = "pub trait Door { fn open(&self); }\nimpl Door for u8 { fn open(&self) {} }\n";
+  replaceIn(code.folder, FILE, /$/, `${door}pub fn enter() { renamed() }\n`);
+  await code.lens(/^3\scallers$/).waitFor();
+  replaceIn(code.folder, FILE, /$/, 'compile_error!("[about](command:workbench.action.showAboutDialog)");\n');
+  await code.status.filter({ hasText: /small.* failed/ }).waitFor();
+  await code.goTo(FILE, "open(&self);");
+  await code.command("Peek Implementations");
+  const warning = code.notification(/small \(lib\) failed, so answers may be stale.*about/);
+  await warning.waitFor();
+  assert.equal(await warning.locator(".notification-list-item-message a").count(), 0);
+  assert.match(await warning.innerText(), /\(command:workbench/);
+});
