@@ -14,6 +14,7 @@ def implementation(session: Session, params: object) -> list[Json]:
     if view is None:
         return []
     found = targets.answer(view, Traced(text_document=where.text_document, position=where.position))
-    if any(is_dynamic_at(view.snapshot, each) for each in view.positions(where.text_document.uri, where.position)):
+    positions = view.positions(where.text_document.uri, where.position)
+    if found["incomplete"] and any(is_dynamic_at(view.snapshot, each) for each in positions):
         session.client.warn_if_incomplete(found["incomplete"], found["generation"])
     return [{"uri": item["uri"], "range": item["selectionRange"]} for item in found["items"] if not item["outside"]]
